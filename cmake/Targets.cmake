@@ -1,0 +1,31 @@
+# What every target of the project compiles with.
+add_library(reprise_options INTERFACE)
+target_compile_options(reprise_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Werror>)
+target_compile_definitions(reprise_options INTERFACE
+  CL_TARGET_OPENCL_VERSION=300
+  CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS
+  CL_USE_DEPRECATED_OPENCL_2_2_APIS)
+target_include_directories(reprise_options INTERFACE
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/generated)
+# Header-only, so that the layer brings no shared library into the application.
+target_link_libraries(reprise_options INTERFACE fmt::fmt-header-only Threads::Threads)
+
+# reprise_library(NAME DEPENDENCY...): a static library of every .cpp file below the current folder.
+function(reprise_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC reprise_options ${ARGN})
+endfunction()
+
+# reprise_embed(TARGET FILE...): after this, `#include "embedded/NAME.inc"` is the file's text as a string literal.
+function(reprise_embed target)
+  foreach(file ${ARGN})
+    get_filename_component(path ${file} ABSOLUTE)
+    get_filename_component(name ${file} NAME)
+    set(output ${PROJECT_BINARY_DIR}/generated/embedded/${name}.inc)
+    add_custom_command(OUTPUT ${output}
+      COMMAND ${CMAKE_COMMAND} -DINPUT=${path} -DOUTPUT=${output} -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+      DEPENDS ${path} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake VERBATIM)
+    target_sources(${target} PRIVATE ${output})
+  endforeach()
+endfunction()

@@ -1,0 +1,78 @@
+// Launches that the host hands to the executor. Each starts when the one before it and its descendants are complete.
+#pragma once
+
+#include <CL/cl.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace reprise::executor {
+
+// Local arguments start at multiples of this.
+constexpr std::uint32_t kLocalAlignment = 128;
+
+// Groups need not divide the items. Unused dimensions are 1.
+struct Range {
+  std::uint32_t dimensions = 1;
+  std::array<std::uint32_t, 3> items{1, 1, 1};
+  std::array<std::uint32_t, 3> group{0, 0, 0};  // All 0 leaves the choice to the executor.
+  std::array<std::uint64_t, 3> offset{0, 0, 0};
+
+  bool operator==(const Range&) const = default;
+};
+
+// Plain data: the caller keeps every object in it alive until the run returns.
+struct Batch {
+  struct Launch {
+    std::uint32_t entry = 0;  // Entries are numbered through the executable's modules, in order.
+    Range range;
+    std::uint32_t localBytes = 0;     // Static local memory and local arguments.
+    std::uint32_t firstArgument = 0;  // Where the entry's argument struct starts in `arguments`.
+  };
+  // A Buffer field holds a raw address (null or SVM), or bufferField(i) for the start of buffers[i].
+  static constexpr std::uint64_t bufferField(std::size_t index) { return (std::uint64_t{0xb0ff} << 48) | index; }
+
+  // clSetKernelArg's size and value for one of Module::opaqueTypes.
+  struct Opaque {
+    std::vector<std::byte> value;
+  };
+
+  // Runs the launches again and again.
+  struct Loop {
+    std::uint64_t iterations = 1;
+    // Stop after an iteration that leaves the 32-bit word at this byte offset of buffers[buffer] other than 0.
+    struct Flag {
+      std::uint32_t buffer = 0;
+      std::uint64_t offset = 0;
+    };
+    std::optional<Flag> until;
+    // Fields of 4 or 8 bytes, in launches[launch]'s argument struct, that receive the iteration number.
+    struct Counter {
+      std::uint32_t launch = 0;
+      std::uint32_t offset = 0;
+      std::uint32_t size = 0;
+    };
+    std::vector<Counter> counters;
+    // Pairs of indices into `buffers` that change places in odd iterations.
+    std::vector<std::array<std::uint32_t, 2>> swaps;
+    // Shared with other threads, and looked at each time that the device returns to the host. Either may be null.
+    std::atomic<std::uint64_t>* progress = nullptr;
+    const std::atomic<bool>* cancelled = nullptr;
+  };
+
+  std::vector<Launch> launches;
+  std::vector<std::byte> arguments;
+  std::vector<cl_mem> buffers;  // No more than Executable::maxBuffers().
+  std::vector<void*> svmPointers;  // Every SVM allocation that the launches may reach.
+  std::vector<Opaque> opaques;     // One for each slot, if the module has any.
+  cl_mem variables = nullptr;      // Program-scope variables.
+  std::uint64_t defaultQueue = 0;  // What get_default_queue() returns; 0 if the device has none.
+  Loop loop;
+};
+
+}  // namespace reprise::executor

@@ -1,0 +1,42 @@
+// What queues and kernels need to know of a user's program.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "executor/executable.hpp"
+
+namespace reprise::runtime {
+
+// One successful build of a program for one device. Immutable to its users, and safe to use from any thread.
+class Build {
+ public:
+  // The same for equal source, options and device, whatever the handle.
+  [[nodiscard]] std::uint64_t identity() const;
+
+  // The module that the driver's kernels came from, or null if the driver was given the user's own text. Such kernels
+  // have one hidden last parameter, for variables().
+  [[nodiscard]] const Module* lowered() const;
+  [[nodiscard]] cl_mem variables() const;  // Null, or initialised.
+  // Whether host launches may have groups that do not divide the range.
+  [[nodiscard]] bool allowsNonUniformGroups() const;
+
+  // The following may compile, and so block, on their first call. They throw driver::Error with the reason if there
+  // can be no module, as for a foreign binary.
+
+  // The lowered form, of any program. Its prefix derives from identity().
+  [[nodiscard]] std::shared_ptr<const Module> module() const;
+  // The options that the driver needs for source generated from module(): maths options and -cl-std, no -D or -I.
+  [[nodiscard]] std::string driverOptions() const;
+  // module() with the executor's kernels. It is ready after the build if a kernel uses the runtime.
+  [[nodiscard]] std::shared_ptr<const executor::Executable> executable() const;
+};
+
+// Null if the driver's `program` has no successful build for `device` that the layer knows of.
+std::shared_ptr<const Build> findBuild(cl_program program, cl_device_id device);
+
+// Builds generated source, through the disk cache. Throws driver::Error with the build log.
+driver::Program buildGenerated(cl_context context, cl_device_id device, const std::string& source,
+                               const std::string& options);
+
+}  // namespace reprise::runtime

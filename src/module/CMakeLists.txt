@@ -1,0 +1,2 @@
+reprise_library(reprise_module)
+target_link_libraries(reprise_module PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,73 @@
+// What the compiler is asked, and what it answers. Both cross a process boundary; see serialization.hpp.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "module/module.hpp"
+
+namespace reprise {
+
+struct SourceFile {
+  std::string name;
+  std::string text;  // Bytes, in any encoding.
+};
+
+// One translation unit: what clBuildProgram or clCompileProgram was given.
+struct SourceUnit {
+  SourceFile source{"<source>", ""};  // The name appears in diagnostics, sites and #line.
+  // The user's options, already split. The compiler reads -D, -U, -I, -w, -Werror and the -cl-* options that change
+  // the language or its macros, and ignores the rest.
+  std::vector<std::string> options;
+  std::vector<SourceFile> headers;  // clCompileProgram's embedded headers.
+};
+
+// Which inline assembly and vendor built-ins parse.
+enum class InstructionSet : std::uint8_t { Portable, Ptx, Amdgcn };
+
+// The parts of OpenCL C 2.0 that the driver's own compiler gets right; the compiler supplies the others.
+struct NativeFeatures {
+  bool genericPointers = false;
+  bool programScopeVariables = false;
+  bool atomics = false;  // The C11 forms.
+  bool workGroupFunctions = false;
+  bool pipes = false;
+};
+
+// The device as the user's program sees it, with all that the layer adds.
+struct CompileTarget {
+  std::uint32_t addressBits = 64;
+  InstructionSet instructionSet = InstructionSet::Portable;
+  std::vector<std::string> macros;      // NAME or NAME=VALUE, such as __OPENCL_VERSION__=300 and __IMAGE_SUPPORT__=1.
+  std::vector<std::string> extensions;  // CL_DEVICE_EXTENSIONS.
+  std::vector<std::string> features;    // CL_DEVICE_OPENCL_C_FEATURES.
+  NativeFeatures native;
+  std::uint32_t outputVersion = 120;  // The -cl-std that the driver will build the module with: 120, 200 or 300.
+};
+
+enum class CompileGoal : std::uint8_t {
+  LowerIfNeeded,  // No module for a program that the driver can build as it is.
+  Lower,          // A module in any case, as fusion needs.
+  Check,          // clCompileProgram: diagnostics and `needsLowering` only. Functions may be left undefined.
+};
+
+struct CompileRequest {
+  std::vector<SourceUnit> units;  // Several are linked into one module.
+  std::string prefix = "__rp0_";
+  CompileTarget target;
+  CompileGoal goal = CompileGoal::LowerIfNeeded;
+};
+
+struct CompileResult {
+  bool success = false;
+  // The program uses something that the driver lacks. It is meaningful after a failure too: if it is false, the
+  // driver's own compiler should be given the untouched text, and has the last word.
+  bool needsLowering = false;
+  std::string log;
+  Module module;  // Set after a success, if the goal was Lower, or LowerIfNeeded with `needsLowering`.
+  // The files that #include read from disk. A cached result holds only while they are unchanged.
+  std::vector<SourceFile> includedFiles;
+};
+
+}  // namespace reprise

@@ -1,0 +1,46 @@
+#include "module/serialization.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace reprise {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, typeName, kind, offset, size, opaqueSlot)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, name, isKernel, file, line, parameters, argumentBytes, argumentAlignment,
+                                   staticLocalBytes, requiredGroupSize, opaqueSlots, cooperative, usesGroups,
+                                   usesRuntime, usesPrivateMemory, usesPrintf, loops, weight, recordsPerItem, isolation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, function, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, prefix, source, kernelSource, entries, sites, opaqueTypes, variableBytes,
+                                   profilesEvents)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceFile, name, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceUnit, source, options, headers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeFeatures, genericPointers, programScopeVariables, atomics, workGroupFunctions,
+                                   pipes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileTarget, addressBits, instructionSet, macros, extensions, features, native,
+                                   outputVersion)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, units, prefix, target, goal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileResult, success, needsLowering, log, module, includedFiles)
+
+template <class T>
+std::string serialize(const T& value) {
+  std::string bytes;
+  nlohmann::json::to_msgpack(nlohmann::json(value), bytes);
+  return bytes;
+}
+
+template <class T>
+std::optional<T> deserialize(std::string_view bytes) {
+  try {
+    return nlohmann::json::from_msgpack(bytes).get<T>();
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
+
+template std::string serialize(const CompileRequest&);
+template std::string serialize(const CompileResult&);
+template std::string serialize(const Module&);
+template std::optional<CompileRequest> deserialize(std::string_view);
+template std::optional<CompileResult> deserialize(std::string_view);
+template std::optional<Module> deserialize(std::string_view);
+
+}  // namespace reprise

@@ -1,0 +1,33 @@
+# Each FOLDER/NAME.cpp is a program of its own, build/tests/FOLDER_NAME, and one CTest test. The files of an optional
+# folder FOLDER/NAME/ are compiled into it too.
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+# The tests' own speed does not matter; the time to compile them does.
+add_compile_options(-O0)
+
+add_subdirectory(support)
+
+# reprise_tests(FOLDER LIBRARY...)
+function(reprise_tests folder)
+  file(GLOB mains CONFIGURE_DEPENDS ${folder}/*.cpp)
+  foreach(main ${mains})
+    get_filename_component(stem ${main} NAME_WE)
+    set(name ${folder}_${stem})
+    file(GLOB parts CONFIGURE_DEPENDS ${folder}/${stem}/*.cpp)
+    add_executable(${name} ${main} ${parts})
+    target_link_libraries(${name} PRIVATE reprise_testing ${RAPIDCHECK_LIBRARY})
+    foreach(library ${ARGN})
+      if(TARGET ${library})
+        target_link_libraries(${name} PRIVATE ${library})
+      endif()
+    endforeach()
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 LABELS ${folder})
+  endforeach()
+endfunction()
+
+reprise_tests(api)
+reprise_tests(unit reprise_runtime reprise_executor reprise_driver reprise_module reprise_support)
+reprise_tests(compiler reprise_compiler reprise_module reprise_support)

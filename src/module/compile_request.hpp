@@ -43,7 +43,8 @@ struct CompileTarget {
   std::vector<std::string> extensions;  // CL_DEVICE_EXTENSIONS.
   std::vector<std::string> features;    // CL_DEVICE_OPENCL_C_FEATURES.
   NativeFeatures native;
-  std::uint32_t outputVersion = 120;  // The -cl-std that the driver will build the module with: 120, 200 or 300.
+  std::uint32_t outputVersion = 120;   // The -cl-std that the driver will build the module with: 120, 200 or 300.
+  std::uint32_t maxGroupItems = 1024;  // CL_DEVICE_MAX_WORK_GROUP_SIZE.
 };
 
 enum class CompileGoal : std::uint8_t {

@@ -51,8 +51,8 @@ struct Entry {
   bool usesRuntime = false;        // Enqueues, or creates, sets, retains, releases or profiles an event.
   bool usesPrivateMemory = false;  // Has a private array, or takes a private variable's address.
   bool usesPrintf = false;
-  bool loops = false;              // Has a loop or a backward jump whose trip count is not a small constant.
-  std::uint32_t weight = 0;        // Rough operation count for one work-item, each such loop's body counted once.
+  bool loops = false;                // Has a loop or a backward jump whose trip count is not a small constant.
+  std::uint32_t weight = 0;          // Rough operation count for one work-item, each such loop's body counted once.
   std::uint32_t recordsPerItem = 0;  // Calls that enqueue or create an event; kUnbounded if one is in a loop.
   // Why each work-group must be a physical group of a driver launch with nothing before or after it (sub-groups,
   // assembly that reads thread ids, images, a barrier that some work-items may skip). Empty if it need not.
@@ -77,9 +77,12 @@ struct Module {
   std::vector<Entry> entries;
   std::vector<Site> sites;
   std::vector<std::string> opaqueTypes;  // A parameter's type for each slot, such as "read_only image2d_t".
-  // Program-scope variables live in one buffer of this size, zeroed and then set up by one work-item of the kernel
-  // __rp_initialise(__RP_ONLY_KERNEL_PARAMETERS), which is in `kernelSource` if the size is not 0.
+  // Program-scope variables live in one buffer of this size. It starts as `variableImage` followed by zeros. If
+  // `hasInitialiser`, one work-item of __rp_initialise(__RP_ONLY_KERNEL_PARAMETERS), a kernel in `kernelSource`, then
+  // stores the initial values that are addresses.
   std::uint64_t variableBytes = 0;
+  std::string variableImage;
+  bool hasInitialiser = false;
   bool profilesEvents = false;  // Calls capture_event_profiling_info.
 };
 

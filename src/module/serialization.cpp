@@ -10,13 +10,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, name, isKernel, file, line, parameters
                                    usesRuntime, usesPrivateMemory, usesPrintf, loops, weight, recordsPerItem, isolation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, function, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, prefix, source, kernelSource, entries, sites, opaqueTypes, variableBytes,
-                                   profilesEvents)
+                                   variableImage, hasInitialiser, profilesEvents)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceFile, name, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceUnit, source, options, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeFeatures, genericPointers, programScopeVariables, atomics, workGroupFunctions,
                                    pipes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileTarget, addressBits, instructionSet, macros, extensions, features, native,
-                                   outputVersion)
+                                   outputVersion, maxGroupItems)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, units, prefix, target, goal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileResult, success, needsLowering, log, module, includedFiles)
 

@@ -1,0 +1,2 @@
+reprise_library(reprise_driver reprise_support)
+target_include_directories(reprise_driver SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})

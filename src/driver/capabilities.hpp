@@ -1,0 +1,58 @@
+// What a device's driver can do without the layer, and what it gets wrong.
+#pragma once
+
+#include <CL/cl.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace reprise::driver {
+
+// For use in src/driver alone. Elsewhere, ask for a capability or a quirk.
+enum class Family : std::uint8_t { Other, OldPocl, Pocl, IntelCpu, Nvidia, Amd };
+
+// The parts of OpenCL C 2.0 that 3.0 made optional.
+struct Features {
+  bool deviceEnqueue = false;
+  bool genericPointers = false;
+  bool programScopeVariables = false;
+  bool nonUniformGroups = false;
+  bool workGroupFunctions = false;
+  bool deviceAtomics = false;  // C11 atomics with every order, at device scope.
+  bool pipes = false;
+};
+
+// What no query tells.
+struct Quirks {
+  const char* triple = "spir64-unknown-unknown";  // The Clang target that parses this driver's dialect.
+  bool enqueueCanBlock = false;                   // Non-blocking transfers wait, on pageable memory or a deep queue.
+  bool skipsErrorCallbacks = false;               // Event callbacks never fire for a negative status.
+  bool compilesAtLaunch = false;                  // The first launch of each group size compiles.
+  bool cachesBuilds = false;                      // Building source again is as fast as loading its binary.
+};
+
+struct Capabilities {
+  Family family = Family::Other;
+  std::string name;
+  std::string identity;  // Differs between devices and driver releases that may compile differently.
+  bool isCpu = false;
+  cl_version version = 0;
+  std::vector<cl_version> languageVersions;       // Ascending.
+  std::vector<cl_name_version> languageFeatures;  // Such as __opencl_c_fp64.
+  std::vector<cl_name_version> extensions;
+  Features features;  // As the driver advertises them.
+  Quirks quirks;
+
+  [[nodiscard]] bool hasExtension(std::string_view extension) const;
+  [[nodiscard]] bool hasLanguageFeature(std::string_view feature) const;
+  [[nodiscard]] bool hasLanguageVersion(cl_version language) const;
+};
+
+// Throws Error(CL_INVALID_DEVICE) for what is not a device. The result lives as long as the process.
+const Capabilities& capabilities(cl_device_id device);
+
+cl_name_version nameVersion(std::string_view name, cl_version version);
+
+}  // namespace reprise::driver

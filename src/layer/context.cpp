@@ -1,0 +1,56 @@
+#include "runtime/context.hpp"
+
+#include "layer/areas.hpp"
+#include "layer/guard.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace reprise::layer {
+namespace {
+
+using driver::api;
+using Notify = decltype(runtime::ContextCallback::function);
+
+// The layer may not end the process, so this is where it refuses a mistyped setting.
+void requireValidSettings(runtime::ContextCallback callback) {
+  if (settings().errors.empty()) return;
+  const auto message = join(settings().errors, "; ");
+  log(LogLevel::Error, message);
+  if (callback.function != nullptr) callback.function(message.c_str(), nullptr, 0, callback.userData);
+  throw driver::Error(CL_INVALID_VALUE, "a setting is wrong");
+}
+
+template <class Create>
+cl_context create(const char* entryPoint, runtime::ContextCallback callback, cl_int* errorCode, Create inDriver) {
+  return guard(entryPoint, errorCode, [&] {
+    requireValidSettings(callback);
+    cl_int status = CL_SUCCESS;
+    cl_context context = inDriver(&status);
+    driver::check(status, "The driver");
+    runtime::setContextCallback(context, callback);
+    return context;
+  });
+}
+
+cl_context CL_API_CALL createContext(const cl_context_properties* properties, cl_uint deviceCount,
+                                     const cl_device_id* devices, Notify notify, void* userData, cl_int* errorCode) {
+  return create("clCreateContext", {notify, userData}, errorCode, [&](cl_int* status) {
+    return api().clCreateContext(properties, deviceCount, devices, notify, userData, status);
+  });
+}
+
+cl_context CL_API_CALL createContextFromType(const cl_context_properties* properties, cl_device_type type,
+                                             Notify notify, void* userData, cl_int* errorCode) {
+  return create("clCreateContextFromType", {notify, userData}, errorCode, [&](cl_int* status) {
+    return api().clCreateContextFromType(properties, type, notify, userData, status);
+  });
+}
+
+}  // namespace
+
+void installContext(cl_icd_dispatch& table) {
+  table.clCreateContext = createContext;
+  table.clCreateContextFromType = createContextFromType;
+}
+
+}  // namespace reprise::layer

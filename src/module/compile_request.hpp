@@ -55,6 +55,8 @@ enum class CompileGoal : std::uint8_t {
 
 struct CompileRequest {
   std::vector<SourceUnit> units;  // Several are linked into one module.
+  // An earlier result's `includedFiles`. #include finds these first, under the same names, whatever the disk holds now.
+  std::vector<SourceFile> savedFiles;
   std::string prefix = "__rp0_";
   CompileTarget target;
   CompileGoal goal = CompileGoal::LowerIfNeeded;

@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeFeatures, genericPointers, programScope
                                    pipes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileTarget, addressBits, instructionSet, macros, extensions, features, native,
                                    outputVersion, maxGroupItems)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, units, prefix, target, goal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, units, savedFiles, prefix, target, goal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileResult, success, needsLowering, log, module, includedFiles)
 
 template <class T>

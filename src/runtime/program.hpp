@@ -22,7 +22,7 @@ class Build {
   [[nodiscard]] bool allowsNonUniformGroups() const;
 
   // The following may compile, and so block, on their first call. They throw driver::Error with the reason if there
-  // can be no module, as for a foreign binary.
+  // can be no module.
 
   // The lowered form, of any program. Its prefix derives from identity().
   [[nodiscard]] std::shared_ptr<const Module> module() const;
@@ -32,8 +32,20 @@ class Build {
   [[nodiscard]] std::shared_ptr<const executor::Executable> executable() const;
 };
 
-// Null if the driver's `program` has no successful build for `device` that the layer knows of.
+// Null if the user's `program` has no successful build for `device` that the layer knows of, as with a foreign binary.
 std::shared_ptr<const Build> findBuild(cl_program program, cl_device_id device);
+
+// What kernels are created from. While the user has a kernel, it holds this: the program then stays alive, even if
+// the user releases it, and cannot be built again.
+struct KernelOrigin {
+  cl_program program = nullptr;        // The user's handle, which CL_KERNEL_PROGRAM reports.
+  cl_program driverProgram = nullptr;  // For the driver's clCreateKernel. It differs if the program is lowered.
+  // Set if it is lowered. The user's kernels are then its entries with `isKernel`; the driver's program has others.
+  std::shared_ptr<const Module> lowered;
+};
+
+// Never null: what is not a built program is left for the driver's clCreateKernel to refuse.
+std::shared_ptr<const KernelOrigin> kernelOrigin(cl_program program);
 
 // Builds generated source, through the disk cache. Throws driver::Error with the build log.
 driver::Program buildGenerated(cl_context context, cl_device_id device, const std::string& source,

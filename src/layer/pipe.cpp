@@ -46,7 +46,7 @@ cl_int CL_API_CALL getPipeInfo(cl_mem pipe, cl_pipe_info name, size_t size, void
   return guard("clGetPipeInfo", [&] {
     const auto shape = runtime::findPipe(pipe);
     if (!shape) {
-      require(driverHasPipes(driver::info<cl_context>(api().clGetMemObjectInfo, pipe, CL_MEM_CONTEXT)),
+      require(driver::info<cl_mem_object_type>(api().clGetMemObjectInfo, pipe, CL_MEM_TYPE) == CL_MEM_OBJECT_PIPE,
               CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");
       return api().clGetPipeInfo(pipe, name, size, value, sizeReturned);
     }

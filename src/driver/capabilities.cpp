@@ -31,9 +31,17 @@ constexpr std::array kKnownDrivers{
                 CL_DEVICE_TYPE_ALL,
                 {.skipsErrorCallbacks = true, .compilesAtLaunch = true, .cachesBuilds = true}},
     KnownDriver{Family::IntelCpu, "Intel", CL_DEVICE_TYPE_CPU, {}},
-    KnownDriver{
-        Family::Nvidia, "NVIDIA", CL_DEVICE_TYPE_ALL, {.triple = "nvptx64-nvidia-nvcl", .enqueueCanBlock = true}},
-    KnownDriver{Family::Amd, "AMD Accelerated", CL_DEVICE_TYPE_GPU, {.triple = "amdgcn-amd-amdhsa"}},
+    KnownDriver{Family::Nvidia,
+                "NVIDIA",
+                CL_DEVICE_TYPE_ALL,
+                {.instructionSet = InstructionSet::Ptx,
+                 .bestLanguageVersion = 200,
+                 .unadvertised = {.genericPointers = true,
+                                  .programScopeVariables = true,
+                                  .workGroupFunctions = true,
+                                  .deviceAtomics = true},
+                 .enqueueCanBlock = true}},
+    KnownDriver{Family::Amd, "AMD Accelerated", CL_DEVICE_TYPE_GPU, {.instructionSet = InstructionSet::Amdgcn}},
     KnownDriver{Family::Other, "", CL_DEVICE_TYPE_ALL, {}},
 };
 

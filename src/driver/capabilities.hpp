@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "module/compile_request.hpp"
+
 namespace reprise::driver {
 
 // For use in src/driver alone. Elsewhere, ask for a capability or a quirk.
@@ -26,11 +28,13 @@ struct Features {
 
 // What no query tells.
 struct Quirks {
-  const char* triple = "spir64-unknown-unknown";  // The Clang target that parses this driver's dialect.
-  bool enqueueCanBlock = false;                   // Non-blocking transfers wait, on pageable memory or a deep queue.
-  bool skipsErrorCallbacks = false;               // Event callbacks never fire for a negative status.
-  bool compilesAtLaunch = false;                  // The first launch of each group size compiles.
-  bool cachesBuilds = false;                      // Building source again is as fast as loading its binary.
+  InstructionSet instructionSet = InstructionSet::Portable;
+  unsigned bestLanguageVersion = 0;  // If not 0, the -cl-std for every 2.0 and 3.0 program, such as 200.
+  Features unadvertised{};           // These work too, with that -cl-std.
+  bool enqueueCanBlock = false;      // Non-blocking transfers wait, on pageable memory or a deep queue.
+  bool skipsErrorCallbacks = false;  // Event callbacks never fire for a negative status.
+  bool compilesAtLaunch = false;     // The first launch of each group size compiles.
+  bool cachesBuilds = false;         // Building source again is as fast as loading its binary.
 };
 
 struct Capabilities {

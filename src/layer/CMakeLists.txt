@@ -5,7 +5,8 @@ target_compile_definitions(reprise_layer PRIVATE REPRISE_VERSION="${PROJECT_VERS
 # nodelete: worker threads and the driver's callbacks outlive a loader that closes its layers.
 target_link_options(reprise_layer PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  target_link_options(reprise_layer PRIVATE LINKER:-z,defs)
+if(TARGET reprise_executor AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  # An application may bring an older libstdc++, and loaders are silent about a layer that does not load.
+  target_link_options(reprise_layer PRIVATE -static-libstdc++ LINKER:-z,defs)
 endif()
 set_target_properties(reprise_layer PROPERTIES OUTPUT_NAME reprise LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

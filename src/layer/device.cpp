@@ -53,10 +53,7 @@ Answer answerForFeatures(cl_device_id device, cl_device_info name, const Reply& 
       return ifSupplied(kSuppliedFeatures.workGroupFunctions, kTrue);
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
-      // A driver with variables of its own gets the programs that use nothing else, so its limit holds.
-      return ifSupplied(
-          kSuppliedFeatures.programScopeVariables && !driver::capabilities(device).features.programScopeVariables,
-          runtime::kMaxVariableBytes);
+      return ifSupplied(kSuppliedFeatures.programScopeVariables, runtime::maxVariableBytes(device));
     case CL_DEVICE_PIPE_SUPPORT:
       return ifSupplied(kSuppliedFeatures.pipes, kTrue);
     case CL_DEVICE_MAX_PIPE_ARGS:

@@ -1,5 +1,7 @@
 #include "runtime/features.hpp"
 
+#include "driver/info.hpp"
+
 namespace reprise::runtime {
 
 std::vector<cl_name_version> languageFeatures(const driver::Capabilities& device) {
@@ -18,6 +20,15 @@ std::vector<cl_name_version> languageFeatures(const driver::Capabilities& device
   add(kSuppliedFeatures.deviceAtomics, "__opencl_c_atomic_scope_device");
   add(kSuppliedFeatures.pipes, "__opencl_c_pipes");
   return features;
+}
+
+std::size_t maxVariableBytes(cl_device_id device) {
+  // A driver with all that variables need keeps the programs that use nothing else, so its limit holds.
+  const auto& own = driver::capabilities(device).features;
+  if (own.programScopeVariables && own.nonUniformGroups) {
+    return driver::deviceInfo<std::size_t>(device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
+  }
+  return std::size_t{16} << 20;
 }
 
 }  // namespace reprise::runtime

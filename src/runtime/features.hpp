@@ -32,6 +32,7 @@ constexpr cl_uint kMaxDeviceEvents = 1U << 24;
 constexpr cl_uint kMaxPipeArguments = 16;
 constexpr cl_uint kMaxPipeReservations = 1;
 constexpr cl_uint kMaxPipePacketBytes = 1024;
-constexpr std::size_t kMaxVariableBytes = std::size_t{64} << 20;
+
+std::size_t maxVariableBytes(cl_device_id device);
 
 }  // namespace reprise::runtime

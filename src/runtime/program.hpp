@@ -1,23 +1,33 @@
 // What queues and kernels need to know of a user's program.
 #pragma once
 
+#include <exception>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "executor/executable.hpp"
+#include "runtime/programs/recipe.hpp"
 
 namespace reprise::runtime {
 
 // One successful build of a program for one device. Immutable to its users, and safe to use from any thread.
 class Build {
  public:
+  struct Lowered {
+    std::shared_ptr<const Module> module;
+    driver::Memory variables;
+    std::shared_ptr<const executor::Executable> executable;
+  };
+  Build(cl_context context, cl_device_id device, Recipe recipe, Lowered lowered = {});
+
   // The same for equal source, options and device, whatever the handle.
-  [[nodiscard]] std::uint64_t identity() const;
+  [[nodiscard]] std::uint64_t identity() const { return identity_; }
 
   // The module that the driver's kernels came from, or null if the driver was given the user's own text. Such kernels
   // have one hidden last parameter, for variables().
-  [[nodiscard]] const Module* lowered() const;
-  [[nodiscard]] cl_mem variables() const;  // Null, or initialised.
+  [[nodiscard]] const Module* lowered() const { return lowered_.module.get(); }
+  [[nodiscard]] cl_mem variables() const { return lowered_.variables.get(); }  // Null, or initialised.
   // Whether host launches may have groups that do not divide the range.
   [[nodiscard]] bool allowsNonUniformGroups() const;
 
@@ -30,6 +40,22 @@ class Build {
   [[nodiscard]] std::string driverOptions() const;
   // module() with the executor's kernels. It is ready after the build if a kernel uses the runtime.
   [[nodiscard]] std::shared_ptr<const executor::Executable> executable() const;
+
+ private:
+  template <class T>
+  struct Lazy {
+    std::mutex mutex;
+    std::shared_ptr<const T> value;
+    std::exception_ptr failure;
+  };
+
+  driver::Context context_;
+  cl_device_id device_;
+  Recipe recipe_;
+  std::uint64_t identity_;
+  Lowered lowered_;
+  mutable Lazy<Module> module_;
+  mutable Lazy<executor::Executable> executable_;
 };
 
 // Null if the user's `program` has no successful build for `device` that the layer knows of, as with a foreign binary.
@@ -44,7 +70,7 @@ struct KernelOrigin {
   std::shared_ptr<const Module> lowered;
 };
 
-// Never null: what is not a built program is left for the driver's clCreateKernel to refuse.
+// Never null. What is not a built program is refused here, with driver::Error, or by the driver's clCreateKernel.
 std::shared_ptr<const KernelOrigin> kernelOrigin(cl_program program);
 
 // Builds generated source, through the disk cache. Throws driver::Error with the build log.

@@ -1,0 +1,10 @@
+if(NOT TARGET reprise_compiler OR NOT TARGET reprise_executor)
+  return()
+endif()
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(reprise_cli ${sources})
+target_link_libraries(reprise_cli PRIVATE reprise_runtime reprise_compiler CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(reprise_cli PRIVATE REPRISE_VERSION="${PROJECT_VERSION}")
+set_target_properties(reprise_cli PROPERTIES OUTPUT_NAME reprise)

@@ -1,0 +1,21 @@
+// The subcommands of `reprise`. Each returns the exit status, or throws with a message for the user.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace reprise::cli {
+
+// As env(1) and timeout(1) have them, so that they differ from most commands' own.
+constexpr int kOwnFailure = 125;
+constexpr int kCannotExecute = 126;
+constexpr int kNotFound = 127;
+
+// Returns only if the command cannot be started.
+int run(const std::vector<std::string>& command);
+int lower(const std::string& file, const std::vector<std::string>& buildOptions, unsigned deviceNumber);
+
+// For the layer's use: a CompileRequest on standard input, its CompileResult on standard output.
+int compile();
+
+}  // namespace reprise::cli

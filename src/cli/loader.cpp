@@ -1,0 +1,83 @@
+#include "cli/loader.hpp"
+
+#include <stdexcept>
+
+#include "support/installation.hpp"
+#include "support/log.hpp"
+#include "support/os/files.hpp"
+#include "support/os/libraries.hpp"
+#include "support/text.hpp"
+
+namespace reprise::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A loader can only find layers by these names. Trying it out would start every driver, which takes long.
+bool loadsLayers(const fs::path& loader) {
+  const auto bytes = os::readFile(loader).value_or("");
+  return bytes.find("OPENCL_LAYERS") != std::string::npos && bytes.find("clInitLayer") != std::string::npos;
+}
+
+fs::path usualLoader(const std::string& program) {
+  if (auto own = program.empty() ? fs::path() : os::libraryOfProgram(program, kLoaderName); !own.empty()) return own;
+  try {
+    return os::Library(kLoaderName).path();
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+}
+
+void requireLoadableLayer() {
+  try {
+    if (layerPath().string().find(':') != std::string::npos) {
+      throw std::runtime_error("OPENCL_LAYERS cannot name " + layerPath().string() + ", which has a colon in it");
+    }
+    const os::Library layer(layerPath());
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(std::string("the layer could not be loaded: ") + error.what());
+  }
+}
+
+}  // namespace
+
+std::string Loaders::problem() const {
+  if (!layered.empty()) return "";
+  const std::string remedy = "; install ocl-icd 2.3 or later (on Debian: apt install ocl-icd-libopencl1)";
+  if (usual.empty()) return std::string("there is no OpenCL loader, ") + kLoaderName + remedy;
+  return "the OpenCL loader " + usual.string() + " ignores layers, and there is no other" + remedy;
+}
+
+Loaders findLoaders(const std::string& program) {
+  Loaders loaders{usualLoader(program), {}};
+  auto candidates = os::libraryFolders();
+  for (auto& folder : candidates) folder /= kLoaderName;
+  candidates.insert(candidates.begin(), loaders.usual);
+  for (const auto& candidate : candidates) {
+    if (!loadsLayers(candidate)) continue;
+    loaders.layered = candidate;
+    break;
+  }
+  return loaders;
+}
+
+void enableLayer(const Loaders& loaders) {
+  requireLoadableLayer();
+  if (loaders.layered.empty() && !loaders.usual.empty()) {
+    throw std::runtime_error("the layer could not be loaded: " + loaders.problem());
+  }
+  if (loaders.layered.empty()) {
+    log(LogLevel::Error, "the layer will not be loaded unless the program brings a loader: " + loaders.problem());
+  } else if (loaders.layered != loaders.usual) {
+    log(LogLevel::Info, loaders.usual.string() + " ignores layers; using " + loaders.layered.string());
+    os::preloadInChildren(fs::absolute(loaders.layered));
+  }
+
+  // First, since ocl-icd lets a program's children inherit only the first.
+  auto layers = split(os::variable("OPENCL_LAYERS"), ":");
+  std::erase_if(layers, [](const fs::path& layer) { return layer.filename() == layerPath().filename(); });
+  layers.insert(layers.begin(), layerPath());
+  os::setVariable("OPENCL_LAYERS", join(layers, ":"));
+}
+
+}  // namespace reprise::cli

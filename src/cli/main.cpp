@@ -1,0 +1,102 @@
+// The command line of `reprise`.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+#include <type_traits>
+
+#include "cli/commands.hpp"
+#include "support/os/environment.hpp"
+#include "support/settings.hpp"
+
+namespace reprise::cli {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+constexpr int kMisuse = 2;
+
+// A flag sets its setting's variable, which the layer then reads in the command's process.
+template <class Type>
+void addSetting(CLI::App& app, const std::string& flag, const char* variable, const std::string& fallback,
+                const std::string& help) {
+  const auto set = [variable](const std::string& value) {
+    // The command may change its working directory.
+    const bool isPath = std::is_same_v<Type, Path> && !value.empty();
+    os::setVariable(variable, isPath ? std::filesystem::absolute(value).string() : value);
+  };
+  const auto text = help + " [" + variable + (fallback.empty() ? "" : "=" + fallback) + "]";
+  CLI::Option* option = nullptr;
+  if (std::is_same_v<Type, bool> && fallback == "0") {
+    option = app.add_flag_function("--" + flag, [set](std::int64_t count) { set(count > 0 ? "1" : "0"); }, text);
+  } else {
+    option = app.add_option_function<std::string>("--" + flag, set, text)->type_name("VALUE");
+  }
+  option->group("Settings");
+}
+
+CLI::App& addCommand(CLI::App& parent, const char* name, const char* help) {
+  auto& app = *parent.add_subcommand(name, help);
+#define REPRISE_SETTING(Type, field, flag, variable, fallback, help) \
+  addSetting<Type>(app, flag, variable, fallback, help);
+#include "support/settings.def"
+#undef REPRISE_SETTING
+  return app;
+}
+
+int misuse(const Arguments& messages) {
+  for (const auto& message : messages) std::cerr << "reprise: " << message << '\n';
+  return kMisuse;
+}
+
+int dispatch(Arguments arguments) {
+  // What follows "--" is kept from CLI11, which would read lists and flags into it.
+  const auto dashes = std::ranges::find(arguments, "--");
+  Arguments tail(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
+  arguments.erase(dashes, arguments.end());
+
+  CLI::App app("Device-side enqueue and cheap launch loops for any OpenCL driver", "reprise");
+  app.set_version_flag("--version", "reprise " REPRISE_VERSION);
+  app.require_subcommand(1);
+  unsigned device = 0;
+  std::string file;
+
+  auto& runApp = addCommand(app, "run", "Run a program with the layer: reprise run [SETTINGS] -- COMMAND...");
+  runApp.prefix_command();
+  auto& lowerApp = addCommand(app, "lower", "Print a file's generated source: reprise lower FILE [-- BUILD OPTIONS]");
+  lowerApp.add_option("file", file, "OpenCL C source; 2.0 unless -cl-std says otherwise")->required();
+  lowerApp.add_option("--device", device, "The device's number in `reprise doctor`");
+  const auto& compileApp = *app.add_subcommand("compile")->group("");
+
+  try {
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kMisuse;
+  }
+  if (compileApp) return compile();
+  if (!settings().errors.empty()) return misuse(settings().errors);
+  if (lowerApp) return lower(file, tail, device);
+
+  auto command = runApp.remaining();
+  if (!command.empty() && command.front().starts_with("-")) {
+    return misuse({command.front() + " is not a setting; see `reprise run --help`"});
+  }
+  if (!command.empty() && !tail.empty()) return misuse({"unexpected " + command.front() + " before --"});
+  if (command.empty()) command = std::move(tail);
+  return command.empty() ? misuse({"no command to run: reprise run -- COMMAND..."}) : run(command);
+}
+
+}  // namespace
+}  // namespace reprise::cli
+
+int main(int argc, char** argv) {
+  try {
+    return reprise::cli::dispatch({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << "reprise: " << error.what() << '\n';
+    return reprise::cli::kOwnFailure;
+  }
+}

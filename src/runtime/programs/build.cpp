@@ -1,0 +1,74 @@
+#include <algorithm>
+
+#include "runtime/program.hpp"
+#include "runtime/programs/translation.hpp"
+
+namespace reprise::runtime {
+namespace {
+
+// Makes the value at the first call, and repeats its failure at later ones.
+template <class Slot, class Make>
+auto once(Slot& slot, Make make) {
+  const std::lock_guard lock(slot.mutex);
+  if (slot.failure) std::rethrow_exception(slot.failure);
+  try {
+    if (!slot.value) slot.value = make();
+  } catch (const driver::Error& error) {
+    if (error.code() == CL_BUILD_PROGRAM_FAILURE) slot.failure = std::current_exception();
+    throw;
+  }
+  return slot.value;
+}
+
+void refuseUnless(bool condition, const char* reason) {
+  if (!condition) throw driver::Error(CL_BUILD_PROGRAM_FAILURE, reason);
+}
+
+// The module must compute just what the driver made of the same text.
+std::shared_ptr<const Module> lowerLate(Recipe recipe, cl_context context, cl_device_id device) {
+  const auto maths = codeGenerationOptions(recipe.units.front().options);
+  const auto agrees = [&](const SourceUnit& unit) { return codeGenerationOptions(unit.options) == maths; };
+  refuseUnless(std::ranges::all_of(recipe.units, agrees) && codeGenerationOptions(recipe.linkOptions).empty(),
+               "the program was compiled and linked with different maths options");
+  const auto saved = recipe.savedFiles.size();
+  auto module = lower(recipe, context, device).module;
+  refuseUnless(recipe.savedFiles.size() == saved, "the program includes a file that may have changed since its build");
+  refuseUnless(module->variableBytes == 0, "the program's variables are in the driver's keeping");
+  return module;
+}
+
+}  // namespace
+
+Build::Build(cl_context context, cl_device_id device, Recipe recipe, Lowered lowered)
+    : context_(driver::Context::retain(context)),
+      device_(device),
+      recipe_(std::move(recipe)),
+      identity_(recipe_.identity(device)),
+      lowered_(std::move(lowered)) {
+  module_.value = lowered_.module;
+  executable_.value = lowered_.executable;
+}
+
+bool Build::allowsNonUniformGroups() const {
+  return std::ranges::all_of(recipe_.units, [](const SourceUnit& unit) {
+    return languageVersion(unit.options) >= kVersion20 && !hasOption(unit.options, "-cl-uniform-work-group-size");
+  });
+}
+
+std::shared_ptr<const Module> Build::module() const {
+  return once(module_, [&] { return lowerLate(recipe_, context_.get(), device_); });
+}
+
+std::string Build::driverOptions() const { return generatedOptions(recipe_, device_); }
+
+std::shared_ptr<const executor::Executable> Build::executable() const {
+  return once(executable_, [&] {
+    const executor::Modules modules{module()};
+    const auto source = executor::generateSource(modules, driver::executionTraits(device_),
+                                                 {.executor = true, .detailedErrors = recipe_.anyUnitHas("-g")});
+    return std::make_shared<const executor::Executable>(
+        buildGenerated(context_.get(), device_, source, driverOptions()), device_, modules);
+  });
+}
+
+}  // namespace reprise::runtime

@@ -1,0 +1,12 @@
+// Drivers predefine macros that no query lists, and programs test them.
+#pragma once
+
+#include "runtime/programs/recipe.hpp"
+
+namespace reprise::runtime {
+
+// -U and -D options that make Reprise's compiler agree with the driver's on each macro that the recipe may test.
+// If there are such names, and the disk cache does not know them, this builds and runs a kernel with `driverOptions`.
+Options deviceMacros(const Recipe& recipe, cl_context context, cl_device_id device, const std::string& driverOptions);
+
+}  // namespace reprise::runtime

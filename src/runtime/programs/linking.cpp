@@ -1,0 +1,104 @@
+// clLinkProgram: the driver links ordinary inputs; if any needs lowering, all are lowered together.
+#include <algorithm>
+
+#include "driver/info.hpp"
+#include "runtime/programs/lowered_build.hpp"
+#include "runtime/programs/operations.hpp"
+
+namespace reprise::runtime {
+namespace {
+
+using driver::api;
+using Inputs = std::vector<std::shared_ptr<const ProgramState>>;  // Null where the layer does not know the text.
+
+bool isLinkable(const Product* product) {
+  return product != nullptr && product->recipe &&
+         (product->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || product->type == CL_PROGRAM_BINARY_TYPE_LIBRARY);
+}
+
+// Nothing if no input has a binary for the device.
+std::optional<Recipe> combine(const Inputs& inputs, cl_device_id device, const Options& options) {
+  Recipe recipe;
+  recipe.linkOptions = options;
+  std::size_t linkable = 0;
+  for (const auto& input : inputs) {
+    const auto* product = input->find(device);
+    if (!isLinkable(product)) continue;
+    ++linkable;
+    const auto& part = *product->recipe;
+    recipe.units.insert(recipe.units.end(), part.units.begin(), part.units.end());
+    recipe.linkOptions.insert(recipe.linkOptions.end(), part.linkOptions.begin(), part.linkOptions.end());
+    recipe.save(part.savedFiles);
+  }
+  if (linkable == 0) return std::nullopt;
+  if (linkable != inputs.size()) throw driver::Error(CL_INVALID_OPERATION, "an input is not compiled for a device");
+  return recipe;
+}
+
+ProgramState combineAll(const Inputs& inputs, const Devices& devices, const std::string& options) {
+  const auto split = splitOptions(options);
+  auto state = emptyState(devices);
+  for (auto& product : state.products) {
+    product.options = options;
+    product.recipe = combine(inputs, product.device, split);
+    if (!product.recipe) continue;
+    product.type =
+        hasOption(split, "-create-library") ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+  }
+  return state;
+}
+
+cl_int linkInLayer(cl_context context, ProgramState& state) {
+  bool any = false;
+  bool executable = false;
+  for (auto& product : state.products) {
+    product.byLayer = true;
+    if (!product.recipe) continue;
+    any = product.recipe->needsLowering = true;
+    product.status = CL_BUILD_SUCCESS;
+    executable = product.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+  }
+  if (!any) throw driver::Error(CL_INVALID_OPERATION, "no input is a compiled object or a library");
+  return !executable || buildLowered(context, state) == CL_SUCCESS ? CL_SUCCESS : CL_LINK_PROGRAM_FAILURE;
+}
+
+}  // namespace
+
+Linked linkProgram(cl_context context, const Devices& devices, const std::string& options,
+                   const std::vector<cl_program>& inputs) {
+  Inputs states;
+  for (auto* input : inputs) {
+    const auto record = UserProgram::find(input);
+    states.push_back(record ? record->state() : nullptr);
+  }
+  const bool foreign = std::ranges::count(states, nullptr) != 0;
+  const auto add = [&](driver::Program program, ProgramState state) {
+    return UserProgram::add(std::move(program), context, UserProgram::Origin::Link, {}, std::move(state));
+  };
+
+  Linked linked;
+  if (std::ranges::any_of(states, [](const auto& state) { return state && state->anyByLayer(); })) {
+    if (foreign) throw driver::Error(CL_INVALID_OPERATION, "a lowered program links only with programs from source");
+    requireDevicesOf(context, devices);
+    const auto all = driver::info<Devices>(api().clGetContextInfo, context, CL_CONTEXT_DEVICES);
+    auto state = combineAll(states, devices.empty() ? all : devices, options);
+    linked.status = linkInLayer(context, state);
+    linked.program = add(placeholderProgram(context), std::move(state));
+    return linked;
+  }
+
+  linked.program = api().clLinkProgram(context, devices.size(), devices.empty() ? nullptr : devices.data(),
+                                       options.c_str(), inputs.size(), inputs.data(), nullptr, nullptr, &linked.status);
+  if (foreign || linked.status != CL_SUCCESS) return linked;
+  auto program = driver::Program::adopt(linked.program);
+  auto state =
+      combineAll(states, driver::info<Devices>(api().clGetProgramInfo, program.get(), CL_PROGRAM_DEVICES), options);
+  for (auto& product : state.products) {
+    if (product.type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) continue;
+    product.build = std::make_shared<const Build>(context, product.device, *product.recipe);
+  }
+  linked.program = add(std::move(program), std::move(state));
+  return linked;
+}
+
+}  // namespace reprise::runtime

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/programs/user_program.hpp"
+
+namespace reprise::runtime {
+
+// Lowers and builds every executable product, since a kernel comes from one driver program whatever its device. After
+// a failure, each of them has the log, and the result is the status for clBuildProgram.
+cl_int buildLowered(cl_context context, ProgramState& state);
+
+// What the driver is given for a program with one device.
+std::string loweredSource(const Recipe& recipe, const std::shared_ptr<const Module>& module, cl_device_id device);
+
+}  // namespace reprise::runtime

@@ -1,0 +1,161 @@
+#include "runtime/programs/user_program.hpp"
+
+#include <algorithm>
+#include <shared_mutex>
+#include <unordered_map>
+
+#include "driver/capabilities.hpp"
+#include "runtime/programs/binary.hpp"
+#include "support/immortal.hpp"
+
+namespace reprise::runtime {
+namespace {
+
+struct Registry {
+  std::shared_mutex mutex;
+  std::unordered_map<cl_program, std::weak_ptr<UserProgram>> programs;
+};
+
+std::string binaryOf(cl_program program, const Product& product) {
+  if (!product.recipe) return "";
+  Binary binary{product.type, *product.recipe, ""};
+  if (!binary.recipe.needsLowering) {
+    binary.driverBinary = driverBinary(program, product.device);
+    if (binary.driverBinary.empty()) return "";
+  }
+  return encodeBinary(binary);
+}
+
+}  // namespace
+
+void Product::restart(const std::string& newOptions) {
+  auto* const same = device;
+  *this = {};
+  device = same;
+  options = newOptions;
+}
+
+void Product::fail(const std::string& why) {
+  restart(std::string(options));
+  byLayer = true;
+  status = CL_BUILD_ERROR;
+  log = why;
+}
+
+const Product* ProgramState::find(cl_device_id device) const {
+  auto found = std::ranges::find(products, device, &Product::device);
+  if (found == products.end()) {
+    // Devices with one root share one record of capabilities.
+    found = std::ranges::find(products, &driver::capabilities(device),
+                              [](const Product& product) { return &driver::capabilities(product.device); });
+  }
+  return found == products.end() ? nullptr : &*found;
+}
+
+bool ProgramState::anyByLayer() const { return std::ranges::any_of(products, &Product::byLayer); }
+
+cl_program UserProgram::add(driver::Program program, cl_context context, Origin origin, Source source,
+                            ProgramState state) {
+  const auto record = std::make_shared<UserProgram>(program, context, origin, std::move(source), std::move(state));
+  auto& registry = immortal<Registry>();
+  {
+    const std::lock_guard lock(registry.mutex);
+    registry.programs[program.get()] = record;
+  }
+  record->retain();
+  return program.detach();
+}
+
+std::shared_ptr<UserProgram> UserProgram::find(cl_program handle) {
+  auto& registry = immortal<Registry>();
+  const std::shared_lock lock(registry.mutex);
+  const auto found = registry.programs.find(handle);
+  return found == registry.programs.end() ? nullptr : found->second.lock();
+}
+
+UserProgram::UserProgram(driver::Program program, cl_context context, Origin origin, Source source, ProgramState state)
+    : program_(std::move(program)),
+      context_(context),
+      origin_(origin),
+      source_(std::move(source)),
+      state_(std::make_shared<const ProgramState>(std::move(state))) {}
+
+UserProgram::~UserProgram() {
+  auto& registry = immortal<Registry>();
+  const std::lock_guard lock(registry.mutex);
+  registry.programs.erase(handle());
+}
+
+void UserProgram::retain() {
+  const std::lock_guard lock(mutex_);
+  if (references_++ == 0) self_ = shared_from_this();
+}
+
+// The caller's own pointer keeps the record until this returns.
+void UserProgram::release() {
+  const std::lock_guard lock(mutex_);
+  if (references_ == 0) throw driver::Error(CL_INVALID_PROGRAM, "the program is already released");
+  if (--references_ == 0) self_.reset();
+}
+
+std::shared_ptr<const ProgramState> UserProgram::state() const {
+  const std::lock_guard lock(mutex_);
+  return state_;
+}
+
+std::shared_ptr<const KernelOrigin> UserProgram::kernelOrigin() {
+  struct Holder : KernelOrigin {
+    std::shared_ptr<UserProgram> owner;
+  };
+  const std::lock_guard lock(mutex_);
+  if (auto shared = kernels_.lock()) return shared;
+  if (!state_->lowered && state_->anyByLayer() &&
+      std::ranges::none_of(state_->products, [](const Product& product) { return product.build != nullptr; })) {
+    throw driver::Error(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built");
+  }
+  auto* const driverProgram = state_->lowered ? state_->loweredKernels.get() : handle();
+  auto holder = std::make_shared<const Holder>(Holder{{handle(), driverProgram, state_->lowered}, shared_from_this()});
+  kernels_ = holder;
+  return holder;
+}
+
+std::shared_ptr<const std::vector<std::string>> UserProgram::binaries() {
+  const std::lock_guard lock(building_);
+  if (!binaries_) {
+    const auto current = state();
+    std::vector<std::string> binaries;
+    binaries.reserve(current->products.size());
+    for (const auto& product : current->products) binaries.push_back(binaryOf(handle(), product));
+    binaries_ = std::make_shared<const std::vector<std::string>>(std::move(binaries));
+  }
+  return binaries_;
+}
+
+std::unique_lock<std::mutex> UserProgram::lockForBuilding() {
+  std::unique_lock building(building_);
+  const std::lock_guard lock(mutex_);
+  if (!kernels_.expired()) throw driver::Error(CL_INVALID_OPERATION, "the program still has kernels");
+  return building;
+}
+
+void UserProgram::publish(ProgramState state) {
+  auto next = std::make_shared<const ProgramState>(std::move(state));
+  binaries_.reset();
+  const std::lock_guard lock(mutex_);
+  state_.swap(next);
+}
+
+std::shared_ptr<const Build> findBuild(cl_program program, cl_device_id device) {
+  const auto record = UserProgram::find(program);
+  if (!record) return nullptr;
+  const auto state = record->state();
+  const auto* product = state->find(device);
+  return product == nullptr ? nullptr : product->build;
+}
+
+std::shared_ptr<const KernelOrigin> kernelOrigin(cl_program program) {
+  if (const auto record = UserProgram::find(program)) return record->kernelOrigin();
+  return std::make_shared<const KernelOrigin>(KernelOrigin{program, program, nullptr});
+}
+
+}  // namespace reprise::runtime

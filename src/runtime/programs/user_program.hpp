@@ -1,0 +1,97 @@
+// The layer's record of a program whose text it knows. The user's handle is the driver's; if the program is lowered,
+// that one is never built, and kernels come from a second.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/program.hpp"
+#include "runtime/programs/driver_program.hpp"
+
+namespace reprise::runtime {
+
+// What a program holds for one device.
+struct Product {
+  cl_device_id device = nullptr;
+  std::string options;           // As the user last gave them.
+  std::optional<Recipe> recipe;  // Set if there is a binary.
+  cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
+  std::shared_ptr<const Build> build;  // Set if kernels can run.
+
+  // The driver knows nothing of this product, so the layer answers the queries.
+  bool byLayer = false;
+  cl_build_status status = CL_BUILD_NONE;
+  std::string log;
+
+  // Forgets all but the device.
+  void restart(const std::string& newOptions);
+  void fail(const std::string& why);
+};
+
+struct ProgramState {
+  std::vector<Product> products;
+  // Set if the executable products are lowered.
+  driver::Program loweredKernels;
+  std::shared_ptr<const Module> lowered;
+
+  // A sub-device finds its parent's product, if it has none. Null if there is neither.
+  [[nodiscard]] const Product* find(cl_device_id device) const;
+  [[nodiscard]] bool anyByLayer() const;
+};
+
+class UserProgram : public std::enable_shared_from_this<UserProgram> {
+ public:
+  enum class Origin : std::uint8_t { Source, Binary, Link };
+  struct Source {
+    std::string given;  // For CL_PROGRAM_SOURCE.
+    std::string clean;  // Without byte-order marks.
+  };
+
+  // Records the program, and gives the user's first reference.
+  static cl_program add(driver::Program program, cl_context context, Origin origin, Source source, ProgramState state);
+  // Null if the handle is the driver's concern alone.
+  static std::shared_ptr<UserProgram> find(cl_program handle);
+
+  // The record holds one reference of its own to the driver's program, so its handle is not reused meanwhile.
+  UserProgram(driver::Program program, cl_context context, Origin origin, Source source, ProgramState state);
+  UserProgram(const UserProgram&) = delete;
+  UserProgram& operator=(const UserProgram&) = delete;
+  ~UserProgram();
+
+  // Count the user's references. The record lasts while there is one, or a kernel.
+  void retain();
+  void release();
+
+  [[nodiscard]] cl_program handle() const { return program_.get(); }
+  [[nodiscard]] cl_context context() const { return context_; }
+  [[nodiscard]] Origin origin() const { return origin_; }
+  [[nodiscard]] const Source& source() const { return source_; }
+  [[nodiscard]] std::shared_ptr<const ProgramState> state() const;
+  [[nodiscard]] std::shared_ptr<const KernelOrigin> kernelOrigin();
+  // One for each product; empty where it has none.
+  [[nodiscard]] std::shared_ptr<const std::vector<std::string>> binaries();
+
+  // Held from reading the state to publishing the next. Throws if the program has kernels.
+  [[nodiscard]] std::unique_lock<std::mutex> lockForBuilding();
+  void publish(ProgramState state);
+
+ private:
+  const driver::Program program_;
+  cl_context context_;
+  const Origin origin_;
+  const Source source_;
+
+  std::mutex building_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const ProgramState> state_;
+  std::shared_ptr<const std::vector<std::string>> binaries_;
+  std::weak_ptr<const KernelOrigin> kernels_;
+  cl_uint references_ = 0;
+  std::shared_ptr<UserProgram> self_;  // Set while references_ is not 0.
+};
+
+}  // namespace reprise::runtime

@@ -1,0 +1,75 @@
+#include "support/os/libraries.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "support/os/environment.hpp"
+#include "support/os/process.hpp"
+#include "support/text.hpp"
+
+namespace reprise::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path findProgram(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name;
+  for (const auto& folder : split(variable("PATH"), ":")) {
+    if (auto path = fs::path(folder) / name; access(path.c_str(), X_OK) == 0) return path;
+  }
+  return {};
+}
+
+}  // namespace
+
+Library::Library(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_LAZY)) {
+  if (handle_ == nullptr) throw std::runtime_error(dlerror());
+}
+
+fs::path Library::path() const {
+  const link_map* object = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, &object);
+  return object->l_name;
+}
+
+void* Library::symbol(const char* name) const { return dlsym(handle_, name); }
+
+fs::path libraryOfProgram(const std::string& program, const std::string& library) {
+  const auto path = findProgram(program);
+  Dl_info linker{};
+  if (path.empty() || dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &linker) == 0) return {};
+  // Each line of the list is "\tNAME => PATH (0xADDRESS)".
+  const auto list =
+      runChild({linker.dli_fname, "--list", fs::absolute(path)}, environment(), "", std::chrono::seconds(10));
+  const auto start = "\t" + library + " => ";
+  for (const auto& line : split(list.output, "\n")) {
+    const auto end = line.rfind(" (0x");
+    if (line.starts_with(start) && end != std::string::npos) return line.substr(start.size(), end - start.size());
+  }
+  return {};
+}
+
+std::vector<fs::path> libraryFolders() {
+  void* self = dlopen(nullptr, RTLD_LAZY);
+  Dl_serinfo size{};
+  dlinfo(self, RTLD_DI_SERINFOSIZE, &size);
+  std::vector<Dl_serinfo> storage((size.dls_size / sizeof(Dl_serinfo)) + 1, size);
+  dlinfo(self, RTLD_DI_SERINFO, storage.data());
+  const Dl_serpath* entries = storage.front().dls_serpath;
+  std::vector<fs::path> folders(size.dls_cnt);
+  for (auto& folder : folders) folder = entries++->dls_name;
+  return folders;
+}
+
+void preloadInChildren(const fs::path& library) {
+  // Last, since a sanitizer's library must stay first.
+  auto libraries = split(variable("LD_PRELOAD"), ": ");
+  libraries.push_back(library);
+  setVariable("LD_PRELOAD", join(libraries, ":"));
+}
+
+}  // namespace reprise::os

@@ -1,0 +1,154 @@
+#include "support/os/process.hpp"
+
+#include <poll.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+
+#include "support/os/descriptor.hpp"
+
+namespace reprise::os {
+namespace {
+
+std::vector<char*> pointersTo(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const auto& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Sockets and not pipes, since a write to a socket can fail without SIGPIPE.
+struct Stream {
+  Stream() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throwErrno("socketpair");
+    ours = Descriptor(ends[0]);
+    theirs = Descriptor(ends[1]);
+  }
+
+  void send(std::string_view& bytes) {
+    if (!ours) return;
+    const auto sent = ::send(ours.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent > 0) bytes.remove_prefix(static_cast<std::size_t>(sent));
+    if (bytes.empty() || (sent < 0 && errno != EAGAIN && errno != EINTR)) {
+      shutdown(ours.get(), SHUT_WR);  // Closing would not do if the application has forked meanwhile.
+      ours = Descriptor();
+    }
+  }
+
+  // Whether there may be more at once.
+  bool receive(std::string& bytes) {
+    if (!ours) return false;
+    std::array<char, 16384> buffer{};
+    const auto count = recv(ours.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+    if (count > 0) bytes.append(buffer.data(), static_cast<std::size_t>(count));
+    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) ours = Descriptor();
+    return count > 0;
+  }
+
+  Descriptor ours;
+  Descriptor theirs;
+};
+
+using Streams = std::array<Stream, 3>;
+
+pid_t spawn(const Command& command, const std::map<std::string, std::string>& environment, Streams& streams) {
+  std::vector<std::string> variables;
+  variables.reserve(environment.size());
+  for (const auto& [name, value] : environment) variables.emplace_back(name).append("=").append(value);
+  const auto argumentPointers = pointersTo(command);
+  const auto variablePointers = pointersTo(variables);
+
+  posix_spawn_file_actions_t actions{};
+  posix_spawn_file_actions_init(&actions);
+  for (int number = 0; number < std::ssize(streams); ++number) {
+    posix_spawn_file_actions_adddup2(&actions, streams.at(number).theirs.get(), number);
+  }
+  // A group of its own: an application that handles Ctrl-C does not expect its build to die of it.
+  posix_spawnattr_t attributes{};
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+  pid_t child = 0;
+  const int error = posix_spawn(&child, command.front().c_str(), &actions, &attributes, argumentPointers.data(),
+                                variablePointers.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category());
+  for (auto& stream : streams) stream.theirs = Descriptor();
+  return child;
+}
+
+std::string describe(int status) {
+  if (WIFSIGNALED(status)) {
+    return "was ended by signal " + std::to_string(WTERMSIG(status)) + " (" + strsignal(WTERMSIG(status)) + ")";
+  }
+  return WEXITSTATUS(status) == 0 ? "" : "ended with status " + std::to_string(WEXITSTATUS(status));
+}
+
+void lowerLimit(int resource, rlim_t value) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  limit.rlim_cur = std::min(limit.rlim_cur, value);
+  setrlimit(resource, &limit);
+}
+
+}  // namespace
+
+Finished runChild(const Command& command, const std::map<std::string, std::string>& environment, std::string_view input,
+                  std::chrono::seconds limit) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  Streams streams;
+  auto& [in, out, err] = streams;
+  Finished finished;
+  pid_t child = 0;
+  try {
+    child = spawn(command, environment, streams);
+  } catch (const std::system_error& error) {
+    finished.failure = "could not be started: " + error.code().message();
+    return finished;
+  }
+
+  // The status stays 0 if the application reaps every child itself, or ignores SIGCHLD.
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      kill(-child, SIGKILL);
+      while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+      finished.timedOut = true;
+      break;
+    }
+    std::array<pollfd, 3> waits{
+        {{in.ours.get(), POLLOUT, 0}, {out.ours.get(), POLLIN, 0}, {err.ours.get(), POLLIN, 0}}};
+    poll(waits.data(), waits.size(), out.ours ? 100 : 1);
+    in.send(input);
+    out.receive(finished.output);
+    err.receive(finished.errors);
+  }
+  while (out.receive(finished.output) || err.receive(finished.errors)) continue;
+  finished.failure = finished.timedOut ? "did not finish in " + std::to_string(limit.count()) + " s" : describe(status);
+  return finished;
+}
+
+void become(const Command& command) {
+  execvp(command.front().c_str(), pointersTo(command).data());
+  throwErrno(command.front());
+}
+
+void limitSelf(std::chrono::seconds time, std::uint64_t bytes) {
+  std::uint64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  lowerLimit(RLIMIT_AS, (pages * sysconf(_SC_PAGESIZE)) + bytes);
+  lowerLimit(RLIMIT_CPU, time.count());
+  lowerLimit(RLIMIT_CORE, 0);
+}
+
+}  // namespace reprise::os

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "driver/api.hpp"
+#include "support/observe.hpp"
 
 namespace reprise::layer {
 
@@ -13,6 +14,7 @@ cl_int codeOfCurrentException(const char* entryPoint) noexcept;
 // `body` returns a status, or nothing for CL_SUCCESS.
 template <class Body>
 cl_int guard(const char* entryPoint, Body&& body) noexcept {
+  const observe::HostCall call(entryPoint);
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
       body();

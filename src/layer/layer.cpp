@@ -27,6 +27,7 @@ const cl_icd_dispatch& initialise(cl_uint targetEntries, const cl_icd_dispatch& 
 #include "layer/areas.def"
 #undef REPRISE_AREA
 
+  observe::start();
   // The first call fixes the path, while a relative one still means what it meant to the loader.
   log(LogLevel::Debug, "loaded from " + os::ownBinary());
   for (const auto& name : settings().strangers) log(LogLevel::Error, name + " is not a setting, and has no effect");

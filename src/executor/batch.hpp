@@ -67,7 +67,7 @@ struct Batch {
 
   std::vector<Launch> launches;
   std::vector<std::byte> arguments;
-  std::vector<cl_mem> buffers;  // No more than Executable::maxBuffers().
+  std::vector<cl_mem> buffers;     // No more than Executable::maxBuffers().
   std::vector<void*> svmPointers;  // Every SVM allocation that the launches may reach.
   std::vector<Opaque> opaques;     // One for each slot, if the module has any.
   cl_mem variables = nullptr;      // Program-scope variables.

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
 
 #include "driver/handle.hpp"
 #include "executor/generator.hpp"
@@ -11,15 +14,41 @@ namespace reprise::executor {
 // Several executors may use one executable, from any thread.
 class Executable {
  public:
-  // `program` was built from generateSource(modules, ...) with Parts::executor.
+  // `program` was built from generateSource(modules, traits, ...) with Parts::executor.
+  Executable(driver::Program program, cl_device_id device, Modules modules, driver::ExecutionTraits traits);
+  // With the device's executionTraits.
   Executable(driver::Program program, cl_device_id device, Modules modules);
 
   // How many different buffers one batch may name.
-  [[nodiscard]] std::size_t maxBuffers() const;
+  [[nodiscard]] std::size_t maxBuffers() const { return blueprint_.bufferCount; }
   // The most local memory that one launch may use.
   [[nodiscard]] std::size_t maxLocalBytes() const;
   // Has the driver compile what it would otherwise compile at the first launch. `queue` is idle and the caller's own.
   void warmUp(cl_command_queue queue) const;
+
+  [[nodiscard]] const Blueprint& blueprint() const { return blueprint_; }
+
+  // What one run at a time needs of the program: kernels to set arguments on, and what earlier runs have measured.
+  struct Workspace {
+    struct BoundKernel {
+      driver::Kernel kernel;
+      std::size_t buffersSet = 0;
+      bool stale = false;  // Has state that only a new kernel is free of.
+    };
+    std::vector<BoundKernel> kernels;  // One for each entry, then the executor's; each is created when first needed.
+    std::vector<float> costs;
+    std::uint32_t segment = 0;
+  };
+  using Lease = std::shared_ptr<Workspace>;
+  [[nodiscard]] Lease lease() const;
+  Workspace::BoundKernel& kernel(Workspace& workspace, std::size_t index) const;
+
+ private:
+  driver::Program program_;
+  cl_device_id device_;
+  Blueprint blueprint_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Workspace>> idle_;
 };
 
 }  // namespace reprise::executor

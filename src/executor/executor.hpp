@@ -1,19 +1,15 @@
 // Runs a batch, and every launch that descends from it, to the end.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <string>
 
 #include "executor/batch.hpp"
 #include "executor/executable.hpp"
+#include "executor/outcome.hpp"
+#include "executor/script.hpp"
 
 namespace reprise::executor {
-
-struct Outcome {
-  cl_int status = CL_COMPLETE;  // Or the negative status for the host's event.
-  std::string message;          // The cause of a failure, for the user.
-  std::uint64_t iterations = 0;
-};
 
 // Owns an arena, which is allocated when first needed. It follows REPRISE_MEMORY and REPRISE_MODE.
 class Executor {
@@ -23,6 +19,19 @@ class Executor {
   // Blocks until all is complete; one call at a time. `queue` is an in-order driver queue that nobody else submits to
   // meanwhile, and the batch follows what is already in it. Throws driver::Error if a driver call fails.
   Outcome run(const Executable& executable, const Batch& batch, cl_command_queue queue);
+
+ private:
+  struct Storage {
+    driver::Memory memory;
+    std::size_t bytes = 0;
+  };
+  cl_mem reserve(Storage& storage, std::size_t bytes, const char* purpose);
+
+  cl_context context_;
+  Storage control_;
+  Storage arena_;
+  Storage trace_;
+  Script script_;
 };
 
 }  // namespace reprise::executor

@@ -1,0 +1,3 @@
+reprise_library(reprise_executor reprise_driver)
+file(GLOB deviceSources CONFIGURE_DEPENDS cl/*)
+reprise_embed(reprise_executor ${deviceSources})

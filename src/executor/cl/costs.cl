@@ -1,0 +1,35 @@
+// How long launches take, and so who should run them. An entry without loops costs what its weight says; one with
+// loops counts as heavy until it has been timed.
+
+__RP_FUNCTION float __rp_cost(const private __rp_machine* m, uint entry) { return __rp_entry_states(m)[entry].cost; }
+
+__RP_FUNCTION void __rp_learn_cost(const private __rp_machine* m, uint entry, float cost) {
+  if (__RP_HAS_CLOCK && (__rp_traits[entry] & __RP_LOOPS)) __rp_entry_states(m)[entry].cost = cost;
+}
+
+// The most work-items that one of the executor's groups runs in this time. Fewer than its lanes take no less.
+__RP_FUNCTION uint __rp_items_within(float nanoseconds, float cost) {
+  const float items = native_divide(nanoseconds, cost);
+  return items < __RP_LANES ? 0 : (uint)min(items, 0x1p30f);
+}
+
+// The largest launch for one group. A warp or less cannot be spread out.
+__RP_FUNCTION uint __rp_limit_alone(float nanoseconds, float cost) {
+  if (__RP_MODE == __RP_SINGLE_MODE) return 1U << 30;
+  if (__RP_MODE == __RP_WAVES_MODE) return 0;
+  if (__RP_MODE == __RP_RESIDENT_MODE) return 1;
+  return max(__rp_items_within(nanoseconds, cost), (uint)__RP_WARP);
+}
+
+// The largest launch for the resident grid; beyond it, a round trip to the host is worth a launch of its own.
+__RP_FUNCTION uint __rp_limit_grid(uint members, float cost) {
+  if (!__RP_RESIDENT) return 0;
+  if (__RP_MODE == __RP_RESIDENT_MODE) return 1U << 30;
+  return max(__rp_items_within(__RP_GRID_NANOSECONDS * members, cost), members * __RP_LANES);
+}
+
+// A launch of one work-group gains nothing from more of the device.
+__RP_FUNCTION bool __rp_within(__rp_head head, uint limit) {
+  return head.items <= limit || (__RP_POOL_BYTES && limit && head.items <= __rp_group_size(head) &&
+                                 (__rp_traits[__rp_entry_of(head.kind)] & __RP_COOPERATIVE));
+}

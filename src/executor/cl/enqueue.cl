@@ -1,0 +1,194 @@
+// enqueue_kernel and enqueue_marker. A launch only writes its record here; settle.cl makes it ready.
+
+// The specification's CLK_* codes; OpenCL C 1.2 has no names for them.
+enum {
+  __RP_ENQUEUE_FAILURE = -101,
+  __RP_INVALID_QUEUE = -102,
+  __RP_INVALID_NDRANGE = -160,
+  __RP_DEVICE_QUEUE_FULL = -161,
+  __RP_INVALID_EVENT_WAIT_LIST = -57,
+  __RP_INVALID_ARG_SIZE = -51,
+  __RP_OUT_OF_RESOURCES = -5,
+};
+
+// How often a work-item may fail in a row before it is taken to be retrying for ever.
+#define __RP_PATIENCE 4096U
+#define __RP_SOLE_PATIENCE (1U << 24)
+
+typedef struct {
+  int status;
+  uint site;
+  bool wantsEvent;
+  uint slot;
+  global __rp_record* record;
+  __rp_head head;
+  uint blockers;
+  uint links;
+  uint join;  // A record that carries two more links for this one.
+  bool inPlace;
+  __rp_event event;
+} __rp_launch;
+
+__RP_FUNCTION bool __rp_launch_ok(const private __rp_launch* l) { return l->status == 0; }
+__RP_FUNCTION __rp_event __rp_launch_event(const private __rp_launch* l) { return l->event; }
+__RP_FUNCTION global void* __rp_launch_arguments(const private __rp_context* c, const private __rp_launch* l) {
+  return l->record + 1;
+}
+
+__RP_FUNCTION void __rp_refuse(const private __rp_context* c, private __rp_launch* l, int status, uint fault) {
+  l->status = status;
+  if (c->producer.failures == 0) __rp_report_fault(&c->machine, fault, l->site);
+}
+
+__RP_FUNCTION bool __rp_is_valid_range(const private __rp_ndrange* r) {
+  const bool chosen = r->group[0] | r->group[1] | r->group[2];
+  if (r->dimensions - 1 > 2 || (r->items[0] | r->items[1] | r->items[2]) > UINT_MAX) return false;
+  if ((float)r->items[0] * r->items[1] * r->items[2] >= 0x1p39f) return false;
+  if (r->offset[0] > ~r->items[0] || r->offset[1] > ~r->items[1] || r->offset[2] > ~r->items[2]) return false;
+  if (!chosen) return true;
+  if (max(r->group[0], max(r->group[1], r->group[2])) > __RP_LARGEST_GROUP) return false;
+  return r->group[0] * r->group[1] * r->group[2] - 1 < __RP_LARGEST_GROUP;
+}
+
+__RP_FUNCTION void __rp_launch_begin(private __rp_context* c, private __rp_launch* l, uint entry, uint site,
+                                     __rp_queue queue, int flags, __rp_ndrange range, ulong localBytes, uint waitCount,
+                                     bool hasWaitList, bool wantsEvent) {
+  const __rp_launch blank = {0, site, wantsEvent};
+  *l = blank;
+  const bool marker = entry == __RP_MARKER;
+  if (queue == 0) return __rp_refuse(c, l, __RP_INVALID_QUEUE, __RP_NO_QUEUE);
+  if (!marker && !__rp_is_valid_range(&range)) return __rp_refuse(c, l, __RP_INVALID_NDRANGE, __RP_BAD_RANGE);
+  if (hasWaitList != (waitCount != 0) || (marker && !hasWaitList)) {
+    return __rp_refuse(c, l, __RP_INVALID_EVENT_WAIT_LIST, __RP_BAD_WAIT_LIST);
+  }
+  if (localBytes > __RP_LOCAL_BYTES) {
+    const int status = localBytes == __RP_EMPTY_LOCAL ? __RP_INVALID_ARG_SIZE : __RP_OUT_OF_RESOURCES;
+    return __rp_refuse(c, l, status, __RP_BAD_LOCAL_SIZE);
+  }
+
+  // The parent has read its arguments, and completes with this child anyway: a chain of them takes one slot.
+  private __rp_producer* p = &c->producer;
+  l->inPlace = p->lone && !p->respawn && !hasWaitList && !wantsEvent;
+  l->slot = l->inPlace ? p->self : __rp_take_slot(c, site, true);
+  if (!l->slot) {
+    l->status = __RP_DEVICE_QUEUE_FULL;
+    return;
+  }
+  l->record = __rp_slot(&c->machine, l->slot);
+  if (marker || !range.items[0] || !range.items[1] || !range.items[2]) {
+    const __rp_head nothing = {__RP_NOTHING | __RP_IN_LINE, 1, 1, 0};
+    l->head = nothing;
+  } else {
+    const __rp_extent extent = {{range.items[0], range.items[1], range.items[2]},
+                                {range.group[0], range.group[1], range.group[2]},
+                                {range.offset[0], range.offset[1], range.offset[2]}};
+    l->head = __rp_describe(l->record, entry, range.dimensions, extent, localBytes);
+  }
+  if (flags != 0) l->head.kind |= __RP_AWAITS_PARENT;
+}
+
+__RP_FUNCTION void __rp_link(const private __rp_machine* m, uint slot, uint link, global __rp_record* awaited) {
+  __rp_slot(m, slot)->links[link] = atomic_xchg(&awaited->ties.waiters, slot * 2 + link);
+}
+
+// A record has two links. Each further pair is carried by a join: an empty launch whose successor is this one.
+__RP_FUNCTION void __rp_link_through_join(private __rp_context* c, private __rp_launch* l,
+                                          global __rp_record* awaited) {
+  const uint link = l->links & 1;
+  if (link == 0) {
+    l->join = __rp_take_slot(c, l->site, false);
+    if (!l->join) {
+      l->status = __RP_DEVICE_QUEUE_FULL;
+      return;
+    }
+    const __rp_head head = {__RP_NOTHING | __RP_WAITS | __RP_HAS_EVENT, 1, 1, l->slot};
+    const __rp_ties ties = {1, 0, 0, c->producer.self};
+    global __rp_record* join = __rp_slot(&c->machine, l->join);
+    join->head = head;
+    join->ties = ties;
+    __rp_open_event(join, l->join, 0, 0);
+    ++l->blockers;
+  }
+  ++__rp_slot(&c->machine, l->join)->ties.blockers;
+  __rp_link(&c->machine, l->join, link, awaited);
+}
+
+__RP_FUNCTION void __rp_launch_after(private __rp_context* c, private __rp_launch* l, __rp_event event) {
+  if (event != 0 && event == c->producer.last) {
+    // Only its maker writes an event's successor, so this takes no atomic and no load.
+    __rp_slot(&c->machine, (uint)event)->head.successor = l->slot;
+    c->producer.last = 0;
+    ++l->blockers;
+    return;
+  }
+  if (!__rp_is_valid_event(c, event)) return __rp_refuse(c, l, __RP_INVALID_EVENT_WAIT_LIST, __RP_BAD_WAIT_LIST);
+  global __rp_record* awaited = __rp_live_event(c, event);
+  if (!awaited) return;
+  const uint status = awaited->event.status;
+  if (status & __RP_COMPLETE) {
+    if (status & __RP_FAILED) l->head.kind |= __RP_CANCELLED;
+    return;
+  }
+  if (l->links < 2) {
+    __rp_link(&c->machine, l->slot, l->links, awaited);
+    ++l->blockers;
+  } else {
+    __rp_link_through_join(c, l, awaited);
+  }
+  ++l->links;
+}
+
+// A retry loop ends only on success. The host's launch has failed by now, so in the end the loop is told what it wants.
+__RP_FUNCTION int __rp_fail(private __rp_context* c, int status) {
+  private __rp_producer* p = &c->producer;
+  if (++p->failures == (p->flags & __RP_SOLE ? __RP_SOLE_PATIENCE : __RP_PATIENCE)) {
+    p->flags |= __RP_GAVE_UP;
+    __RP_SET(&c->machine, gaveUp, 1U);
+  }
+  if (p->failures > 1 && (p->flags & __RP_GAVE_UP)) return 0;
+  return __RP_DETAILED_ERRORS ? status : __RP_ENQUEUE_FAILURE;
+}
+
+__RP_FUNCTION void __rp_observe_launch(const private __rp_context* c, const private __rp_launch* l) {
+#if __RP_OBSERVED
+  const private __rp_machine* m = &c->machine;
+  const global __rp_record* parent = __rp_slot(m, c->producer.self);
+  l->record->depth = parent->depth + 1;
+  l->record->parentId = parent->id;
+  l->record->id = __RP_ADD(m, launched, 1U) + 1;
+  __RP_UPDATE(m, atomic_max, deepest, parent->depth + 1);
+  atomic_inc(&__rp_entry_states(m)[__rp_entry_of(l->head.kind)].launches);
+#endif
+}
+
+__RP_FUNCTION int __rp_launch_end(private __rp_context* c, private __rp_launch* l) {
+  private __rp_producer* p = &c->producer;
+  if (!l->slot) return __rp_fail(c, l->status);
+  ++p->children;
+  if (l->inPlace) {
+    p->respawn = true;
+    p->heir = l->head;
+    p->failures = 0;
+    return 0;
+  }
+  // A refused launch may already stand in lists of waiters, so it stays, with nothing to run.
+  if (l->status) {
+    const __rp_head nothing = {__RP_NOTHING, 1, 1, 0};
+    l->head = nothing;
+  }
+  if (l->blockers) l->head.kind |= __RP_WAITS;
+  if (l->blockers == 1 && !l->links && !(l->head.kind & __RP_CANCELLED)) l->head.kind |= __RP_FOLLOWS;
+  if (l->wantsEvent && !l->status) {
+    l->head.kind |= __RP_HAS_EVENT;
+    p->last = l->event = __rp_open_event(l->record, l->slot, __rp_newest_serial(c), 1);
+    __rp_count_references(c, 1);
+  }
+  const __rp_ties ties = {l->blockers + 1, 0, p->scope, p->self};
+  l->record->head = l->head;
+  l->record->ties = ties;
+  if (p->scope) __rp_add(&c->machine, &__rp_slot(&c->machine, p->scope)->event.open, 1);
+  __rp_observe_launch(c, l);
+  if (l->status) return __rp_fail(c, l->status);
+  p->failures = 0;
+  return 0;
+}

@@ -1,0 +1,95 @@
+// A work-item's view of the executor's memory: where things are, and how the shared counters change.
+
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+// Two entries follow the program's own: a launch with nothing to run, and the back edge of the host's loop.
+#define __RP_NOTHING __RP_ENTRY_COUNT
+#define __RP_EDGE (__RP_ENTRY_COUNT + 1)
+
+typedef struct {
+  global __rp_control* control;
+  global uchar* arena;
+  global uchar* variables;
+  global __rp_trace_row* trace;
+  __rp_queue defaultQueue;
+  uint capacity;
+  local __rp_schedule* schedule;  // This group's copy.
+  bool copied;                    // There is such a copy.
+  bool alone;                     // No other group is at work, so the copy's counters are the true ones.
+  uint rank;                      // Among the step's members.
+  uint lane;
+  uint lanes;
+} __rp_machine;
+
+#define __RP_STEP(m, field) ((m)->copied ? (m)->schedule->step.field : (m)->control->schedule.step.field)
+#define __RP_NEAR(m, field) (&(m)->schedule->counters.field)
+#define __RP_FAR(m, field) (&(m)->control->schedule.counters.field)
+#define __RP_UPDATE(m, atomic, field, ...) \
+  ((m)->alone ? atomic(__RP_NEAR(m, field), __VA_ARGS__) : atomic(__RP_FAR(m, field), __VA_ARGS__))
+#define __RP_SET(m, field, value) ((m)->alone ? (*__RP_NEAR(m, field) = (value)) : (*__RP_FAR(m, field) = (value)))
+
+// With one work-item in the group, being alone needs no atomics.
+#define __RP_PLAIN_ADD(word, amount) ((*(word) += (amount)) - (amount))
+#define __RP_ADD_WITH(m, atomic, field, amount) \
+  (__RP_SERIAL && (m)->alone ? __RP_PLAIN_ADD(__RP_NEAR(m, field), amount) : __RP_UPDATE(m, atomic, field, amount))
+#define __RP_ADD(m, field, amount) __RP_ADD_WITH(m, atomic_add, field, amount)
+
+__RP_FUNCTION uint __rp_add(const private __rp_machine* m, global uint* word, uint amount) {
+  return __RP_SERIAL && m->alone ? __RP_PLAIN_ADD(word, amount) : atomic_add(word, amount);
+}
+
+__RP_FUNCTION void __rp_meet(void) {
+#if !__RP_SERIAL
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#endif
+}
+
+__RP_FUNCTION uint __rp_entry_of(uint kind) { return kind & __RP_ENTRY_MASK; }
+__RP_FUNCTION uint __rp_group_size(__rp_head head) { return head.group & 0xffff; }
+__RP_FUNCTION uint __rp_local_bytes(__rp_head head) { return (head.group >> 16) * 128; }
+__RP_FUNCTION bool __rp_runs_in_groups(uint entry) { return __rp_traits[entry] & (__RP_COOPERATIVE | __RP_ISOLATED); }
+
+__RP_FUNCTION global __rp_record* __rp_slot(const private __rp_machine* m, uint slot) {
+  return (global __rp_record*)(m->arena + (ulong)slot * __RP_SLOT_BYTES + __RP_ARGUMENTS_AT) - 1;
+}
+__RP_FUNCTION global __rp_times* __rp_times_of(global __rp_record* record) { return (global __rp_times*)record - 1; }
+
+// After the slots: the ready lists, the ring of free slots, the log of ended records, and two sides for held ones.
+__RP_FUNCTION global ulong* __rp_list(const private __rp_machine* m, uint list) {
+  return (global ulong*)(m->arena + (ulong)m->capacity * __RP_SLOT_BYTES) + (ulong)list * m->capacity;
+}
+__RP_FUNCTION global uint* __rp_ended(const private __rp_machine* m) { return (global uint*)__rp_list(m, __RP_LISTS); }
+__RP_FUNCTION global uint* __rp_held(const private __rp_machine* m, uint side) {
+  return __rp_ended(m) + (ulong)(1 + side) * m->capacity;
+}
+// The ring has at least twice the slots' number of cells, so settling can read new records while it frees others.
+__RP_FUNCTION global uint* __rp_ring_cell(const private __rp_machine* m, uint position) {
+  return __rp_held(m, 2) + (position & (~0U >> (clz(m->capacity) - 1)));
+}
+__RP_FUNCTION uint __rp_slot_at(const private __rp_machine* m, uint position, uint ringEnd, uint fresh) {
+  return (int)(position - ringEnd) < 0 ? *__rp_ring_cell(m, position) : fresh + (position - ringEnd);
+}
+
+// Marks in the log of ended records.
+#define __RP_FOLLOWED (1U << 31)   // Its successor has already run.
+#define __RP_RELEASED (1U << 30)   // A complete event that has lost its last reference.
+
+// An event's status.
+#define __RP_FAILED 1U
+#define __RP_COMPLETE 2U
+#define __RP_SIGNALLED 4U
+
+__RP_FUNCTION global __rp_entry_state* __rp_entry_states(const private __rp_machine* m) {
+  return (global __rp_entry_state*)(m->control + 1);
+}
+
+// A script's records are numbered by where their arguments start, in units of __RP_SCRIPT_UNIT from the control block.
+__RP_FUNCTION global __rp_record* __rp_script_record(const private __rp_machine* m, uint number) {
+  return (global __rp_record*)((global uchar*)m->control + (ulong)number * __RP_SCRIPT_UNIT) - 1;
+}
+
+__RP_FUNCTION void __rp_report_fault(const private __rp_machine* m, uint code, uint place) {
+  __RP_UPDATE(m, atomic_cmpxchg, fault, 0, place << __RP_FAULT_BITS | code);
+}
+
+__RP_FUNCTION float __rp_nanoseconds(ulong ticks) { return (float)ticks * __RP_NANOSECONDS_PER_TICK; }

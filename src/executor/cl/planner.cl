@@ -1,0 +1,276 @@
+// Decides the next step; one work-item runs this. A round runs each ready list and then settles. When the arena is
+// idle, the host's script goes on.
+
+// Records that one group settles faster than the grid.
+#define __RP_SETTLED_ALONE (__RP_RESIDENT ? 64U : __RP_SERIAL ? ~0U : 4096U)
+// A window's units are counted in 32 bits, and a step has to end in time for a pause.
+#define __RP_LARGEST_WINDOW (1U << 28)
+#define __RP_LONGEST_SEGMENT 4096U
+#define __RP_SLICE_NANOSECONDS 20000000
+
+__RP_FUNCTION uint __rp_free_slots(const private __rp_machine* m) {
+  const local __rp_schedule* s = m->schedule;
+  return max((int)(s->step.ringEnd + (m->capacity - s->step.fresh) - s->counters.taken), 0);
+}
+
+__RP_FUNCTION uint __rp_grid_size(const private __rp_machine* m) {
+#if __RP_RESIDENT
+  return max(__rp_joined(m) - !!(m->schedule->step.flags & __RP_DELEGATED), 1U);
+#else
+  return 1;
+#endif
+}
+
+// Gives a step that is too large for one group to as many as it can keep busy.
+__RP_FUNCTION void __rp_place_widely(const private __rp_machine* m, uint wanted) {
+  local __rp_step* step = &m->schedule->step;
+  step->place = __RP_RESIDENT ? __RP_GRID : __RP_WAVE;
+  step->members = clamp(wanted, 1U, __RP_RESIDENT ? __rp_grid_size(m) : __RP_WAVE_GROUPS);
+}
+
+__RP_FUNCTION void __rp_place_alone(const private __rp_machine* m, uint action) {
+  local __rp_step* step = &m->schedule->step;
+  step->action = action;
+  step->place = __RP_ALONE;
+  step->members = 1;
+}
+
+__RP_FUNCTION uint __rp_cell_entry(const private __rp_machine* m, uint list, uint cell) {
+  return __rp_entry_of(__rp_slot(m, __rp_cell_slot(__rp_list(m, list)[cell]))->head.kind);
+}
+
+__RP_FUNCTION void __rp_plan_items(const private __rp_machine* m) {
+  local __rp_step* step = &m->schedule->step;
+  const uint items = __rp_window_units(m), launches = step->last - step->first;
+  __rp_place_alone(m, __RP_RUN);
+  if (items == 1 && __RP_MODE != __RP_WAVES_MODE) {
+    if (step->firstEnded == step->first) step->flags |= __RP_SOLE;
+    return;
+  }
+  step->entry = __rp_cell_entry(m, step->list, step->last - 1);
+  float cost = __rp_cost(m, step->entry);
+  if (launches > 1) cost = max(cost, __rp_cost(m, __rp_cell_entry(m, step->list, step->first)));
+  if (items <= __rp_limit_alone(__RP_ALONE_NANOSECONDS, cost)) return;
+  __rp_place_widely(m, __rp_divide_up(items, __RP_WARP));
+  if (!__RP_SERIAL && launches == 1 && step->entry != __RP_NOTHING && !(step->flags & __RP_DELEGATED) &&
+      items > __rp_limit_grid(step->members, cost)) {
+    step->place = __RP_OWN_WAVE;
+    step->key = __rp_key(step->entry, __RP_USUAL_GROUP);
+    step->members = __rp_divide_up(items, __RP_USUAL_GROUP);
+    step->localBytes = 0;
+  }
+}
+
+__RP_FUNCTION void __rp_plan_pass(const private __rp_machine* m, uint key) {
+  local __rp_step* step = &m->schedule->step;
+  const uint groups = __rp_window_units(m), size = __rp_key_size(key);
+  __rp_place_alone(m, __RP_RUN);
+  step->key = key;
+  step->entry = __rp_entry_of(key);
+  if (__RP_MODE != __RP_WAVES_MODE && !(key & __RP_ISOLATED_KEY) && __rp_fits_team(size, step->localBytes)) {
+    const float cost = __rp_cost(m, step->entry);
+    const ulong items = (ulong)groups * size;
+    if (groups == 1 || items <= __rp_limit_alone(__RP_ALONE_NANOSECONDS, cost)) return;
+    __rp_place_widely(m, groups);
+    if (items <= __rp_limit_grid(step->members, cost) || (step->flags & __RP_DELEGATED)) return;
+  }
+  step->place = __RP_OWN_WAVE;
+  step->members = groups;
+}
+
+// Parents get only as many work-items as the free slots can answer. The newest go first, which keeps a tree's
+// frontier small.
+__RP_FUNCTION uint __rp_quota(const private __rp_machine* m, uint list) {
+  const local __rp_schedule* s = m->schedule;
+  if (list < __RP_PARENT_ITEMS || (s->step.flags & __RP_CLOSED)) return __RP_LARGEST_WINDOW;
+  const uint items = __rp_free_slots(m) / 4 / (__RP_UNBOUNDED ? s->plan.fertility : __RP_RECORDS_PER_ITEM);
+  return max(list == __RP_PARENT_GROUPS ? items / s->counters.largestGroup[1] : items, 1U);
+}
+
+__RP_FUNCTION void __rp_open_window(const private __rp_machine* m, uint list) {
+  local __rp_schedule* s = m->schedule;
+  local __rp_step* step = &s->step;
+  global ulong* cells = __rp_list(m, list);
+  const ulong top = s->counters.top[list], units = __rp_cell_start(top);
+  const uint count = __rp_cell_slot(top), quota = units == 1 ? 1 : __rp_quota(m, list);
+  const bool parents = list >= __RP_PARENT_ITEMS;
+  cells[count] = top;
+  step->list = list;
+  step->from = units > quota ? units - quota : 0;
+  step->to = units;
+  step->last = count;
+  step->first = step->firstEnded = 0;
+  if (step->from) {
+    step->first = __rp_find_cell(cells, 0, count, count - 1, step->from);
+    step->firstEnded = step->first + (__rp_cell_start(cells[step->first]) < step->from);
+    if (parents && step->firstEnded != step->first) {
+      __rp_slot(m, __rp_cell_slot(cells[step->first]))->unfinished = 1;
+      step->flags |= __RP_SLICING;
+    }
+  }
+  step->endedBase = s->counters.ended;
+  s->counters.ended += count - step->firstEnded;
+  s->counters.top[list] = step->from << __RP_SLOT_BITS | step->firstEnded;
+  if (list & 1) {
+    const uint key = s->counters.leastKey[parents];
+    if (parents) s->plan.parentItems += (units - step->from) * __rp_key_size(key);
+    step->localBytes = s->counters.mostLocal[parents];
+    if (!step->from) {
+      s->counters.leastKey[parents] = ~0U;
+      s->counters.mostLocal[parents] = s->counters.largestGroup[parents] = 0;
+      if (!parents) s->counters.unteamed = 0;
+    }
+    __rp_plan_pass(m, key);
+  } else {
+    if (parents) s->plan.parentItems += units - step->from;
+    __rp_plan_items(m);
+  }
+}
+
+// Returns false if the record is too large for the executor's own groups.
+__RP_FUNCTION bool __rp_plan_chain(const private __rp_machine* m, uint action, uint first, __rp_head head, ulong most) {
+  local __rp_schedule* s = m->schedule;
+  if (!(head.kind & __RP_IN_LINE)) return false;
+  const uint entry = __rp_entry_of(head.kind);
+  const float cost = __rp_cost(m, entry);
+  __rp_place_alone(m, action);
+  if (entry < __RP_NOTHING && !__rp_within(head, __rp_limit_alone(__RP_CHAIN_NANOSECONDS, cost))) {
+    if (!__RP_RESIDENT) return false;
+    __rp_place_widely(m, ~0U);
+    if (!__rp_within(head, __rp_limit_grid(s->step.members, cost))) return false;
+  }
+  s->step.first = first;
+  s->step.last = min(most, (ulong)s->plan.segment);
+  s->step.endedBase = s->counters.ended;
+  return true;
+}
+
+// A chain would keep other ready work waiting, and a held record is not ready even when its predecessor ends.
+__RP_FUNCTION bool __rp_plan_arena_chain(const private __rp_machine* m) {
+  local __rp_counters* counters = &m->schedule->counters;
+  if (__RP_TIMED || __RP_MODE == __RP_WAVES_MODE || counters->held) return false;
+  const ulong items = counters->top[__RP_LEAF_ITEMS], groups = counters->top[__RP_LEAF_GROUPS];
+  if (__rp_cell_slot(items) + __rp_cell_slot(groups) != 1 || m->schedule->plan.leafSliced) return false;
+  const uint list = items ? __RP_LEAF_ITEMS : __RP_LEAF_GROUPS;
+  const uint slot = __rp_cell_slot(__rp_list(m, list)[0]);
+  const __rp_head head = __rp_slot(m, slot)->head;
+  if (!head.successor || (head.kind & __RP_PARENT) || !__rp_plan_chain(m, __RP_CHAIN, slot, head, ~0UL)) return false;
+  counters->top[list] = 0;
+  counters->leastKey[0] = ~0U;
+  counters->mostLocal[0] = 0;
+  return true;
+}
+
+__RP_FUNCTION bool __rp_plan_settle(const private __rp_machine* m) {
+  local __rp_schedule* s = m->schedule;
+  local __rp_step* step = &s->step;
+  const uint free = __rp_free_slots(m);
+  // Claims that found nothing have moved the counter too.
+  if (free == 0) s->counters.taken = step->ringEnd + (m->capacity - step->fresh);
+  const uint made = s->counters.taken - s->plan.admitted;
+  s->plan.peak = max(s->plan.peak, m->capacity - 1 - free);
+  if (__RP_UNBOUNDED && s->plan.parentItems) {
+    s->plan.fertility = max(2 * (made / (uint)min(s->plan.parentItems, (ulong)UINT_MAX) + 1), s->plan.fertility / 4);
+  }
+  s->plan.parentItems = 0;
+  const bool pressed = free < m->capacity / 2;
+  const bool rescan = s->counters.held && (s->counters.rescan || (pressed && !(step->flags & __RP_PRESSED)));
+  step->flags = (step->flags & ~__RP_PRESSED) | (pressed ? __RP_PRESSED : 0);
+  s->counters.rescan = 0;
+  if (!made && !s->counters.ended && !rescan) return false;
+
+  __rp_place_alone(m, __RP_SETTLE);
+  step->from = s->plan.admitted;
+  step->to = s->plan.admitted = s->counters.taken;
+  step->first = s->counters.ended;
+  step->last = rescan ? s->counters.held : 0;
+  s->counters.ended = 0;
+  // Positions that stood for fresh slots are skipped in the ring.
+  if ((int)(s->counters.taken - step->ringEnd) > 0) s->counters.freed = s->counters.taken;
+  if (rescan) {
+    step->heldSide ^= 1;
+    s->counters.held = 0;
+  }
+  const uint records = made + step->first + step->last;
+  if (__RP_MODE != __RP_SINGLE_MODE && records > __RP_SETTLED_ALONE) {
+    __rp_place_widely(m, __rp_divide_up(records, __RP_WARP));
+  }
+  return true;
+}
+
+// Returns false at the end of a round that did nothing. `lists` is __RP_LISTS, or fewer to leave the parents waiting.
+__RP_FUNCTION bool __rp_plan_round(const private __rp_machine* m, uint lists) {
+  local __rp_schedule* s = m->schedule;
+  if (s->counters.nextKey != ~0U) {
+    const uint key = s->counters.nextKey;
+    s->counters.nextKey = ~0U;
+    __rp_plan_pass(m, key);
+    return true;
+  }
+  for (;;) {
+    const bool whole = s->plan.phase == 0;
+    while (s->plan.phase < lists) {
+      const uint list = s->plan.phase++;
+      if (!s->counters.top[list]) continue;
+      if (list < __RP_PARENT_ITEMS && __rp_plan_arena_chain(m)) return true;
+      __rp_open_window(m, list);
+      if (list < __RP_PARENT_ITEMS) s->plan.leafSliced |= s->step.from != 0;
+      return true;
+    }
+    s->plan.phase = 0;
+    if (__rp_plan_settle(m)) return true;
+    if (whole) return false;
+  }
+}
+
+// Takes in the results of the step that has just been taken, in this many nanoseconds.
+__RP_FUNCTION void __rp_conclude(const private __rp_machine* m, float nanoseconds) {
+  local __rp_schedule* s = m->schedule;
+  local __rp_step* step = &s->step;
+  step->now += (ulong)nanoseconds + 1;
+  step->flags &= ~__RP_SOLE;
+  ++s->plan.steps;
+  if (step->action == __RP_RUN) {
+    if (__RP_ANY_LOOPS && step->entry != __RP_NOTHING && s->counters.sample > 0) {
+      __rp_learn_cost(m, step->entry, s->counters.sample);
+    }
+    step->entry = __RP_NOTHING;
+    s->counters.sample = 0;
+    if (s->counters.exhausted) step->flags |= __RP_CLOSED;
+    if (s->counters.gaveUp) step->flags |= __RP_GAVE_UP;
+  } else if (step->action == __RP_SETTLE) {
+    step->fresh += max((int)(s->counters.taken - step->ringEnd), 0);
+    step->ringEnd = s->counters.freed;
+  } else if (step->action == __RP_CHAIN || step->action == __RP_SCRIPT) {
+    const uint done = s->counters.chained;
+    if (step->members > 1) step->barriers += done * step->members;
+    if (step->action == __RP_CHAIN) s->counters.ended += done;
+    if (step->action == __RP_SCRIPT) s->plan.remaining -= done;
+    const float fitting = native_divide(__RP_SLICE_NANOSECONDS / 8.0f * done, nanoseconds + 1);
+    s->plan.segment = clamp((uint)min(fitting, 0x1p30f), 1U, min(s->plan.segment * 8, __RP_LONGEST_SEGMENT));
+  } else if (step->action == __RP_AUDIT && s->counters.stuck != ~0U && !s->counters.fault) {
+    s->counters.fault = __rp_entry_of(__rp_slot(m, s->counters.stuck)->head.kind) << __RP_FAULT_BITS | __RP_STUCK;
+  }
+}
+
+__RP_FUNCTION void __rp_plan_step(const private __rp_machine* m) {
+  local __rp_schedule* s = m->schedule;
+  if (s->step.action == __RP_START) return __rp_place_alone(m, __RP_PREPARE);
+  if (s->counters.overflowed) return __rp_place_alone(m, __RP_FINISH);
+  if (s->step.now > s->plan.pauseAt) return __rp_place_alone(m, __RP_PAUSE);
+  for (;;) {
+    if (s->plan.busy) {
+      if (__rp_plan_round(m, __RP_LISTS)) return;
+      s->plan.busy = s->plan.leafSliced = 0;
+      s->step.flags &= ~__RP_SLICING;
+      if (__rp_free_slots(m) != m->capacity - 1) return __rp_place_alone(m, __RP_AUDIT);
+    }
+    const bool failed = s->counters.fault || s->counters.exhausted;
+    if (failed || s->counters.stopped || !s->plan.remaining) return __rp_place_alone(m, __RP_FINISH);
+    const global __rp_record* record = __rp_script_record(m, s->counters.cursor);
+    if (__rp_plan_chain(m, __RP_SCRIPT, s->counters.cursor, record->head, s->plan.remaining)) return;
+    __rp_plant(m, record);
+    s->plan.busy = 1;
+    --s->plan.remaining;
+  }
+}

@@ -1,0 +1,102 @@
+// Puts a context in the place of one work-item of a launch.
+
+__RP_FUNCTION void __rp_enter(private __rp_context* c, const global __rp_record* record, __rp_head head) {
+  c->dimensions = head.kind >> __RP_DIMENSIONS_SHIFT & 3;
+  c->extent = __rp_extent_of(record, head);
+}
+
+__RP_FUNCTION void __rp_seat_along(private __rp_context* c, uint d, uint item) {
+  c->item[d] = item;
+  c->groupId[d] = item / c->extent.group[d];
+  c->localId[d] = item % c->extent.group[d];
+}
+
+// By its index in the whole range. What an entry never asks for is never computed.
+__RP_FUNCTION void __rp_seat_item(private __rp_context* c, ulong index) {
+  uint x = index, y = 0, z = 0;
+  if (c->dimensions > 1) {
+    const ulong row = index / c->extent.items[0];
+    x = index - row * c->extent.items[0];
+    y = row;
+    if (c->dimensions > 2) {
+      z = row / c->extent.items[1];
+      y = row - (ulong)z * c->extent.items[1];
+    }
+  }
+  __rp_seat_along(c, 0, x);
+  __rp_seat_along(c, 1, y);
+  __rp_seat_along(c, 2, z);
+}
+
+// Returns the size of this group, which is smaller at the edges of a non-uniform range.
+__RP_FUNCTION uint __rp_seat_group(private __rp_context* c, ulong index) {
+  c->groupId[0] = index, c->groupId[1] = c->groupId[2] = 0;
+  if (c->dimensions > 1) {
+    const uint across = __rp_get_num_groups(c, 0), down = __rp_get_num_groups(c, 1);
+    const ulong row = index / across;
+    c->groupId[0] = index - row * across;
+    c->groupId[2] = row / down;
+    c->groupId[1] = row - (ulong)c->groupId[2] * down;
+  }
+  return __rp_get_local_size(c, 0) * __rp_get_local_size(c, 1) * __rp_get_local_size(c, 2);
+}
+
+__RP_FUNCTION void __rp_seat_lane(private __rp_context* c, uint lane) {
+  c->localId[0] = lane, c->localId[1] = c->localId[2] = 0;
+  if (c->dimensions > 1) {
+    const uint across = __rp_get_local_size(c, 0), down = __rp_get_local_size(c, 1);
+    const uint row = lane / across;
+    c->localId[0] = lane - row * across;
+    c->localId[2] = row / down;
+    c->localId[1] = row - c->localId[2] * down;
+  }
+  c->item[0] = c->groupId[0] * c->extent.group[0] + c->localId[0];
+  c->item[1] = c->groupId[1] * c->extent.group[1] + c->localId[1];
+  c->item[2] = c->groupId[2] * c->extent.group[2] + c->localId[2];
+  c->producer.failures = 0;
+}
+
+// A work-item's part of some units of work: first, first + stride, and so on below end.
+typedef struct {
+  uint first, end, stride;
+} __rp_share;
+
+// Plain loops want one stretch each. Lanes want neighbouring items, spread over as many groups as have a warp's worth.
+__RP_FUNCTION __rp_share __rp_share_items(const private __rp_machine* m, uint members, uint items) {
+  if (members == 1) {
+    const __rp_share all = {m->lane, items, m->lanes};
+    return all;
+  }
+#if __RP_SERIAL
+  const __rp_share share = {(ulong)items * m->rank / members, (ulong)items * (m->rank + 1) / members, 1};
+#else
+  const uint width = items >= members * __RP_LANES ? __RP_LANES : __rp_divide_up(items, members * __RP_WARP) * __RP_WARP;
+  const __rp_share share = {m->lane < width ? m->rank * width + m->lane : items, items, members * width};
+#endif
+  return share;
+}
+
+// Divides the executor's group into teams, gives the context its team's local memory, and shares out work-groups.
+// Returns the work-item's lane in its team through `lane`.
+__RP_FUNCTION __rp_share __rp_share_groups(private __rp_context* c, local uchar* pool, uint members, uint groups,
+                                           uint size, uint localBytes, private uint* lane) {
+  const private __rp_machine* m = &c->machine;
+  uint teams = 1;
+  c->team = 0;
+  *lane = m->lane;
+#if __RP_TEAMS
+  const uint width = max(size, (uint)__RP_WARP);
+  if (groups > members) {
+    teams = size > __RP_WARP ? min(__RP_LANES / width, (uint)__RP_TEAMS) : __RP_LANES / __RP_WARP;
+    if (teams * localBytes > __RP_POOL_BYTES) teams = __RP_POOL_BYTES / localBytes;
+    c->team = m->lane / width;
+    *lane = m->lane % width;
+  }
+  c->teamed = true;
+  c->teamSize = size;
+#endif
+  c->localMemory = pool + c->team * localBytes;
+  const __rp_share share = {c->team < teams && *lane < size ? c->team * members + m->rank : groups, groups,
+                            teams * members};
+  return share;
+}

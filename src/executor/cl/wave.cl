@@ -1,0 +1,57 @@
+// What the kernels share that give one entry a driver launch of its own.
+
+// The user's buffers are unused, but must be bound for their addresses to hold.
+#define __RP_DECLARE_BUFFER(n) , global uchar* __rp_buffer_##n
+#define __RP_EXECUTOR_PARAMETERS                                                                              \
+  global __rp_control *__rp_shared, global uchar *__rp_arena, global uchar *__rp_variable_memory,             \
+      global __rp_trace_row *__rp_trace, __rp_queue __rp_default_queue, uint __rp_capacity __RP_BUFFERS(__RP_DECLARE_BUFFER)
+#define __RP_MACHINE {__rp_shared, __rp_arena, __rp_variable_memory, __rp_trace, __rp_default_queue, __rp_capacity}
+
+__RP_FUNCTION void __rp_begin_wave(private __rp_context* c, __rp_machine machine) {
+  const __rp_context blank = {false};
+  *c = blank;
+  c->machine = machine;
+  __rp_begin_producing(c);
+}
+
+// Where a work-group of a wave stands; its first work-item finds out for all.
+typedef struct {
+  bool runs;
+  uint slot, scope;
+  uint dimensions;
+  uint groupId[3];
+  __rp_extent extent;
+  ulong began;
+} __rp_place;
+
+__RP_FUNCTION void __rp_find_place(__rp_machine machine, local __rp_place* place) {
+  __rp_context c;
+  __rp_begin_wave(&c, machine);
+  const __rp_share endings = {get_group_id(0), __rp_window_endings(&machine), get_num_groups(0)};
+  __rp_log_window(&machine, endings);
+  const uint key = __rp_seat_window_group(&c, get_group_id(0));
+  __rp_leave_for_later(&machine, key);
+  const __rp_place found = {key == __RP_STEP(&machine, key),
+                            c.producer.self,
+                            c.producer.scope,
+                            c.dimensions,
+                            {c.groupId[0], c.groupId[1], c.groupId[2]},
+                            c.extent,
+                            __rp_ticks()};
+  *place = found;
+}
+
+__RP_FUNCTION void __rp_take_place(private __rp_context* c, const local __rp_place* place, local uchar* pool) {
+  c->producer.self = place->slot;
+  c->producer.scope = place->scope;
+  c->dimensions = place->dimensions;
+  c->groupId[0] = place->groupId[0], c->groupId[1] = place->groupId[1], c->groupId[2] = place->groupId[2];
+  c->extent = place->extent;
+  c->localMemory = pool;
+  __rp_seat_lane(c, get_local_id(0));
+}
+
+// The time that the executor's own group would take for each of `items`, if it took as long as this one has.
+__RP_FUNCTION float __rp_cost_since(ulong began, uint items) {
+  return __rp_nanoseconds(__rp_ticks() - began) / max(items, (uint)__RP_LANES);
+}

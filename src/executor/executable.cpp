@@ -1,0 +1,64 @@
+#include "executor/executable.hpp"
+
+#include <string>
+#include <utility>
+
+#include "driver/info.hpp"
+#include "executor/capacity.hpp"
+#include "executor/executor.hpp"
+#include "support/log.hpp"
+
+namespace reprise::executor {
+
+Executable::Executable(driver::Program program, cl_device_id device, Modules modules, driver::ExecutionTraits traits)
+    : program_(std::move(program)), device_(device), blueprint_(std::move(modules), std::move(traits)) {
+  if (const auto reason = whyModeIsUnavailable(device, settings().mode); !reason.empty()) log(LogLevel::Info, reason);
+}
+
+Executable::Executable(driver::Program program, cl_device_id device, Modules modules)
+    : Executable(std::move(program), device, std::move(modules), driver::executionTraits(device)) {}
+
+std::size_t Executable::maxLocalBytes() const { return blueprint_.launchLocalBytes(); }
+
+void Executable::warmUp(cl_command_queue queue) const {
+  auto* const context = driver::info<cl_context>(driver::api().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+  Executor(context, device_).run(*this, Batch{}, queue);
+}
+
+Executable::Lease Executable::lease() const {
+  std::unique_ptr<Workspace> workspace;
+  {
+    const std::lock_guard lock(mutex_);
+    if (!idle_.empty()) {
+      workspace = std::move(idle_.back());
+      idle_.pop_back();
+    }
+  }
+  if (!workspace) {
+    workspace = std::make_unique<Workspace>();
+    workspace->kernels.resize(blueprint_.entries.size() + 1);
+    for (const auto& member : blueprint_.entries) workspace->costs.push_back(blueprint_.guessCost(*member.entry));
+    workspace->costs.resize(blueprint_.edgeEntry() + 1, blueprint_.traits.itemNanoseconds);
+    // A chain of unknown weight starts in short segments, so that its first times are soon acted on.
+    workspace->segment = blueprint_.anyLoops ? 2 : 1024;
+  }
+  return {workspace.release(), [this](Workspace* returned) {
+            const std::lock_guard lock(mutex_);
+            idle_.emplace_back(returned);
+          }};
+}
+
+Executable::Workspace::BoundKernel& Executable::kernel(Workspace& workspace, std::size_t index) const {
+  auto& bound = workspace.kernels.at(index);
+  if (!bound.kernel || bound.stale) {
+    const auto name = index == blueprint_.entries.size() ? "__rp_execute" : "__rp_wave_" + std::to_string(index);
+    cl_int status = CL_SUCCESS;
+    bound.kernel = driver::Kernel::adopt(driver::api().clCreateKernel(program_.get(), name.c_str(), &status));
+    driver::check(status, "clCreateKernel");
+    bound.buffersSet = blueprint_.bufferCount;
+    bound.stale = false;
+  }
+  return bound;
+}
+
+}  // namespace reprise::executor

@@ -1,0 +1,146 @@
+#include "executor/executor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+
+#include "executor/dispatcher.hpp"
+#include "executor/faults.hpp"
+#include "support/log.hpp"
+
+namespace reprise::executor {
+namespace {
+
+using namespace device;
+using driver::api;
+using driver::check;
+
+constexpr std::size_t kScheduleAt = offsetof(__rp_control, schedule);
+
+// The device may still be reading the script when a call fails.
+class FinishOnFailure {
+ public:
+  explicit FinishOnFailure(cl_command_queue queue) : queue_(queue) {}
+  FinishOnFailure(const FinishOnFailure&) = delete;
+  FinishOnFailure& operator=(const FinishOnFailure&) = delete;
+  ~FinishOnFailure() {
+    if (std::uncaught_exceptions() > exceptions_) api().clFinish(queue_);
+  }
+
+ private:
+  cl_command_queue queue_;
+  int exceptions_ = std::uncaught_exceptions();
+};
+
+void upload(cl_command_queue queue, cl_mem to, std::size_t offset, std::span<const std::byte> bytes) {
+  check(api().clEnqueueWriteBuffer(queue, to, CL_FALSE, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
+        "clEnqueueWriteBuffer");
+}
+
+void download(cl_command_queue queue, cl_mem from, std::size_t offset, std::span<std::byte> bytes) {
+  check(api().clEnqueueReadBuffer(queue, from, CL_TRUE, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
+        "clEnqueueReadBuffer");
+}
+
+Statistics gatherStatistics(const Blueprint& blueprint, Script& script, cl_mem trace, cl_command_queue queue) {
+  const auto& schedule = script.schedule();
+  Statistics statistics;
+  for (const auto& state : script.entryStates().first(blueprint.entries.size())) {
+    statistics.children.push_back(state.launches);
+  }
+  statistics.depth = schedule.counters.deepest;
+  statistics.peakBytes = std::uint64_t{schedule.plan.peak} * blueprint.bytesPerLaunch();
+  statistics.leakedEvents = std::max(static_cast<std::int32_t>(schedule.counters.leakedEvents), 0);
+  static_assert(sizeof(Statistics::Span) == sizeof(__rp_trace_row));
+  statistics.spans.resize(std::min(schedule.counters.traced, blueprint.traceRows));
+  statistics.droppedSpans = schedule.counters.traced - statistics.spans.size();
+  if (!statistics.spans.empty()) download(queue, trace, 0, std::as_writable_bytes(std::span(statistics.spans)));
+  return statistics;
+}
+
+}  // namespace
+
+Executor::Executor(cl_context context, cl_device_id /*device*/) : context_(context) {}
+
+cl_mem Executor::reserve(Storage& storage, std::size_t bytes, const char* purpose) {
+  if (bytes <= storage.bytes) return storage.memory.get();
+  storage = {};
+  cl_int status = CL_SUCCESS;
+  storage.memory = driver::Memory::adopt(api().clCreateBuffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status));
+  if (status != CL_SUCCESS) {
+    throw driver::Error(status, fmt::format("the driver could not allocate {} for {}", formatBytes(bytes), purpose));
+  }
+  storage.bytes = bytes;
+  return storage.memory.get();
+}
+
+Outcome Executor::run(const Executable& executable, const Batch& batch, cl_command_queue queue) {
+  const auto began = std::chrono::steady_clock::now();
+  const auto& blueprint = executable.blueprint();
+  const auto workspace = executable.lease();
+  script_.write(blueprint, batch);
+  auto& schedule = script_.schedule();
+  const auto states = script_.entryStates();
+  schedule.plan.segment = workspace->segment;
+  for (std::size_t entry = 0; entry < states.size(); ++entry) states[entry].cost = workspace->costs[entry];
+
+  const auto budget = batch.launches.empty() ? 0 : settings().memory;
+  const auto slots = blueprint.slotsWithin(budget);
+  // The whole budget, so that programs whose records differ in size share one allocation.
+  const auto arenaBytes =
+      std::max<std::uint64_t>(std::uint64_t{slots} * blueprint.bytesPerLaunch(),
+                              blueprint.usesRuntime ? std::min(budget, blueprint.traits.largestBuffer) : 0);
+  const Dispatcher::Memory memory{
+      .control = reserve(control_, std::bit_ceil(script_.bytes().size()), "the host's launches"),
+      .arena = reserve(arena_, arenaBytes, "pending launches; lower REPRISE_MEMORY"),
+      .trace = reserve(trace_, blueprint.traceRows * sizeof(__rp_trace_row), "the trace"),
+      .slots = slots};
+  Dispatcher dispatcher(executable, *workspace, batch, memory, queue);
+  const auto status = script_.bytes().subspan(kScheduleAt, sizeof(schedule) + states.size_bytes());
+  const auto period = std::max<std::uint64_t>(script_.period(), 1);
+  std::uint64_t planned = schedule.plan.remaining;
+  std::uint64_t waves = 0;
+
+  const FinishOnFailure guard(queue);
+  upload(queue, memory.control, 0, script_.bytes());
+  for (;;) {
+    dispatcher.plan(std::chrono::nanoseconds(std::chrono::steady_clock::now() - began).count());
+    download(queue, memory.control, kScheduleAt, status);
+    if (schedule.step.action == __RP_FINISH) break;
+    if (batch.loop.progress)
+      batch.loop.progress->store((planned - schedule.plan.remaining - schedule.plan.busy) / period);
+    if (batch.loop.cancelled && batch.loop.cancelled->load() && schedule.plan.remaining >= period) {
+      // The iteration that has begun runs to its end.
+      planned -= schedule.plan.remaining / period * period;
+      schedule.plan.remaining %= period;
+      upload(queue, memory.control, kScheduleAt, status);
+    }
+    if (schedule.step.action != __RP_PAUSE) {
+      dispatcher.wave(schedule.step);
+      ++waves;
+    }
+  }
+
+  workspace->segment = schedule.plan.segment;
+  std::ranges::transform(states, workspace->costs.begin(), &__rp_entry_state::cost);
+  const auto done = planned - schedule.plan.remaining;
+  Outcome outcome;
+  if (done != 0 && !batch.launches.empty()) {
+    const auto last = std::min<std::size_t>((done - 1) % period, batch.launches.size() - 1);
+    explainFault(blueprint, schedule.counters, batch.launches[last].entry, outcome);
+  }
+  outcome.iterations = script_.period() == 0 ? script_.iterations() : (done - (outcome.status < 0 ? 1 : 0)) / period;
+  if (batch.loop.progress) batch.loop.progress->store(outcome.iterations);
+  if (blueprint.observed) outcome.statistics = gatherStatistics(blueprint, script_, memory.trace, queue);
+  if (logs(LogLevel::Debug)) {
+    log(LogLevel::Debug,
+        fmt::format("ran {} host launches in {:.1f} us: {} steps, {} of them on the grid and {} as waves", done,
+                    static_cast<double>(schedule.step.now) / 1000, schedule.plan.steps, schedule.plan.gridSteps,
+                    waves));
+  }
+  return outcome;
+}
+
+}  // namespace reprise::executor

@@ -1,0 +1,158 @@
+#include "executor/generator.hpp"
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <string_view>
+
+#include "executor/device_layout.hpp"
+#include "executor/device_sources.hpp"
+
+namespace reprise::executor {
+namespace {
+
+using namespace device;
+
+// Macros that hold until `undefine`.
+class Definitions {
+ public:
+  explicit Definitions(std::string& source) : source_(source) {}
+
+  void text(std::string_view name, std::string_view value) {
+    source_ += fmt::format("#define __RP_{} {}\n", name, value);
+    undefinitions_ += fmt::format("#undef __RP_{}\n", name.substr(0, name.find('(')));
+  }
+  void flag(std::string_view name, bool value) { text(name, value ? "1" : "0"); }
+  void count(std::string_view name, std::size_t value) { text(name, fmt::format("{}U", value)); }
+  void real(std::string_view name, float value) { text(name, fmt::format("{:e}f", value)); }
+  void undefine() { source_ += undefinitions_; }
+
+ private:
+  std::string& source_;
+  std::string undefinitions_;
+};
+
+std::uint32_t traitsOf(const Entry& entry) {
+  return (entry.cooperative ? __RP_COOPERATIVE : 0) | (entry.isolation.empty() ? 0 : __RP_ISOLATED) |
+         (entry.usesGroups ? __RP_USES_GROUPS : 0) | (entry.usesRuntime ? __RP_USES_RUNTIME : 0) |
+         (entry.loops ? __RP_LOOPS : 0);
+}
+
+bool runsInTeams(const Blueprint& plan, const Entry& entry) {
+  return plan.poolBytes != 0 && entry.cooperative && entry.isolation.empty();
+}
+
+// "X(0) X(3)", for the numbers below `count` that are wanted.
+std::string listOf(std::size_t count, const std::function<bool(std::size_t)>& wanted) {
+  std::string list;
+  for (std::size_t n = 0; n < count; ++n) {
+    if (wanted(n)) list += fmt::format("X({}) ", n);
+  }
+  return list;
+}
+
+void defineDevice(Definitions& define, const driver::ExecutionTraits& traits) {
+  define.count("LANES", traits.lanes);
+  define.flag("SERIAL", traits.lanes == 1);
+  define.count("WARP", traits.warp);
+  define.count("TEAMS", traits.teams);
+  define.count("LARGEST_GROUP", traits.largestGroup);
+  define.count("WAVE_GROUPS", std::size_t{traits.computeUnits} * 8);
+  define.flag("DRIVER_NON_UNIFORM", traits.nonUniformGroups);
+  define.flag("HAS_CLOCK", traits.nanosecondsPerTick > 0);
+  define.real("NANOSECONDS_PER_TICK", traits.nanosecondsPerTick);
+  define.real("ALONE_NANOSECONDS", traits.aloneNanoseconds);
+  define.real("CHAIN_NANOSECONDS", traits.chainNanoseconds);
+  define.real("GRID_NANOSECONDS", kGridNanoseconds);
+}
+
+void defineProgram(Definitions& define, const Blueprint& plan, Parts parts) {
+  const bool unbounded = plan.recordsPerItem == Entry::kUnbounded;
+  define.count("MODE", static_cast<std::size_t>(plan.mode));
+  define.flag("RESIDENT", plan.resident);
+  define.flag("DRAINS",
+              parts.executor && unbounded && plan.mode != Mode::Waves && (plan.traits.lanes == 1 || plan.resident));
+  define.flag("UNBOUNDED", unbounded);
+  define.count("RECORDS_PER_ITEM", plan.recordsPerItem);
+  define.flag("ANY_PARENTS", plan.usesRuntime);
+  define.flag("ANY_LOOPS", plan.anyLoops);
+  define.flag("DETAILED_ERRORS", parts.detailedErrors);
+  define.flag("PROFILES", plan.profiles);
+  define.flag("OBSERVED", plan.observed);
+  define.flag("TIMED", plan.profiles || plan.traceRows != 0);
+  define.count("TRACE_ROWS", plan.traceRows);
+  define.count("LOCAL_BYTES", plan.launchLocalBytes());
+  define.count("POOL_BYTES", plan.poolBytes);
+  define.count("USUAL_GROUP", plan.usualGroup);
+  define.count("SCRIPT_UNIT", plan.scriptUnit);
+  define.count("ARGUMENTS_AT", plan.argumentsAt);
+  define.count("SLOT_BYTES", plan.slotBytes);
+  define.count("ENTRY_COUNT", plan.entries.size());
+  define.count("BUFFER_COUNT", plan.bufferCount);
+  define.text("BUFFERS(X)", listOf(plan.bufferCount, [](std::size_t) { return true; }));
+  for (const bool parent : {false, true}) {
+    for (const bool teams : {false, true}) {
+      const auto belongs = [&](std::size_t n) {
+        const auto& entry = *plan.entries[n].entry;
+        return entry.usesRuntime == parent && (teams ? runsInTeams(plan, entry) : !runsInGroups(entry));
+      };
+      define.text(fmt::format("{}_{}_ENTRIES(X)", parent ? "PARENT" : "LEAF", teams ? "GROUP" : "ITEM"),
+                  listOf(plan.entries.size(), belongs));
+    }
+  }
+}
+
+// One value for each entry, and 0 for the executor's own two.
+std::string tableOf(const Blueprint& plan, std::string_view name, std::uint32_t (*value)(const Entry&)) {
+  std::string values;
+  for (const auto& member : plan.entries) values += fmt::format("{}, ", value(*member.entry));
+  return fmt::format("static constant uint {}[] = {{{}0, 0}};\n", name, values);
+}
+
+void appendEntry(std::string& source, const Blueprint& plan, std::size_t number) {
+  const auto& member = plan.entries[number];
+  const auto& entry = *member.entry;
+  std::string parameters;
+  std::string arguments;
+  for (const auto slot : entry.opaqueSlots) {
+    parameters += fmt::format(", {} __rp_opaque_{}", member.module->opaqueTypes.at(slot), slot);
+    arguments += fmt::format(", __rp_opaque_{}", slot);
+  }
+  Definitions define(source);
+  define.text("OF_ENTRY(name)", fmt::format("name##_{}", number));
+  define.count("TRAITS", traitsOf(entry));
+  define.text("ARGUMENTS", fmt::format("{}arguments_{}", member.module->prefix, member.index));
+  define.text("CALL(c, a)", fmt::format("{}entry_{}(c, a{})", member.module->prefix, member.index, arguments));
+  define.text("OPAQUE_PARAMETERS", parameters);
+  define.flag("ENTRY_IN_GROUPS", runsInGroups(entry));
+  define.flag("ENTRY_IN_TEAMS", runsInTeams(plan, entry));
+  // Work-items are independent, unless they share the loop's private memory or its producer.
+  define.flag("ENTRY_VECTORISES", !entry.usesPrivateMemory && !entry.usesRuntime && !entry.usesPrintf && !entry.loops);
+  source += deviceSources().entry;
+  define.undefine();
+}
+
+}  // namespace
+
+std::string generateSource(const Modules& modules, const driver::ExecutionTraits& traits, Parts parts) {
+  const Blueprint plan(modules, traits);
+  const auto& sources = deviceSources();
+  std::string source;
+  Definitions define(source);
+  defineDevice(define, traits);
+  defineProgram(define, plan, parts);
+  source += tableOf(plan, "__rp_traits", traitsOf);
+  source += tableOf(plan, "__rp_argument_bytes", [](const Entry& entry) { return entry.argumentBytes; });
+  source += sources.interface + traits.primitives + sources.runtime;
+  for (const auto& module : modules) {
+    source += module->source + "\n";
+    if (parts.userKernels) source += module->kernelSource + "\n";
+  }
+  if (!parts.executor) return source;
+
+  source += sources.seating;
+  for (std::size_t number = 0; number < plan.entries.size(); ++number) appendEntry(source, plan, number);
+  return source + sources.executor;
+}
+
+}  // namespace reprise::executor

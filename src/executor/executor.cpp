@@ -8,6 +8,7 @@
 
 #include "executor/dispatcher.hpp"
 #include "executor/faults.hpp"
+#include "executor/observation.hpp"
 #include "support/log.hpp"
 
 namespace reprise::executor {
@@ -42,22 +43,6 @@ void upload(cl_command_queue queue, cl_mem to, std::size_t offset, std::span<con
 void download(cl_command_queue queue, cl_mem from, std::size_t offset, std::span<std::byte> bytes) {
   check(api().clEnqueueReadBuffer(queue, from, CL_TRUE, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
         "clEnqueueReadBuffer");
-}
-
-Statistics gatherStatistics(const Blueprint& blueprint, Script& script, cl_mem trace, cl_command_queue queue) {
-  const auto& schedule = script.schedule();
-  Statistics statistics;
-  for (const auto& state : script.entryStates().first(blueprint.entries.size())) {
-    statistics.children.push_back(state.launches);
-  }
-  statistics.depth = schedule.counters.deepest;
-  statistics.peakBytes = std::uint64_t{schedule.plan.peak} * blueprint.bytesPerLaunch();
-  statistics.leakedEvents = std::max(static_cast<std::int32_t>(schedule.counters.leakedEvents), 0);
-  static_assert(sizeof(Statistics::Span) == sizeof(__rp_trace_row));
-  statistics.spans.resize(std::min(schedule.counters.traced, blueprint.traceRows));
-  statistics.droppedSpans = schedule.counters.traced - statistics.spans.size();
-  if (!statistics.spans.empty()) download(queue, trace, 0, std::as_writable_bytes(std::span(statistics.spans)));
-  return statistics;
 }
 
 }  // namespace
@@ -133,7 +118,11 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
   }
   outcome.iterations = script_.period() == 0 ? script_.iterations() : (done - (outcome.status < 0 ? 1 : 0)) / period;
   if (batch.loop.progress) batch.loop.progress->store(outcome.iterations);
-  if (blueprint.observed) outcome.statistics = gatherStatistics(blueprint, script_, memory.trace, queue);
+  if (blueprint.observed && !batch.launches.empty()) {
+    std::vector<__rp_trace_row> rows(std::min(schedule.counters.traced, blueprint.traceRows));
+    if (!rows.empty()) download(queue, memory.trace, 0, std::as_writable_bytes(std::span(rows)));
+    noteRun(blueprint, batch.launches.front().entry, script_, rows, began);
+  }
   if (logs(LogLevel::Debug)) {
     log(LogLevel::Debug,
         fmt::format("ran {} host launches in {:.1f} us: {} steps, {} of them on the grid and {} as waves", done,

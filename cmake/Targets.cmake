@@ -29,3 +29,12 @@ function(reprise_embed target)
     target_sources(${target} PRIVATE ${output})
   endforeach()
 endfunction()
+
+# reprise_command_test(NAME COMMAND...): a test that keeps its caches in the build folder.
+# A command that starts with ${REPRISE_RUN} runs under the layer.
+set(REPRISE_RUN ${PROJECT_BINARY_DIR}/bin/reprise run --)
+function(reprise_command_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
+endfunction()

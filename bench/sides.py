@@ -1,0 +1,71 @@
+"""Starts the benchmark programs. Every process begins with empty caches, so its first run is a cold one."""
+
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds. `submit` is the part of `warm` that the enqueue calls took."""
+
+    job: str
+    cold: float
+    warm: float
+    submit: float
+    device: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    job: str
+    reason: str
+
+
+Outcome = Timing | Failure
+
+
+@dataclass
+class Side:
+    """A way to run jobs. It runs each only once, however many rows need it."""
+
+    command: list[str]
+    settle: float
+    runs: int
+    timeout: float
+    environment: dict[str, str] = field(default_factory=dict)
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+
+    def outcome(self, job: str) -> Outcome:
+        if job not in self.outcomes:
+            self.run_together([job])
+        return self.outcomes[job]
+
+    def run_together(self, jobs: list[str]) -> None:
+        with tempfile.TemporaryDirectory(prefix="reprise-bench-") as caches:
+            environment = {name: value for name, value in os.environ.items() if name != "OPENCL_LAYERS"}
+            for name in ("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"):
+                environment[name] = tempfile.mkdtemp(dir=caches)
+            # timeout(1) ends the whole process group, so nothing stays behind on the device.
+            command = ["timeout", "--kill-after=2", str(self.timeout), *self.command, str(self.settle), str(self.runs)]
+            done = subprocess.run(
+                [*command, *jobs], env=environment | self.environment, capture_output=True, text=True, errors="replace"
+            )
+        reason = done.stderr.strip() or f"exit status {done.returncode}"
+        if done.returncode == 124:
+            reason = f"not finished after {self.timeout:g} s"
+        self.outcomes |= {job: Failure(job, reason) for job in jobs}
+        for line in done.stdout.splitlines():
+            if line.startswith("result "):
+                _, job, cold, warm, submit, device = line.split(" ", 5)
+                self.outcomes[job] = Timing(job, float(cold), float(warm), float(submit), device)
+        # A crash at exit spoils the last result too.
+        if done.returncode != 0 and isinstance(self.outcomes[jobs[-1]], Timing):
+            self.outcomes[jobs[-1]] = Failure(jobs[-1], reason)
+
+
+def intel_environment(prefix: Path) -> dict[str, str]:
+    """Selects the driver of a conda environment that holds intel-opencl-rt."""
+    return {"OCL_ICD_VENDORS": str(prefix / "etc/OpenCL/vendors"), "LD_PRELOAD": str(prefix / "lib/libstdc++.so.6")}

@@ -25,6 +25,7 @@ struct Parameter {
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
   std::uint32_t opaqueSlot = 0;  // Opaque: an index into Module::opaqueTypes.
+  bool isConstant = false;       // The user wrote a `constant` pointer, which may since have become `global const`.
 };
 
 // A function that a launch can run: a kernel or an enqueued block. For entry N of a module with prefix P, the source

@@ -1,0 +1,179 @@
+#include "compiler/analysis/entry_facts.hpp"
+
+#include <fmt/format.h>
+
+#include "compiler/analysis/calls.hpp"
+#include "compiler/analysis/trip_count.hpp"
+#include "compiler/analysis/uniformity.hpp"
+#include "compiler/passes/launch_sites.hpp"
+
+namespace reprise::compiler {
+namespace {
+
+constexpr std::uint32_t kBuiltinWeight = 4;
+constexpr std::uint32_t kLaunchWeight = 50;
+// Beyond this, a launch keeps its wait list in further records.
+constexpr std::uint64_t kEventsInOneRecord = 2;
+
+bool startsWithAny(llvm::StringRef name, std::initializer_list<llvm::StringRef> prefixes) {
+  return llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return name.starts_with(prefix); });
+}
+
+void add(Entry& facts, const Entry& part) {
+  facts.cooperative |= part.cooperative;
+  facts.usesGroups |= part.usesGroups;
+  facts.usesRuntime |= part.usesRuntime;
+  facts.usesPrivateMemory |= part.usesPrivateMemory;
+  facts.usesPrintf |= part.usesPrintf;
+  facts.loops |= part.loops;
+  facts.weight = llvm::SaturatingAdd(facts.weight, part.weight);
+  facts.recordsPerItem = llvm::SaturatingAdd(facts.recordsPerItem, part.recordsPerItem);
+  if (facts.isolation.empty()) facts.isolation = part.isolation;
+}
+
+bool holdsArray(clang::QualType type) {
+  if (type->isArrayType()) return true;
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (record == nullptr) return false;
+  // A range's arrays have only constant indices.
+  if (const auto* alias = record->getTypedefNameForAnonDecl(); alias && alias->getName() == "__rp_ndrange")
+    return false;
+  return llvm::any_of(record->fields(), [](const clang::FieldDecl* field) { return holdsArray(field->getType()); });
+}
+
+bool isPrivate(clang::QualType type) {
+  return type.getAddressSpace() == clang::LangAS::opencl_private || type.getAddressSpace() == clang::LangAS::Default;
+}
+
+bool needsPrivateMemory(const clang::Stmt* statement) {
+  if (const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(statement)) {
+    return llvm::any_of(declaration->decls(), [](const clang::Decl* declared) {
+      const auto* variable = llvm::dyn_cast<clang::VarDecl>(declared);
+      return variable != nullptr && (holdsArray(variable->getType()) || variable->getType().isVolatileQualified());
+    });
+  }
+  if (const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(statement)) {
+    return unary->getOpcode() == clang::UO_AddrOf && isPrivate(unary->getSubExpr()->getType());
+  }
+  const auto* cast = llvm::dyn_cast<clang::CastExpr>(statement);
+  return cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay && isPrivate(cast->getSubExpr()->getType());
+}
+
+// Special registers, and instructions that involve other threads, shared memory or a read-only cache.
+bool dependsOnLaunch(llvm::StringRef assembly) {
+  return llvm::any_of(
+      std::array{"%%",     "%tid", "%ntid", "%ctaid", "%nctaid", "%lane",      "%warp", "%grid",  "%envreg",
+                 "bar",    "shfl", "vote",  "match",  "redux",   "activemask", "mma",   "matrix", "exit",
+                 "shared", ".nc",  "ldu",   "exec",   "lane",    "dpp",        "ds_",   "s_"},
+      [&](const char* word) { return assembly.contains(word); });
+}
+
+void noteBuiltin(llvm::StringRef name, Entry& facts) {
+  facts.weight = llvm::SaturatingAdd(facts.weight, name.starts_with("get_") ? 1 : kBuiltinWeight);
+  facts.usesGroups |= startsWithAny(name, {"get_local_", "get_enqueued_local_", "get_group_", "get_num_groups"});
+  facts.cooperative |= isBarrier(name) || name == "__rp_local_memory";
+  facts.usesPrintf |= name == "printf";
+  facts.usesRuntime |=
+      name == "__rp_get_default_queue" || (name.starts_with(kReservedPrefix) && name.contains("_event"));
+  if (name == "__rp_create_user_event") facts.recordsPerItem = llvm::SaturatingAdd(facts.recordsPerItem, 1U);
+
+  const bool seesPhysicalGroup = name.contains("sub_group") ||
+                                 startsWithAny(name, {"__nvvm_", "__builtin_amdgcn_", "async_work_group_"}) ||
+                                 (name.starts_with("work_group_") && !isBarrier(name));
+  if (seesPhysicalGroup) {
+    facts.cooperative = facts.usesGroups = true;
+    if (facts.isolation.empty()) facts.isolation = "it calls " + name.str();
+  }
+}
+
+// What one call of a site's function does. Its own loop and variables vanish when it is inlined.
+Entry launchFacts(const clang::CallExpr* call, const clang::ASTContext& context) {
+  Entry facts;
+  facts.usesRuntime = true;
+  facts.weight = kLaunchWeight;
+  facts.recordsPerItem = 1;
+  for (const auto& [parameter, value] : llvm::zip(calledDefinition(call)->parameters(), call->arguments())) {
+    clang::Expr::EvalResult count;
+    if (parameter->getName() == kWaitCountParameter &&
+        (!value->EvaluateAsInt(count, context) || count.Val.getInt().getZExtValue() > kEventsInOneRecord)) {
+      facts.recordsPerItem = Entry::kUnbounded;
+    }
+  }
+  return facts;
+}
+
+}  // namespace
+
+void EntryAnalysis::scanCall(const clang::CallExpr* call, Entry& facts) {
+  const clang::FunctionDecl* callee = calledDefinition(call);
+  if (callee == nullptr) {
+    const llvm::StringRef name = program_.builtinName(call);
+    noteBuiltin(name, facts);
+    if (name.empty()) facts.isolation = "it calls a function that has no body";
+  } else if (callee->getName().starts_with(kLaunchFunctionPrefix)) {
+    add(facts, launchFacts(call, program_.context()));
+  } else if (running_.contains(callee)) {
+    program_.error(call->getExprLoc(), fmt::format("OpenCL C has no recursion, but this call of '{}' is recursive",
+                                                   callee->getNameAsString()));
+  } else {
+    add(facts, factsOf(callee));
+  }
+}
+
+void EntryAnalysis::scan(const clang::Stmt* statement, Entry& facts) {
+  if (statement == nullptr || llvm::isa<clang::UnaryExprOrTypeTraitExpr>(statement)) return;
+  if (llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement)) {
+    Entry body;
+    for (const clang::Stmt* child : statement->children()) scan(child, body);
+    const std::optional<std::uint32_t> trips = smallTripCount(statement, program_.context());
+    body.loops |= !trips;
+    body.weight = llvm::SaturatingMultiply(body.weight, trips.value_or(1));
+    if (body.recordsPerItem > 0 && trips != 1U) body.recordsPerItem = Entry::kUnbounded;
+    return add(facts, body);
+  }
+
+  for (const clang::Stmt* child : statement->children()) scan(child, facts);
+  facts.usesPrivateMemory |= needsPrivateMemory(statement);
+  if (llvm::isa<clang::BinaryOperator, clang::UnaryOperator, clang::ArraySubscriptExpr, clang::ConditionalOperator,
+                clang::IfStmt>(statement)) {
+    facts.weight = llvm::SaturatingAdd(facts.weight, 1U);
+  } else if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement)) {
+    scanCall(call, facts);
+  } else if (const auto* assembly = llvm::dyn_cast<clang::GCCAsmStmt>(statement)) {
+    if (dependsOnLaunch(assembly->getAsmString()->getString())) {
+      facts.cooperative = facts.usesGroups = true;
+      facts.isolation = "its assembly may depend on thread ids";
+    }
+  }
+}
+
+const Entry& EntryAnalysis::factsOf(const clang::FunctionDecl* function) {
+  const auto [found, added] = facts_.try_emplace(function);
+  Entry& facts = found->second;
+  if (!added) return facts;
+  running_.insert(function);
+  scan(function->getBody(), facts);
+  running_.erase(function);
+
+  const SourceText& source = program_.source();
+  forEachStatement(function->getBody(), [&](const clang::Stmt* statement) {
+    const auto* jump = llvm::dyn_cast<clang::GotoStmt>(statement);
+    if (jump == nullptr || source.span(jump->getLabel()->getStmt()).begin > source.span(jump).begin) return;
+    facts.loops = true;
+    if (facts.recordsPerItem > 0) facts.recordsPerItem = Entry::kUnbounded;
+  });
+  return facts;
+}
+
+void EntryAnalysis::describe(const clang::FunctionDecl* function, Entry& entry) {
+  add(entry, factsOf(function));
+  if (program_.failed() || !entry.isolation.empty()) return;
+  if (!entry.opaqueSlots.empty()) {
+    entry.isolation = "it takes an image, a sampler or another argument that a record cannot hold";
+  } else if (const clang::Stmt* barrier = entry.cooperative ? findDivergentBarrier(program_, function) : nullptr) {
+    const Place place = program_.source().place(program_.source().span(barrier).begin);
+    entry.isolation = fmt::format("some work-items may skip the barrier at {}:{}", place.file, place.line);
+  }
+}
+
+}  // namespace reprise::compiler

@@ -1,0 +1,30 @@
+// What an entry does, as far as the executor must know. Where it cannot tell, it gives the answer that is safe.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "compiler/frontend/program.hpp"
+#include "module/module.hpp"
+
+namespace reprise::compiler {
+
+class EntryAnalysis {
+ public:
+  explicit EntryAnalysis(const Program& program) : program_(program) {}
+
+  // Sets the fields of `entry` from `cooperative` on. Recursion is an error of the program.
+  void describe(const clang::FunctionDecl* function, Entry& entry);
+
+ private:
+  // Only the fields that describe() sets.
+  const Entry& factsOf(const clang::FunctionDecl* function);
+  void scan(const clang::Stmt* statement, Entry& facts);
+  void scanCall(const clang::CallExpr* call, Entry& facts);
+
+  const Program& program_;
+  std::map<const clang::FunctionDecl*, Entry> facts_;
+  llvm::DenseSet<const clang::FunctionDecl*> running_;
+};
+
+}  // namespace reprise::compiler

@@ -1,0 +1,37 @@
+// Which loads may give the work-items of one group different values, even from one address.
+#pragma once
+
+#include <llvm/ADT/EquivalenceClasses.h>
+
+#include "compiler/analysis/calls.hpp"
+
+namespace reprise::compiler {
+
+// The variable that holds the object; null if the object is reached through a pointer.
+const clang::VarDecl* variableHolding(const clang::Expr* object);
+// What an assignment, an increment or a decrement changes; null for any other statement.
+const clang::Expr* assignedObject(const clang::Stmt* statement);
+
+class MemoryUse {
+ public:
+  explicit MemoryUse(const FunctionSet& functions);
+
+  [[nodiscard]] bool isAddressTaken(const clang::VarDecl* variable) const { return addressTaken_.contains(variable); }
+  // For an object behind a pointer: it may be private, or another group of this launch may be writing it.
+  [[nodiscard]] bool mayDiffer(const clang::Expr* object) const;
+
+ private:
+  void note(const clang::FunctionDecl* function, const clang::Stmt* statement);
+  void noteCall(const clang::CallExpr* call);
+  // `holder` may now point where `value` does.
+  void flow(const clang::Decl* holder, const clang::Expr* value);
+  void markWritten(const clang::Expr* address);
+
+  llvm::DenseSet<const clang::VarDecl*> addressTaken_;
+  llvm::DenseSet<const clang::Expr*> subscripted_;
+  // Variables, fields and functions whose pointers may lead into one buffer. Those that are written through are in
+  // the class of null.
+  llvm::EquivalenceClasses<const clang::Decl*> buffers_;
+};
+
+}  // namespace reprise::compiler

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <clang/AST/Stmt.h>
+
+#include <cstdint>
+#include <optional>
+
+namespace reprise::compiler {
+
+// The most turns that a loop can take, if that is a small constant.
+std::optional<std::uint32_t> smallTripCount(const clang::Stmt* loop, const clang::ASTContext& context);
+
+}  // namespace reprise::compiler

@@ -1,0 +1,125 @@
+#include "compiler/compiler.hpp"
+
+#include <algorithm>
+#include <array>
+#include <exception>
+
+#include "compiler/frontend/preprocess.hpp"
+#include "compiler/passes/link.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace reprise::compiler {
+namespace {
+
+// In order. The program is parsed again after each pass that edits it.
+constexpr std::array kPasses = {
+    Pass{"kernels", nullptr, describeKernels},
+    Pass{"outer references", nullptr, foldOuterReferences},
+    Pass{"local types", nullptr, hoistTypes},
+    Pass{"static variables", nullptr, hoistStaticVariables},
+    // From here on, every variable with static storage is at file scope. What a record cannot hold becomes opaque.
+    Pass{"opaque slots", nullptr, assignOpaqueSlots},
+    Pass{"blocks", hasBlocks, liftBlocks},
+    Pass{"device runtime", usesDeviceRuntime, lowerDeviceRuntime},
+    Pass{"kernel entries", nullptr, defineKernelEntries},
+    // From here on there are only plain functions, and all that can run is reached from the __rp_entry_N.
+    Pass{"local variables", nullptr, placeLocalVariables},
+};
+
+constexpr const char* kDeclarations =
+#include "embedded/declarations.cl.inc"
+    ;
+
+// Whether the driver would give this feature macro another value than the layer does.
+bool isSupplied(const std::string& feature, const NativeFeatures& native) {
+  return feature == "__opencl_c_device_enqueue" || (feature == "__opencl_c_pipes" && !native.pipes) ||
+         (feature == "__opencl_c_generic_address_space" && !native.genericPointers) ||
+         (feature == "__opencl_c_program_scope_global_variables" && !native.programScopeVariables) ||
+         (feature == "__opencl_c_work_group_collective_functions" && !native.workGroupFunctions) ||
+         (feature.starts_with("__opencl_c_atomic_") && !native.atomics);
+}
+
+class Compilation {
+ public:
+  Compilation(const CompileRequest& request, CompileResult& result)
+      : request_(request), result_(result), lowering_{request.target, 120, {}, {}, false} {
+    lowering_.module.prefix = request.prefix;
+  }
+
+  bool run() {
+    std::vector<std::unique_ptr<Program>> units;
+    units.reserve(request_.units.size());
+    for (const SourceUnit& unit : request_.units) units.push_back(read(unit));
+    if (units.empty() || llvm::is_contained(units, nullptr)) return false;
+    if (request_.goal == CompileGoal::Check) return true;
+    if (request_.goal == CompileGoal::LowerIfNeeded && !result_.needsLowering) return true;
+
+    lowering_.builtinRuntimeTypes = llvm::any_of(units, [](const auto& unit) {
+      return unit->context().getLangOpts().Blocks && unit->context().getLangOpts().OpenCLGenericAddressSpace;
+    });
+    std::unique_ptr<Program> program =
+        units.size() == 1 ? std::move(units.front()) : parse(linkUnits(units), "linking");
+    for (const Pass& pass : kPasses) {
+      if (program->failed()) return false;
+      if (pass.run != nullptr) pass.run(*program, lowering_);
+      if (!program->failed() && program->source().edited()) program = parse(program->source().result(), pass.name);
+    }
+    if (program->failed()) return false;
+    finishModule(*program, lowering_);
+    if (program->failed()) return false;
+    result_.module = std::move(lowering_.module);
+    return true;
+  }
+
+ private:
+  // Null if the unit has errors.
+  std::unique_ptr<Program> read(const SourceUnit& unit) {
+    Dialect dialect = readDialect(unit.options);
+    const Preprocessed preprocessed = preprocess(unit, dialect, request_, result_.log);
+    llvm::append_range(result_.includedFiles, preprocessed.includedFiles);
+
+    // Drivers let programs for older versions use `static` and printf, as the passes do.
+    dialect.version = std::max(dialect.version, 120U);
+    lowering_.version = std::max(lowering_.version, dialect.version);
+    std::string& log = preprocessed.success ? result_.log : ignoredLog_;
+    auto program = std::make_unique<Program>(preprocessed.text, "", dialect, request_.target, log);
+    if (!program->failed()) checkBlocks(*program);
+    const bool valid = preprocessed.success && !program->failed();
+
+    if (dialect.version >= 200) {
+      const auto needs = [&](const Pass& pass) { return pass.needed != nullptr && pass.needed(*program, lowering_); };
+      const auto supplied = [&](const std::string& feature) { return isSupplied(feature, request_.target.native); };
+      result_.needsLowering |= (valid && dialect.version != request_.target.outputVersion) ||
+                               llvm::any_of(preprocessed.testedFeatures, supplied) || llvm::any_of(kPasses, needs);
+    }
+    return valid ? std::move(program) : nullptr;
+  }
+
+  std::unique_ptr<Program> parse(const std::string& text, const std::string& step) {
+    const std::string prelude = (lowering_.builtinRuntimeTypes ? "#define __RP_BUILTIN_RUNTIME_TYPES\n" : "") +
+                                (kDeclarations + lowering_.declarations);
+    auto program = std::make_unique<Program>(text, prelude, Dialect{lowering_.version, {}, {}, {"-w"}}, request_.target,
+                                             result_.log);
+    if (program->failed()) result_.log += "note: these errors are in Reprise's text after the step '" + step + "'\n";
+    return program;
+  }
+
+  const CompileRequest& request_;
+  CompileResult& result_;
+  Lowering lowering_;
+  std::string ignoredLog_;  // What the parser makes of text that did not preprocess.
+};
+
+}  // namespace
+
+CompileResult compile(const CompileRequest& request) {
+  CompileResult result;
+  try {
+    result.success = Compilation(request, result).run();
+  } catch (const std::exception& failure) {
+    result.log += std::string("error: ") + failure.what() + "\n";
+  }
+  return result;
+}
+
+}  // namespace reprise::compiler

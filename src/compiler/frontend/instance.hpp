@@ -1,0 +1,48 @@
+// Sets Clang up for one run over one text.
+#pragma once
+
+#include <llvm/Support/raw_ostream.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "compiler/frontend/dialect.hpp"
+#include "module/compile_request.hpp"
+
+namespace clang {
+class ASTContext;
+class CompilerInstance;
+class Preprocessor;
+}  // namespace clang
+
+namespace reprise::compiler {
+
+// Files in this folder exist only in memory.
+inline const std::string kMemoryFolder = "/<reprise>/";
+
+struct InstanceInput {
+  SourceFile main;
+  std::vector<SourceFile> preludes;    // Read in order, after the OpenCL header and before `main`.
+  std::vector<SourceFile> headers;     // Found by #include before any file on disk.
+  std::vector<SourceFile> savedFiles;  // They hide the files of the same names on disk.
+};
+
+class Instance {
+ public:
+  // Diagnostics are appended to `log`.
+  Instance(const InstanceInput& input, const Dialect& dialect, const CompileTarget& target, std::string& log);
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance();
+
+  // Use one or the other.
+  clang::Preprocessor& preprocessor();
+  clang::ASTContext& parse();
+
+ private:
+  llvm::raw_string_ostream log_;
+  std::unique_ptr<clang::CompilerInstance> clang_;
+};
+
+}  // namespace reprise::compiler

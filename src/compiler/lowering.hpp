@@ -1,0 +1,36 @@
+// What passes share. Each pass reads one parse of the program and edits its text, which must parse again.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "compiler/frontend/program.hpp"
+#include "module/compile_request.hpp"
+
+namespace reprise::compiler {
+
+// Starts the names that passes invent. Functions, types and variables that they add to the text are treated like the
+// user's: they are analysed, given the context and the module's prefix, and dropped if no entry reaches them.
+constexpr llvm::StringLiteral kReservedPrefix = "__rp_";
+// A pass may add a kernel of this name, without parameters. The host can create it, but it is no entry.
+constexpr llvm::StringLiteral kInitialiserKernel = "__rp_initialise";
+
+// The state that outlives a parse, so it refers to nothing in the AST.
+struct Lowering {
+  const CompileTarget& target;
+  std::uint32_t version = 120;       // Of the user's language, in which every pass's result is parsed.
+  Module module;                     // Kernels are the first entries.
+  std::string declarations;          // Parsed after cl/declarations.cl and before the text, but not part of the result.
+  bool builtinRuntimeTypes = false;  // The text still says queue_t, and so does __rp_queue.
+};
+
+struct Pass {
+  const char* name;
+  // Whether the user's program cannot go to the driver as it is; null for never. It sees the first parse, which may
+  // have errors.
+  bool (*needed)(const Program&, const Lowering&);
+  // Runs on every program that is lowered. Null for a pass that only has an opinion.
+  void (*run)(Program&, Lowering&);
+};
+
+}  // namespace reprise::compiler

@@ -1,0 +1,106 @@
+#include "compiler/passes/entry_source.hpp"
+
+#include <clang/AST/RecordLayout.h>
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "compiler/frontend/spelling.hpp"
+
+namespace reprise::compiler {
+namespace {
+
+clang::QualType fieldType(const Program& program, const EntryArgument& argument) {
+  if (argument.kind() == ParameterKind::Value) return valueType(argument.type);
+  return argument.kind() == ParameterKind::Buffer ? program.context().UnsignedLongTy : program.context().UnsignedIntTy;
+}
+
+std::string storedPointerType(const Program& program, const EntryArgument& argument) {
+  const bool generic = argument.type->getPointeeType().getAddressSpace() == clang::LangAS::opencl_generic;
+  return declare(
+      program, generic ? pointerInto(program, argument.type, clang::LangAS::opencl_global) : valueType(argument.type));
+}
+
+std::string slotParameter(std::uint32_t slot) { return fmt::format("__rp_opaque_{}", slot); }
+
+std::string unpack(const Program& program, const EntryArgument& argument, std::size_t position) {
+  std::string field = fmt::format("{}->{}", kArgumentsParameter.data(), fieldName(position));
+  switch (argument.kind()) {
+    case ParameterKind::Buffer:
+      return fmt::format("({})(size_t){}", storedPointerType(program, argument), field);
+    case ParameterKind::Local:
+      return fmt::format("({})(__rp_local_memory(__rp) + {})", storedPointerType(program, argument), field);
+    case ParameterKind::Opaque: {
+      const OpaqueOrigin& origin = argument.choices.front();
+      return origin.constant.empty() ? slotParameter(origin.slot) : origin.constant;
+    }
+    default:
+      return field;
+  }
+}
+
+}  // namespace
+
+ParameterKind EntryArgument::kind() const {
+  if (!choices.empty()) return ParameterKind::Opaque;
+  if (!type->isPointerType()) return ParameterKind::Value;
+  return type->getPointeeType().getAddressSpace() == clang::LangAS::opencl_local ? ParameterKind::Local
+                                                                                 : ParameterKind::Buffer;
+}
+
+std::string entryName(std::size_t entry) { return fmt::format("__rp_entry_{}", entry); }
+std::string argumentStructName(std::size_t entry) { return fmt::format("__rp_arguments_{}", entry); }
+std::string fieldName(std::size_t argument) { return fmt::format("a{}", argument); }
+
+std::string defineArgumentStruct(const Program& program, std::size_t entry,
+                                 const std::vector<EntryArgument>& arguments) {
+  // The widest first, so that records hold no padding.
+  std::vector<std::size_t> order(arguments.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto alignment = [&](std::size_t i) {
+    return program.context().getTypeAlign(fieldType(program, arguments[i]));
+  };
+  llvm::stable_sort(order, [&](std::size_t a, std::size_t b) { return alignment(a) > alignment(b); });
+  std::string fields = arguments.empty() ? " uint unused;" : "";
+  for (const std::size_t i : order)
+    fields += " " + declare(program, fieldType(program, arguments[i]), fieldName(i)) + ";";
+  return fmt::format("typedef struct {{{} }} {};\n", fields, argumentStructName(entry));
+}
+
+std::string fieldValue(const Program& program, const EntryArgument& argument, const std::string& value) {
+  if (argument.kind() == ParameterKind::Value) return value;
+  return fmt::format("(size_t)({}){}", storedPointerType(program, argument), value);
+}
+
+std::string defineEntry(const Program& program, Module& module, std::size_t entry, const std::string& callee,
+                        const std::vector<EntryArgument>& arguments) {
+  std::vector<std::uint32_t>& slots = module.entries[entry].opaqueSlots;
+  std::string slotParameters;
+  std::vector<std::string> values;
+  for (const auto& [position, argument] : llvm::enumerate(arguments)) {
+    values.push_back(unpack(program, argument, position));
+    for (const OpaqueOrigin& origin : argument.choices) {
+      if (!origin.constant.empty() || llvm::is_contained(slots, origin.slot)) continue;
+      slots.push_back(origin.slot);
+      slotParameters += fmt::format(", {} {}", module.opaqueTypes[origin.slot], slotParameter(origin.slot));
+    }
+  }
+  return fmt::format("void {}(private const {}* {}{}) {{ {}({}); }}\n", entryName(entry), argumentStructName(entry),
+                     kArgumentsParameter.data(), slotParameters, callee, fmt::join(values, ", "));
+}
+
+void readArgumentLayout(const Program& program, std::size_t index, Entry& entry) {
+  const clang::ASTContext& context = program.context();
+  const clang::QualType type = program.function(entryName(index))->getParamDecl(0)->getType()->getPointeeType();
+  entry.argumentBytes = context.getTypeSizeInChars(type).getQuantity();
+  entry.argumentAlignment = context.getTypeAlignInChars(type).getQuantity();
+  for (const clang::FieldDecl* field : type->getAsRecordDecl()->fields()) {
+    for (auto&& [position, parameter] : llvm::enumerate(entry.parameters)) {
+      if (field->getName() != fieldName(position)) continue;
+      parameter.offset = context.getFieldOffset(field) / context.getCharWidth();
+      parameter.size = context.getTypeSizeInChars(field->getType()).getQuantity();
+    }
+  }
+}
+
+}  // namespace reprise::compiler

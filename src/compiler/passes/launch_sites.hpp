@@ -1,0 +1,28 @@
+// Each call of enqueue_kernel or enqueue_marker gets a function that takes the steps of the executor's interface.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/lowering.hpp"
+#include "compiler/passes/entry_source.hpp"
+
+namespace reprise::compiler {
+
+constexpr llvm::StringLiteral kLaunchFunctionPrefix = "__rp_enqueue_";
+constexpr llvm::StringLiteral kWaitCountParameter = "__rp_wait_count";
+
+// Adds the call to Module::sites, and returns its index.
+std::size_t addSite(const Program& program, Module& module, const clang::CallExpr* call);
+
+struct EnqueuedBlock {
+  std::size_t entry = 0;
+  std::vector<EntryArgument> arguments;  // The captures, and then the block's own parameters.
+  std::vector<std::string> captures;     // Their values at the call.
+};
+
+void lowerEnqueueKernel(Program& program, Module& module, const clang::CallExpr* call, const EnqueuedBlock& block);
+void lowerEnqueueMarker(Program& program, Module& module, const clang::CallExpr* call);
+
+}  // namespace reprise::compiler

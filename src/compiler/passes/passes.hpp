@@ -1,0 +1,31 @@
+// The transformations, one to a file. compiler.cpp lists them in order.
+#pragma once
+
+#include "compiler/lowering.hpp"
+
+namespace reprise::compiler {
+
+// Reports what Clang accepts but the specification forbids. It sees the first parse of each unit.
+void checkBlocks(const Program& program);
+
+void describeKernels(Program& program, Lowering& lowering);
+void retargetConstantPointers(Program& program, Lowering& lowering);
+
+// These three leave nothing that a block, or a function's constant, needs from the function around it but captures.
+void foldOuterReferences(Program& program, Lowering& lowering);
+void hoistTypes(Program& program, Lowering& lowering);
+void hoistStaticVariables(Program& program, Lowering& lowering);
+
+void assignOpaqueSlots(Program& program, Lowering& lowering);
+bool hasBlocks(const Program& program, const Lowering& lowering);
+void liftBlocks(Program& program, Lowering& lowering);
+bool usesDeviceRuntime(const Program& program, const Lowering& lowering);
+void lowerDeviceRuntime(Program& program, Lowering& lowering);
+
+void defineKernelEntries(Program& program, Lowering& lowering);
+void placeLocalVariables(Program& program, Lowering& lowering);
+
+// Completes the module from the last parse.
+void finishModule(Program& program, Lowering& lowering);
+
+}  // namespace reprise::compiler

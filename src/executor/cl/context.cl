@@ -102,5 +102,5 @@ __RP_FUNCTION uint __rp_get_kernel_work_group_size(const private __rp_context* c
   return __RP_USUAL_GROUP;
 }
 __RP_FUNCTION uint __rp_get_kernel_preferred_work_group_size_multiple(const private __rp_context* c, uint entry) {
-  return min(32, __RP_USUAL_GROUP);
+  return min(32U, __RP_USUAL_GROUP);
 }

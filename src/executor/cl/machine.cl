@@ -1,6 +1,8 @@
 // A work-item's view of the executor's memory: where things are, and how the shared counters change.
 
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+// Conditions mix in the generator's constants, so that unused paths fold away.
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
 
 // Two entries follow the program's own: a launch with nothing to run, and the back edge of the host's loop.
 #define __RP_NOTHING __RP_ENTRY_COUNT

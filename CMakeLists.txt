@@ -32,3 +32,7 @@ if(REPRISE_DEVELOPMENT)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
+
+if(TARGET reprise_cli)
+  include(cmake/Install.cmake)
+endif()

@@ -8,6 +8,13 @@ target_compile_options(bench_opencl PRIVATE -O3)
 # For the example's embedded kernel.
 add_dependencies(bench_opencl example_bfs)
 
+# Built only when asked for, since it needs three libraries; docs/applications.md names their packages.
+file(GLOB application_sources CONFIGURE_DEPENDS applications/*.cpp)
+add_executable(bench_applications EXCLUDE_FROM_ALL ${application_sources} opencl/device.cpp opencl/main.cpp)
+target_include_directories(bench_applications PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(bench_applications PRIVATE reprise_options clblast clFFT OpenCL::OpenCL)
+configure_file(applications/water.py ${PROJECT_BINARY_DIR}/bin/bench_openmm COPYONLY)
+
 find_program(REPRISE_NVCC nvcc PATHS /usr/local/cuda/bin DOC "The compiler of the CUDA twins; OFF leaves them out")
 if(REPRISE_NVCC)
   set(CMAKE_CUDA_COMPILER ${REPRISE_NVCC})

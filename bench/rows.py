@@ -12,6 +12,7 @@ class Peer(Enum):
     GRAPH = "CUDA graph"
     CUB = "CUB radix sort"
     FORCED = "best forced mode"
+    TENTH = "a tenth of the launches"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Row:
     memory: str = ""
     # Runs once, to be checked.
     once: bool = False
+    # What runs the job on both OpenCL sides.
+    program: str = "bench_opencl"
 
 
 WITHIN_5_PERCENT = (1 / 1.05,)
@@ -122,6 +125,28 @@ def drain_rows() -> list[Row]:
     return [Row("drain", f"{job.replace(':', ' ')} in 64M", job, Peer.NONE, memory="64M", once=True) for job in jobs]
 
 
+def scaling_rows() -> list[Row]:
+    """Ten times the launches take at most twelve times as long."""
+    return [
+        Row("scaling", f"ten times {case}", f"{case}:{size * 10}", Peer.TENTH, (1 / 12,), (f"{case}:{size}",))
+        for case, size in (("launcher", 20000), ("chain", 100000), ("burst", 100000), ("hostloop", 20000))
+    ]
+
+
+def application_rows() -> list[Row]:
+    """Other projects' libraries. Their output must be the same, bit for bit, on both sides."""
+    cases = [
+        ("ViennaCL CG", "cg:64", "bench_applications"),
+        ("CLBlast power iteration", "power:128:500", "bench_applications"),
+        ("CLBlast GEMM", "gemm:256:10", "bench_applications"),
+        ("clFFT", "fft:64:500", "bench_applications"),
+        ("OpenMM water", "water:100", "bench_openmm"),
+    ]
+    return [
+        Row("applications", name, job, Peer.BARE, WITHIN_5_PERCENT, program=program) for name, job, program in cases
+    ]
+
+
 def sweep_rows(gpu: bool) -> list[Row]:
     """Chains of children of each size and weight. A point that would take a single group minutes is left out."""
     most_work, typical_work = (1 << 32, 1 << 28) if gpu else (1 << 28, 1 << 24)
@@ -145,4 +170,13 @@ def smoke_rows() -> list[Row]:
 
 
 def all_rows(gpu: bool) -> list[Row]:
-    return [*enqueue_rows(gpu), *loop_rows(gpu), *algorithm_rows(gpu), *drain_rows(), *sweep_rows(gpu), *smoke_rows()]
+    return [
+        *enqueue_rows(gpu),
+        *loop_rows(gpu),
+        *algorithm_rows(gpu),
+        *drain_rows(),
+        *scaling_rows(),
+        *application_rows(),
+        *sweep_rows(gpu),
+        *smoke_rows(),
+    ]

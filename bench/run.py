@@ -19,6 +19,7 @@ FORCED_MODES = ("waves", "resident", "single")
 DEFAULT_GROUPS = ["enqueue", "loops", "overhead", "algorithms"]
 # Long enough for a device's clocks to rise. The layer gets --settle instead, since it compiles in the background.
 PEER_SETTLE = 0.1
+IDENTIFY = Row("", "", "identify", Peer.NONE, once=True)
 
 
 class Bench:
@@ -31,21 +32,23 @@ class Bench:
         side = Side(command, settle, 0 if once else self.options.runs, self.options.timeout, environment)
         return self.sides.setdefault(repr(side), side)
 
-    def bare(self, once: bool, environment: dict[str, str] | None = None) -> Side:
-        return self.side([str(self.programs / "bench_opencl")], PEER_SETTLE, once, environment or {})
+    def bare(self, row: Row, environment: dict[str, str] | None = None) -> Side:
+        return self.side([str(self.programs / row.program)], PEER_SETTLE, row.once, environment or {})
 
     def layer(self, row: Row, mode: str = "") -> Side:
-        command = [str(self.programs / "reprise"), "run", "--", str(self.programs / "bench_opencl")]
+        command = [str(self.programs / "reprise"), "run", "--", str(self.programs / row.program)]
         settings = {name: value for name, value in (("REPRISE_MEMORY", row.memory), ("REPRISE_MODE", mode)) if value}
-        settle = self.options.settle if row.peer in (Peer.BARE, Peer.GRAPH) else PEER_SETTLE
+        settle = self.options.settle if row.peer in (Peer.BARE, Peer.GRAPH, Peer.TENTH) else PEER_SETTLE
         return self.side(command, settle, row.once, settings)
 
     def peer(self, row: Row) -> Side | None:
         cuda = self.programs / "bench_cuda"
         if row.peer is Peer.BARE:
-            return self.bare(row.once)
+            return self.bare(row)
+        if row.peer is Peer.TENTH:
+            return self.layer(row)
         if row.peer is Peer.INTEL and self.options.intel:
-            return self.bare(row.once, intel_environment(self.options.intel))
+            return self.bare(row, intel_environment(self.options.intel))
         if row.peer in (Peer.DYNAMIC, Peer.GRAPH, Peer.CUB) and cuda.exists():
             return self.side([str(cuda)], PEER_SETTLE, row.once, {})
         return None
@@ -64,7 +67,12 @@ class Bench:
         if row.peer is Peer.FORCED and row.job not in self.layer(row).outcomes:
             for mode in ("",) if self.options.no_peers else ("", *FORCED_MODES):
                 self.layer(row, mode).run_together([other.job for other in rows if other.peer is Peer.FORCED])
-        return Result(row, self.layer(row).outcome(row.job), self.variants(row))
+        ours, variants = self.layer(row).outcome(row.job), self.variants(row)
+        if isinstance(ours, Timing) and any(
+            isinstance(one, Timing) and one.digest != ours.digest for one in variants.values()
+        ):
+            ours = Failure(row.job, "its output differs from the peer's")
+        return Result(row, ours, variants)
 
 
 def parse_options() -> argparse.Namespace:
@@ -107,7 +115,7 @@ def as_json(result: Result) -> dict[str, object]:
 def main() -> int:
     options = parse_options()
     bench = Bench(options)
-    identity = bench.bare(once=True).outcome("identify")
+    identity = bench.bare(IDENTIFY).outcome(IDENTIFY.job)
     if isinstance(identity, Failure):
         sys.exit(identity.reason)
     rows = all_rows(gpu=identity.device.startswith("GPU"))

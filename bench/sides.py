@@ -16,6 +16,8 @@ class Timing:
     warm: float
     submit: float
     device: str
+    # Of the output, from a job that has no expected result to check it against.
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,13 @@ class Side:
         if done.returncode == 124:
             reason = f"not finished after {self.timeout:g} s"
         self.outcomes |= {job: Failure(job, reason) for job in jobs}
+        digest = ""
         for line in done.stdout.splitlines():
-            if line.startswith("result "):
+            if line.startswith("digest "):
+                digest = line.removeprefix("digest ")
+            elif line.startswith("result "):
                 _, job, cold, warm, submit, device = line.split(" ", 5)
-                self.outcomes[job] = Timing(job, float(cold), float(warm), float(submit), device)
+                self.outcomes[job] = Timing(job, float(cold), float(warm), float(submit), device, digest)
         # A crash at exit spoils the last result too.
         if done.returncode != 0 and isinstance(self.outcomes[jobs[-1]], Timing):
             self.outcomes[jobs[-1]] = Failure(jobs[-1], reason)

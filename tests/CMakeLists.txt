@@ -31,3 +31,15 @@ endfunction()
 reprise_tests(api)
 reprise_tests(unit reprise_runtime reprise_executor reprise_driver reprise_module reprise_support)
 reprise_tests(compiler reprise_compiler reprise_module reprise_support)
+
+add_library(faulty_driver MODULE faulty_driver/faulty_driver.cpp)
+target_link_libraries(faulty_driver PRIVATE reprise_options)
+target_include_directories(faulty_driver PRIVATE ${PROJECT_SOURCE_DIR})
+set_target_properties(faulty_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(api_driver_faults faulty_driver)
+
+foreach(way tree tarball deb clone)
+  reprise_command_test(install_${way} ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${way} ${PROJECT_BINARY_DIR})
+  # Each of these writes the build folder's list of installed files, or uses every core.
+  set_tests_properties(install_${way} PROPERTIES RESOURCE_LOCK installation TIMEOUT 1800)
+endforeach()

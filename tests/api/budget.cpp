@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "tests/support/process.hpp"
-#include "tests/support/rig.hpp"
+#include "tests/support/work.hpp"
 
 namespace reprise::test {
 namespace {
@@ -13,17 +13,12 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-const std::string& source() {
-  static const std::string text = readFile(sourcePath("tests/api/budget.cl"));
-  return text;
-}
+cl_program program() { return rig().buildNested(nestedSource()); }
 
-cl_program program() { return rig().buildNested(source()); }
-
-// Matches a message that names the kernel, and the line of budget.cl that ends in the mark.
+// Matches a message that names the kernel, and the line of work.cl that ends in the mark.
 auto names(const std::string& kernel, const std::string& mark) {
-  const auto end = source().begin() + source().find("// @" + mark);
-  const std::string line = std::to_string(1 + std::count(source().begin(), end, '\n'));
+  const auto end = nestedSource().begin() + nestedSource().find("// @" + mark);
+  const std::string line = std::to_string(1 + std::count(nestedSource().begin(), end, '\n'));
   return AllOf(HasSubstr(kernel), ContainsRegex("(line |:)" + line + "([^0-9]|$)"));
 }
 
@@ -31,13 +26,7 @@ auto namesTheBudget() { return AllOf(HasSubstr("REPRISE_MEMORY"), ContainsRegex(
 
 std::size_t markedOnce(cl_mem hits) { return std::ranges::count(rig().read(hits), 1U); }
 
-void expectChain(cl_uint depth) {
-  const Buffer state = rig().zeros(1);
-  rig().run(kernelOf(program(), "descend", state, 0U, depth), {1});
-  cl_uint expected = 0;
-  for (cl_uint level = 0; level < depth; ++level) expected = expected * 31U + level;
-  EXPECT_EQ(rig().read(state), Words{expected});
-}
+void expectChain(cl_uint depth) { EXPECT_TRUE(runChain(rig(), program(), depth)); }
 
 struct Ending {
   cl_int event = 0;
@@ -134,7 +123,8 @@ TEST(RefusedEnqueue, NamesAnInvalidRange) {
 TEST(RefusedEnqueue, NamesAMissingDeviceQueue) {
   Rig own;
   const Buffer result = own.zeros(2);
-  const Kernel kernel = kernelOf(own.build(source(), "-cl-std=CL2.0"), "shaped", result, cl_ulong{8}, cl_ulong{4});
+  const Kernel kernel =
+      kernelOf(own.build(nestedSource(), "-cl-std=CL2.0"), "shaped", result, cl_ulong{8}, cl_ulong{4});
   expectFailure(endingOf(own, kernel), AllOf(names("shaped", "shaped"), HasSubstr("queue")));
   EXPECT_THAT(own.read<cl_int>(result), testing::ElementsAre(testing::Lt(0), 0));
 

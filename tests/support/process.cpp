@@ -105,6 +105,11 @@ Finished Process::wait(int limitSeconds) {
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), outSoFar(), readFile(streams_ / "err")};
 }
 
+std::size_t residentBytes() {
+  const std::string pages = readFile("/proc/self/statm");
+  return std::stoull(pages.substr(pages.find(' '))) * sysconf(_SC_PAGESIZE);
+}
+
 bool isRerun() { return hasFlag("--rerun"); }
 bool isNative() { return hasFlag("--native"); }
 

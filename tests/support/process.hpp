@@ -58,6 +58,9 @@ std::vector<std::string> rerunCommand();
 std::string messagesDuring(const std::function<void()>& action);
 std::string outputDuring(const std::function<void()>& action);
 
+// The memory that this process holds now. On a CPU driver, that includes the device's.
+std::size_t residentBytes();
+
 // Whether the program was started with --native: no layer, so that a driver with its own device enqueue can confirm
 // the expected values.
 bool isNative();

@@ -40,6 +40,11 @@ Rig::Rig() {
   queue = newQueue();
 }
 
+Rig::Rig(cl_device_id sharedDevice, cl_context sharedContext) : device(sharedDevice), context(sharedContext) {
+  check(clRetainContext(context), "clRetainContext");
+  queue = newQueue();
+}
+
 Queue Rig::newQueue(cl_command_queue_properties properties) const {
   const cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, properties, 0};
   cl_int status = CL_SUCCESS;

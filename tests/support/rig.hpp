@@ -102,6 +102,8 @@ class Rig {
   Context context;
   Queue queue;  // In order.
 
+  // The same context, for another thread.
+  [[nodiscard]] Rig withOwnQueue() const { return {device, context}; }
   [[nodiscard]] Queue newQueue(cl_command_queue_properties properties = 0) const;
   // The default device queue, created at the first call.
   cl_command_queue deviceQueue();
@@ -132,6 +134,7 @@ class Rig {
   void run(cl_kernel kernel, const Sizes& global, const Sizes& local = {}, const Sizes& offset = {}) const;
 
  private:
+  Rig(cl_device_id sharedDevice, cl_context sharedContext);
   Buffer bufferOf(const void* bytes, size_t size) const;
 
   Queue deviceQueue_;

@@ -48,3 +48,8 @@ kernel void shaped(global int* result, ulong items, ulong group) {
   ndrange_t range = ndrange_1D(items, group);
   result[0] = enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, range, ^{ result[1] = 1; });  // @shaped
 }
+
+kernel void endless(global uint* state) {
+  state[0] += 1;
+  enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ endless(state); });
+}

@@ -29,7 +29,8 @@ class Bench:
         self.sides: dict[str, Side] = {}
 
     def side(self, command: list[str], settle: float, once: bool, environment: dict[str, str]) -> Side:
-        side = Side(command, settle, 0 if once else self.options.runs, self.options.timeout, environment)
+        options = self.options
+        side = Side(command, settle, 0 if once else options.runs, options.timeout, not options.keep_caches, environment)
         return self.sides.setdefault(repr(side), side)
 
     def bare(self, row: Row, environment: dict[str, str] | None = None) -> Side:
@@ -83,6 +84,7 @@ def parse_options() -> argparse.Namespace:
     add("--build", type=Path, default=Path(__file__).parent.parent / "build", help="the folder with bin/ and lib/")
     add("--intel", type=Path, metavar="PREFIX", help="a conda environment with intel-opencl-rt, the peer on a CPU")
     add("--no-peers", action="store_true", help="run only the layer's side")
+    add("--keep-caches", action="store_true", help="use the usual caches: quicker, but no time is then truly cold")
     add("--runs", type=int, default=5, help="the least number of warm runs (default: %(default)s)")
     add("--settle", type=float, default=3, help="seconds of untimed runs in which loops fuse (default: %(default)s)")
     add("--timeout", type=float, default=120, help="seconds that one process may take (default: %(default)s)")

@@ -1,10 +1,12 @@
-"""Starts the benchmark programs. Every process begins with empty caches, so its first run is a cold one."""
+"""Starts the benchmark programs. A process that begins with empty caches has a cold first run."""
 
 import os
 import subprocess
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+
+CACHE_VARIABLES = ("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Side:
     settle: float
     runs: int
     timeout: float
+    empty_caches: bool
     environment: dict[str, str] = field(default_factory=dict)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
 
@@ -48,7 +51,7 @@ class Side:
     def run_together(self, jobs: list[str]) -> None:
         with tempfile.TemporaryDirectory(prefix="reprise-bench-") as caches:
             environment = {name: value for name, value in os.environ.items() if name != "OPENCL_LAYERS"}
-            for name in ("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"):
+            for name in CACHE_VARIABLES if self.empty_caches else ():
                 environment[name] = tempfile.mkdtemp(dir=caches)
             # timeout(1) ends the whole process group, so nothing stays behind on the device.
             command = ["timeout", "--kill-after=2", str(self.timeout), *self.command, str(self.settle), str(self.runs)]

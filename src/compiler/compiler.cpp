@@ -18,7 +18,9 @@ constexpr std::array kPasses = {
     Pass{"local types", nullptr, hoistTypes},
     Pass{"static variables", nullptr, hoistStaticVariables},
     // From here on, every variable with static storage is at file scope. What a record cannot hold becomes opaque.
+    Pass{"constant pointers", nullptr, retargetConstantPointers},
     Pass{"opaque slots", nullptr, assignOpaqueSlots},
+    Pass{"opaque choices", nullptr, followOpaqueChoices},
     Pass{"blocks", hasBlocks, liftBlocks},
     Pass{"device runtime", usesDeviceRuntime, lowerDeviceRuntime},
     Pass{"kernel entries", nullptr, defineKernelEntries},
@@ -81,6 +83,7 @@ class Compilation {
     // Drivers let programs for older versions use `static` and printf, as the passes do.
     dialect.version = std::max(dialect.version, 120U);
     lowering_.version = std::max(lowering_.version, dialect.version);
+    lowering_.uniformGroups &= dialect.version < 200 || llvm::is_contained(unit.options, "-cl-uniform-work-group-size");
     std::string& log = preprocessed.success ? result_.log : ignoredLog_;
     auto program = std::make_unique<Program>(preprocessed.text, "", dialect, request_.target, log);
     if (!program->failed()) checkBlocks(*program);

@@ -22,6 +22,7 @@ struct Lowering {
   Module module;                     // Kernels are the first entries.
   std::string declarations;          // Parsed after cl/declarations.cl and before the text, but not part of the result.
   bool builtinRuntimeTypes = false;  // The text still says queue_t, and so does __rp_queue.
+  bool uniformGroups = true;         // A child's work-groups must divide its range.
 };
 
 struct Pass {

@@ -73,6 +73,12 @@ struct KernelOrigin {
 // Never null. What is not a built program is refused here, with driver::Error, or by the driver's clCreateKernel.
 std::shared_ptr<const KernelOrigin> kernelOrigin(cl_program program);
 
+// The modules with the executor's kernels: tuned for the device, or portable if the driver refuses that. Throws
+// driver::Error with the build log.
+std::shared_ptr<const executor::Executable> buildExecutable(cl_context context, cl_device_id device,
+                                                            const executor::Modules& modules,
+                                                            const std::string& options, bool detailedErrors = false);
+
 // Builds generated source, through the disk cache. Throws driver::Error with the build log.
 driver::Program buildGenerated(cl_context context, cl_device_id device, const std::string& source,
                                const std::string& options);

@@ -1,10 +1,12 @@
 #include "compiler/analysis/entry_facts.hpp"
 
+#include <clang/AST/Attr.h>
 #include <fmt/format.h>
 
 #include "compiler/analysis/calls.hpp"
 #include "compiler/analysis/trip_count.hpp"
 #include "compiler/analysis/uniformity.hpp"
+#include "compiler/analysis/waiting.hpp"
 #include "compiler/passes/launch_sites.hpp"
 
 namespace reprise::compiler {
@@ -68,6 +70,13 @@ bool dependsOnLaunch(llvm::StringRef assembly) {
       [&](const char* word) { return assembly.contains(word); });
 }
 
+// The driver may move or merge such a statement as if no launch could change memory.
+bool hidesMemoryAccess(const clang::GCCAsmStmt* assembly) {
+  return !assembly->isVolatile() && assembly->getNumOutputs() > 0 &&
+         (assembly->getAsmString()->getString().contains('[') ||
+          llvm::any_of(assembly->inputs(), [](const clang::Expr* input) { return input->getType()->isPointerType(); }));
+}
+
 void noteBuiltin(llvm::StringRef name, Entry& facts) {
   facts.weight = llvm::SaturatingAdd(facts.weight, name.starts_with("get_") ? 1 : kBuiltinWeight);
   facts.usesGroups |= startsWithAny(name, {"get_local_", "get_enqueued_local_", "get_group_", "get_num_groups"});
@@ -77,12 +86,25 @@ void noteBuiltin(llvm::StringRef name, Entry& facts) {
       name == "__rp_get_default_queue" || (name.starts_with(kReservedPrefix) && name.contains("_event"));
   if (name == "__rp_create_user_event") facts.recordsPerItem = llvm::SaturatingAdd(facts.recordsPerItem, 1U);
 
-  const bool seesPhysicalGroup = name.contains("sub_group") ||
-                                 startsWithAny(name, {"__nvvm_", "__builtin_amdgcn_", "async_work_group_"}) ||
-                                 (name.starts_with("work_group_") && !isBarrier(name));
+  const bool seesPhysicalGroup =
+      name.contains("sub_group") ||
+      startsWithAny(name, {"__nvvm_", "__syncthreads", "__builtin_ptx_", "__builtin_amdgcn_", "async_work_group_"}) ||
+      (name.starts_with("work_group_") && !isBarrier(name));
   if (seesPhysicalGroup) {
     facts.cooperative = facts.usesGroups = true;
     if (facts.isolation.empty()) facts.isolation = "it calls " + name.str();
+  }
+}
+
+// A program may declare a function that only the driver defines, by a reserved name or by its overloads.
+void noteUndefined(const Program& program, const clang::CallExpr* call, Entry& facts) {
+  const clang::FunctionDecl* callee = call->getDirectCallee();
+  const std::string name = callee->getNameAsString();
+  if (name.starts_with('_') || callee->hasAttr<clang::OverloadableAttr>() || callee->hasAttr<clang::AsmLabelAttr>()) {
+    facts.cooperative = facts.usesGroups = true;
+    facts.isolation = fmt::format("it calls {}, which has no body", name);
+  } else {
+    program.error(call->getExprLoc(), fmt::format("the function '{}' is declared but never defined", name));
   }
 }
 
@@ -109,7 +131,7 @@ void EntryAnalysis::scanCall(const clang::CallExpr* call, Entry& facts) {
   if (callee == nullptr) {
     const llvm::StringRef name = program_.builtinName(call);
     noteBuiltin(name, facts);
-    if (name.empty()) facts.isolation = "it calls a function that has no body";
+    if (name.empty()) noteUndefined(program_, call, facts);
   } else if (callee->getName().starts_with(kLaunchFunctionPrefix)) {
     add(facts, launchFacts(call, program_.context()));
   } else if (running_.contains(callee)) {
@@ -127,6 +149,11 @@ void EntryAnalysis::scan(const clang::Stmt* statement, Entry& facts) {
     for (const clang::Stmt* child : statement->children()) scan(child, body);
     const std::optional<std::uint32_t> trips = smallTripCount(statement, program_.context());
     body.loops |= !trips;
+    if (!trips && mayWaitForOthers(program_, statement)) {
+      const Place place = program_.source().place(program_.source().span(statement).begin);
+      body.cooperative = body.usesGroups = true;
+      body.isolation = fmt::format("the loop at {}:{} may wait for other work-items", place.file, place.line);
+    }
     body.weight = llvm::SaturatingMultiply(body.weight, trips.value_or(1));
     if (body.recordsPerItem > 0 && trips != 1U) body.recordsPerItem = Entry::kUnbounded;
     return add(facts, body);
@@ -143,6 +170,8 @@ void EntryAnalysis::scan(const clang::Stmt* statement, Entry& facts) {
     if (dependsOnLaunch(assembly->getAsmString()->getString())) {
       facts.cooperative = facts.usesGroups = true;
       facts.isolation = "its assembly may depend on thread ids";
+    } else if (hidesMemoryAccess(assembly)) {
+      facts.isolation = "its assembly reads memory and is not volatile";
     }
   }
 }
@@ -167,6 +196,8 @@ const Entry& EntryAnalysis::factsOf(const clang::FunctionDecl* function) {
 
 void EntryAnalysis::describe(const clang::FunctionDecl* function, Entry& entry) {
   add(entry, factsOf(function));
+  // Within a group, a fence without a barrier orders work-items that the program takes to run in lockstep.
+  entry.cooperative |= entry.usesGroups && callsFence(program_, function);
   if (program_.failed() || !entry.isolation.empty()) return;
   if (!entry.opaqueSlots.empty()) {
     entry.isolation = "it takes an image, a sampler or another argument that a record cannot hold";

@@ -1,54 +1,90 @@
 #include "compiler/analysis/opaque_origins.hpp"
 
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/Support/DJB.h>
+
 #include "compiler/analysis/blocks.hpp"
 #include "compiler/analysis/calls.hpp"
 
 namespace reprise::compiler {
 namespace {
 
-const clang::DeclContext* calledBody(const clang::CallExpr* call) {
-  const clang::BlockExpr* literal = literalOf(call->getCallee());
-  if (literal != nullptr) return literal->getBlockDecl();
-  return calledDefinition(call);
+const clang::VarDecl* automaticVariable(const clang::Expr* value) {
+  const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(value->IgnoreParenImpCasts());
+  const auto* variable = use != nullptr ? llvm::dyn_cast<clang::VarDecl>(use->getDecl()) : nullptr;
+  return variable != nullptr && variable->hasLocalStorage() ? variable : nullptr;
+}
+
+// Such variables cannot be assigned to.
+const clang::Expr* withoutCopies(const clang::Expr* value) {
+  llvm::SmallPtrSet<const clang::VarDecl*, 4> seen;
+  for (const clang::VarDecl* copy = automaticVariable(value); copy && copy->hasInit() && seen.insert(copy).second;
+       copy = automaticVariable(value)) {
+    value = copy->getInit();
+  }
+  return value;
 }
 
 }  // namespace
 
+std::uint32_t OpaqueOrigin::number() const { return constant.empty() ? slot : llvm::djbHash(constant) | 1U << 31; }
+
 bool isOpaque(clang::QualType type) { return type->isImageType() || type->isSamplerT() || type->isPipeType(); }
 
-std::vector<OpaqueOrigin> opaqueOrigins(const Program& program, const Module& module, const clang::VarDecl* variable) {
+const clang::ParmVarDecl* parameterBehind(const clang::Expr* value) {
+  return llvm::dyn_cast_or_null<clang::ParmVarDecl>(automaticVariable(withoutCopies(value)));
+}
+
+std::vector<const clang::CallExpr*> callsOf(const Program& program, const clang::DeclContext* callee) {
+  std::vector<const clang::CallExpr*> calls = program.all<clang::CallExpr>();
+  llvm::erase_if(calls, [&](const clang::CallExpr* call) {
+    const clang::BlockExpr* literal = literalOf(call->getCallee());
+    return literal != nullptr ? literal->getBlockDecl() != callee : calledDefinition(call) != callee;
+  });
+  return calls;
+}
+
+std::vector<OpaqueOrigin> opaqueOrigins(const Program& program, const Module& module, const clang::Expr* value) {
   std::vector<OpaqueOrigin> origins;
   const auto found = [&](const OpaqueOrigin& origin) {
     if (!llvm::is_contained(origins, origin)) origins.push_back(origin);
   };
-  llvm::SetVector<const clang::VarDecl*> holders;
-  const auto follow = [&](const clang::Expr* value) {
-    const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(value->IgnoreParenImpCasts());
-    const auto* holder = use != nullptr ? llvm::dyn_cast<clang::VarDecl>(use->getDecl()) : nullptr;
-    if (holder != nullptr && holder->hasLocalStorage()) {
-      holders.insert(holder);
+  llvm::SetVector<const clang::ParmVarDecl*> parameters;
+  const auto follow = [&](const clang::Expr* held) {
+    if (const clang::ParmVarDecl* parameter = parameterBehind(held)) {
+      parameters.insert(parameter);
     } else {
-      found({0, std::string(program.source().original(program.source().span(value)))});
+      found({0, std::string(program.source().original(program.source().span(withoutCopies(held))))});
     }
   };
 
-  holders.insert(variable);
-  for (std::size_t next = 0; next < holders.size(); ++next) {
-    if (holders[next]->hasInit()) follow(holders[next]->getInit());
-    const auto* parameter = llvm::dyn_cast<clang::ParmVarDecl>(holders[next]);
-    if (parameter == nullptr) continue;
-    const unsigned position = parameter->getFunctionScopeIndex();
-    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(parameter->getDeclContext());
+  follow(value);
+  for (std::size_t next = 0; next < parameters.size(); ++next) {
+    const clang::DeclContext* owner = parameters[next]->getDeclContext();
+    const unsigned position = parameters[next]->getFunctionScopeIndex();
+    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(owner);
     for (const Entry& entry : module.entries) {
       if (entry.isKernel && function != nullptr && function->getName() == entry.name) {
         found({entry.parameters[position].opaqueSlot, ""});
       }
     }
-    for (const auto* call : program.all<clang::CallExpr>()) {
-      if (calledBody(call) == parameter->getDeclContext()) follow(call->getArg(position));
-    }
+    for (const clang::CallExpr* call : callsOf(program, owner)) follow(call->getArg(position));
   }
   return origins;
+}
+
+std::string companionName(const clang::ParmVarDecl* parameter) {
+  return (kCompanionPrefix + parameter->getName()).str();
+}
+
+std::vector<std::string> companionsFromHost(const clang::FunctionDecl* kernel, const Entry& entry) {
+  std::vector<std::string> values;
+  for (const clang::ParmVarDecl* companion : kernel->parameters().drop_front(entry.parameters.size())) {
+    const llvm::StringRef name = companion->getName().drop_front(kCompanionPrefix.size());
+    const auto parameter = llvm::find_if(entry.parameters, [&](const Parameter& each) { return each.name == name; });
+    values.push_back(std::to_string(parameter->opaqueSlot));
+  }
+  return values;
 }
 
 }  // namespace reprise::compiler

@@ -14,12 +14,25 @@ struct OpaqueOrigin {
   std::uint32_t slot = 0;
   std::string constant;  // If not empty, there is no slot: this is the text of a constant sampler.
 
+  // Stands for the origin at run time.
+  [[nodiscard]] std::uint32_t number() const;
   bool operator==(const OpaqueOrigin&) const = default;
 };
 
 bool isOpaque(clang::QualType type);
 
-// Every kernel parameter and constant that `variable` may hold.
-std::vector<OpaqueOrigin> opaqueOrigins(const Program& program, const Module& module, const clang::VarDecl* variable);
+// The parameter that an image or a sampler is a copy of; null if it is a constant.
+const clang::ParmVarDecl* parameterBehind(const clang::Expr* value);
+// The calls of a function or a block.
+std::vector<const clang::CallExpr*> callsOf(const Program& program, const clang::DeclContext* callee);
+
+// Every kernel parameter and constant that `value` may be.
+std::vector<OpaqueOrigin> opaqueOrigins(const Program& program, const Module& module, const clang::Expr* value);
+
+// A parameter with several origins may have a companion: a last parameter that holds the number() of the present one.
+constexpr llvm::StringLiteral kCompanionPrefix = "__rp_origin_of_";
+std::string companionName(const clang::ParmVarDecl* parameter);
+// What each of a kernel's companions is when the host launches it.
+std::vector<std::string> companionsFromHost(const clang::FunctionDecl* kernel, const Entry& entry);
 
 }  // namespace reprise::compiler

@@ -54,11 +54,13 @@ void checkEnqueuedCaptures(const Program& program, const PointerOrigins& origins
     if (use->getType()->isEventT()) {
       program.error(use->getLocation(), fmt::format("an enqueued block cannot capture the event_t '{}'", name));
     }
-    const clang::LangAS space = origins.spaceOf(use);
+    const bool isArray = use->getType()->isArrayType();
+    const clang::LangAS space = isArray ? use->getDecl()->getType().getAddressSpace() : origins.spaceOf(use);
     if (space == clang::LangAS::opencl_private || space == clang::LangAS::opencl_local) {
       program.error(use->getLocation(),
-                    fmt::format("an enqueued block cannot capture '{}', which points to the parent's {} memory", name,
-                                space == clang::LangAS::opencl_local ? "local" : "private"));
+                    fmt::format("an enqueued block cannot capture '{}', which points to the parent's {} memory{}", name,
+                                space == clang::LangAS::opencl_local ? "local" : "private",
+                                isArray ? "; put the array in a struct to pass a copy" : ""));
     }
   }
 }
@@ -66,10 +68,6 @@ void checkEnqueuedCaptures(const Program& program, const PointerOrigins& origins
 void checkLiteral(const Program& program, const clang::BlockExpr* literal) {
   for (const clang::DeclRefExpr* use : outerUses(program, literal)) {
     const std::string name = use->getDecl()->getNameAsString();
-    if (use->getType()->isArrayType()) {
-      program.error(use->getLocation(),
-                    fmt::format("a block cannot capture the array '{}'; put it in a struct to pass a copy", name));
-    }
     if (use->getType()->isBlockPointerType() &&
         program.source().span(use->getDecl()).contains(program.source().span(use))) {
       program.error(use->getLocation(), fmt::format("the block '{}' cannot use itself", name));

@@ -25,7 +25,7 @@ bool isRangeFunction(llvm::StringRef name) {
 }
 
 // ndrange_ND takes the items, the items and the group, or the offset and both.
-std::string defineRangeFunction(const std::string& name, unsigned dimensions, unsigned count) {
+std::string defineRangeFunction(const std::string& name, unsigned dimensions, unsigned count, bool uniformGroups) {
   const auto vector = [&](const std::string& parameter, const char* unused) {
     std::vector<std::string> parts(3, unused);
     for (unsigned i = 0; i < dimensions; ++i)
@@ -33,10 +33,14 @@ std::string defineRangeFunction(const std::string& name, unsigned dimensions, un
     return fmt::format("(ulong3)((ulong){})", fmt::join(parts, ", (ulong)"));
   };
   const std::string type = dimensions == 1 ? "size_t" : "private const size_t*";
-  return fmt::format("__rp_ndrange {}({}{} items{}) {{ return __rp_make_ndrange({}, {}, {}, {}); }}\n", name,
-                     count == 3 ? type + " offset, " : "", type, count >= 2 ? ", " + type + " group" : "", dimensions,
-                     count == 3 ? vector("offset", "0") : "(ulong3)(0)", vector("items", "1"),
-                     count >= 2 ? vector("group", "1") : "(ulong3)(0)");
+  const std::string items = vector("items", "1");
+  const std::string group = count >= 2 ? vector("group", "1") : "(ulong3)(0)";
+  // A range of no dimensions is invalid.
+  const std::string refusal =
+      uniformGroups && count >= 2 ? fmt::format("any({} % max({}, 1UL) != 0) ? 0 : ", items, group) : "";
+  return fmt::format("__rp_ndrange {}({}{} items{}) {{ return __rp_make_ndrange({}{}, {}, {}, {}); }}\n", name,
+                     count == 3 ? type + " offset, " : "", type, count >= 2 ? ", " + type + " group" : "", refusal,
+                     dimensions, count == 3 ? vector("offset", "0") : "(ulong3)(0)", items, group);
 }
 
 std::vector<Mention> typeMentions(const Program& program) {
@@ -74,7 +78,7 @@ void lowerDeviceRuntime(Program& program, Lowering& lowering) {
       const unsigned dimensions = name[name.size() - 2] - '0';
       const std::string function = fmt::format("__rp_range_{}d_{}", dimensions, call->getNumArgs());
       if (rangeFunctions.insert(function).second) {
-        source.insert(0, defineRangeFunction(function, dimensions, call->getNumArgs()));
+        source.insert(0, defineRangeFunction(function, dimensions, call->getNumArgs(), lowering.uniformGroups));
       }
       redirectCall(program, call, function, "");
     } else if (llvm::is_contained(kFunctions, std::string_view(name))) {

@@ -30,13 +30,25 @@ std::string unpack(const Program& program, const EntryArgument& argument, std::s
       return fmt::format("({})(size_t){}", storedPointerType(program, argument), field);
     case ParameterKind::Local:
       return fmt::format("({})(__rp_local_memory(__rp) + {})", storedPointerType(program, argument), field);
-    case ParameterKind::Opaque: {
-      const OpaqueOrigin& origin = argument.choices.front();
-      return origin.constant.empty() ? slotParameter(origin.slot) : origin.constant;
-    }
     default:
       return field;
   }
+}
+
+// No expression can choose between images, so there is a call for each combination of them, from `position` on.
+std::string callWithChoices(const std::string& callee, const std::vector<EntryArgument>& arguments,
+                            std::vector<std::string> values, std::size_t position) {
+  while (position < arguments.size() && arguments[position].choices.empty()) ++position;
+  if (position == arguments.size()) return fmt::format("{}({});", callee, fmt::join(values, ", "));
+  const std::string field = values[position];
+  std::string cases;
+  for (const OpaqueOrigin& origin : arguments[position].choices) {
+    values[position] = origin.constant.empty() ? slotParameter(origin.slot) : origin.constant;
+    std::string call = callWithChoices(callee, arguments, values, position + 1);
+    if (arguments[position].choices.size() == 1) return call;
+    cases += fmt::format("case {}U: {} break; ", origin.number(), call);
+  }
+  return fmt::format("switch ({}) {{ {}}}", field, cases);
 }
 
 }  // namespace
@@ -73,7 +85,7 @@ std::string fieldValue(const Program& program, const EntryArgument& argument, co
 }
 
 std::string defineEntry(const Program& program, Module& module, std::size_t entry, const std::string& callee,
-                        const std::vector<EntryArgument>& arguments) {
+                        const std::vector<EntryArgument>& arguments, const std::vector<std::string>& constants) {
   std::vector<std::uint32_t>& slots = module.entries[entry].opaqueSlots;
   std::string slotParameters;
   std::vector<std::string> values;
@@ -85,8 +97,9 @@ std::string defineEntry(const Program& program, Module& module, std::size_t entr
       slotParameters += fmt::format(", {} {}", module.opaqueTypes[origin.slot], slotParameter(origin.slot));
     }
   }
-  return fmt::format("void {}(private const {}* {}{}) {{ {}({}); }}\n", entryName(entry), argumentStructName(entry),
-                     kArgumentsParameter.data(), slotParameters, callee, fmt::join(values, ", "));
+  llvm::append_range(values, constants);
+  return fmt::format("void {}(private const {}* {}{}) {{ {} }}\n", entryName(entry), argumentStructName(entry),
+                     kArgumentsParameter.data(), slotParameters, callWithChoices(callee, arguments, values, 0));
 }
 
 void readArgumentLayout(const Program& program, std::size_t index, Entry& entry) {

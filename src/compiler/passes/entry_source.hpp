@@ -18,7 +18,7 @@ struct EntryArgument {
   [[nodiscard]] ParameterKind kind() const;
 
   clang::QualType type;
-  std::vector<OpaqueOrigin> choices;  // Not empty for an opaque argument.
+  std::vector<OpaqueOrigin> choices;  // Not empty for an opaque argument, whose field holds the number() of one.
 };
 
 std::string entryName(std::size_t entry);
@@ -29,9 +29,9 @@ std::string defineArgumentStruct(const Program& program, std::size_t entry,
                                  const std::vector<EntryArgument>& arguments);
 // What to store in the field of a Value or Buffer argument.
 std::string fieldValue(const Program& program, const EntryArgument& argument, const std::string& value);
-// Also sets the entry's opaqueSlots.
+// Also sets the entry's opaqueSlots. `callee` is given the `constants` after the arguments.
 std::string defineEntry(const Program& program, Module& module, std::size_t entry, const std::string& callee,
-                        const std::vector<EntryArgument>& arguments);
+                        const std::vector<EntryArgument>& arguments, const std::vector<std::string>& constants = {});
 
 // Fills in the sizes and offsets, from a parse that has the struct.
 void readArgumentLayout(const Program& program, std::size_t index, Entry& entry);

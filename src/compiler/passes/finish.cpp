@@ -119,15 +119,20 @@ class Finisher {
   [[nodiscard]] std::string hostKernel(const clang::FunctionDecl* kernel) const {
     const auto entry = llvm::find_if(module_.entries, [&](const Entry& e) { return e.name == kernel->getName(); });
     const bool isEntry = entry != module_.entries.end();
+    const auto own = kernel->parameters().take_front(isEntry ? entry->parameters.size() : 0);
     std::string arguments;
-    for (const auto* parameter : kernel->parameters()) arguments += ", " + parameter->getNameAsString();
+    for (const auto* parameter : own) arguments += ", " + parameter->getNameAsString();
+    Span list = parameterList(kernel);
+    if (own.size() < kernel->getNumParams()) {
+      for (const std::string& value : companionsFromHost(kernel, *entry)) arguments += ", " + value;
+      list.end = source_.tokenBefore(source_.span(kernel->getParamDecl(own.size())).begin).span.begin;
+    }
     const std::string body = isEntry && entry->usesRuntime
                                  ? ""
                                  : fmt::format(" __RP_KERNEL_CONTEXT({}); {}(__rp{}); ",
                                                isEntry ? entry->staticLocalBytes : 0, prefixed(kernel), arguments);
-    const std::string parameters = kernel->param_empty()
-                                       ? "__RP_ONLY_KERNEL_PARAMETERS"
-                                       : source_.text(parameterList(kernel)) + " __RP_KERNEL_PARAMETERS";
+    const std::string parameters =
+        kernel->param_empty() ? "__RP_ONLY_KERNEL_PARAMETERS" : source_.text(list) + " __RP_KERNEL_PARAMETERS";
     return fmt::format("{}{}kernel void {}({}) {{{}}}\n",
                        lineDirective(source_.place(source_.span(kernel->getLocation()).begin)),
                        kernelAttributes(kernel), kernel->getNameAsString(), parameters, body);
@@ -135,14 +140,18 @@ class Finisher {
 
   // Removes what would contradict __RP_FUNCTION.
   void clearSpecifiers(Span span, bool isKernel) {
-    static const llvm::StringSet<> kSpecifiers = {"static",       "extern",  "inline",   "__inline",
-                                                  "__inline__",   "kernel",  "__kernel", "noinline",
-                                                  "__noinline__", "optnone", "weak",     "used"};
+    static const llvm::StringSet<> kSpecifiers = {"static",     "extern", "inline",   "__inline",
+                                                  "__inline__", "kernel", "__kernel", "__noinline__"};
+    // A function that reads the context, or memory that the next launch changes, is no longer const or pure.
+    static const llvm::StringSet<> kAttributes = {"noinline", "optnone", "weak", "used", "const", "pure"};
     for (const Token* token = &source_.tokenFrom(span.begin); token->span.begin < span.end; ++token) {
-      if (isKernel && token->text.starts_with("__attribute")) {
+      if (token->text.starts_with("__attribute")) {
         const unsigned begin = token->span.begin;
         token = &source_.closing(source_.tokenFrom(token->span.end));
-        source_.replace({begin, token->span.end}, " ");
+        for (const Token& word : source_.tokens({begin, token->span.end})) {
+          if (kAttributes.contains(llvm::StringRef(word.text).trim('_'))) source_.replace(word.span, " ");
+        }
+        if (isKernel) source_.replace({begin, token->span.end}, " ");
       } else if (kSpecifiers.contains(token->text)) {
         source_.replace(token->span, " ");
       }

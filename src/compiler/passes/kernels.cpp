@@ -3,6 +3,7 @@
 
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/passes/entry_source.hpp"
+#include "compiler/passes/opaque_slots.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace reprise::compiler {
@@ -24,8 +25,7 @@ Parameter describe(const Program& program, const clang::ParmVarDecl* declaration
   parameter.name = declaration->getNameAsString();
   parameter.typeName = argumentTypeName(program, type);
   if (type->isQueueT()) parameter.kind = ParameterKind::Queue;
-  parameter.isConstant =
-      type->isPointerType() && type->getPointeeType().getAddressSpace() == clang::LangAS::opencl_constant;
+  parameter.isConstant = isConstantPointer(type);
   return parameter;
 }
 
@@ -49,14 +49,16 @@ void describeKernels(Program& program, Lowering& lowering) {
 void defineKernelEntries(Program& program, Lowering& lowering) {
   for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
     if (!entry.isKernel) break;
+    const clang::FunctionDecl* kernel = program.function(entry.name);
     std::vector<EntryArgument> arguments;
-    for (auto&& [parameter, declaration] : llvm::zip(entry.parameters, program.function(entry.name)->parameters())) {
+    for (auto&& [parameter, declaration] : llvm::zip(entry.parameters, kernel->parameters())) {
       EntryArgument& argument = arguments.emplace_back(declaration->getType());
       if (parameter.kind == ParameterKind::Opaque) argument.choices = {{parameter.opaqueSlot, ""}};
       if (parameter.kind != ParameterKind::Queue) parameter.kind = argument.kind();
     }
-    program.source().append(lineDirective({entry.file, entry.line}) + defineArgumentStruct(program, index, arguments) +
-                            defineEntry(program, lowering.module, index, entry.name, arguments));
+    program.source().append(
+        lineDirective({entry.file, entry.line}) + defineArgumentStruct(program, index, arguments) +
+        defineEntry(program, lowering.module, index, entry.name, arguments, companionsFromHost(kernel, entry)));
   }
 }
 

@@ -91,6 +91,21 @@ class LaunchFunction {
   std::string event_;
 };
 
+// C cannot assign to such a struct.
+bool hasConstMember(clang::QualType type) {
+  const clang::RecordDecl* record = type->getBaseElementTypeUnsafe()->getAsRecordDecl();
+  return record != nullptr && llvm::any_of(record->fields(), [](const clang::FieldDecl* field) {
+           return field->getType().isConstant(field->getASTContext()) || hasConstMember(field->getType());
+         });
+}
+
+std::string copyBytes(const char* space, const std::string& destination, const std::string& variable) {
+  return fmt::format(
+      "for (uint __rp_b = 0; __rp_b < sizeof({2}); ++__rp_b) (({0} uchar*){1})[__rp_b] = ((private "
+      "uchar*)&{2})[__rp_b];",
+      space, destination, variable);
+}
+
 }  // namespace
 
 std::size_t addSite(const Program& program, Module& module, const clang::CallExpr* call) {
@@ -114,6 +129,7 @@ void lowerEnqueueKernel(Program& program, Module& module, const clang::CallExpr*
   function.prepare(fmt::format("{} __rp_a; ulong __rp_bytes = __rp_static_local_bytes({});", record, block.entry));
   if (block.arguments.empty()) function.prepare("__rp_a.unused = 0;");
   std::string anyEmpty;
+  bool assignable = true;
   for (const auto& [position, argument] : llvm::enumerate(block.arguments)) {
     const std::string field = "__rp_a." + fieldName(position);
     if (position >= block.captures.size()) {
@@ -124,15 +140,20 @@ void lowerEnqueueKernel(Program& program, Module& module, const clang::CallExpr*
           size));
       anyEmpty += fmt::format("{} == 0 ? __RP_EMPTY_LOCAL : ", size);
     } else if (argument.kind() == ParameterKind::Opaque) {
-      function.prepare(fmt::format("{} = {};", field, argument.choices.front().slot));
+      function.prepare(fmt::format("{} = {};", field, function.pass("uint", block.captures[position])));
     } else {
       const std::string value = function.pass(argument.type, block.captures[position]);
-      function.prepare(fmt::format("{} = {};", field, fieldValue(program, argument, value)));
+      const bool asBytes = hasConstMember(argument.type);
+      function.prepare(asBytes ? copyBytes("private", "&" + field, value)
+                               : fmt::format("{} = {};", field, fieldValue(program, argument, value)));
+      assignable &= !asBytes;
     }
   }
+  const std::string destination = "__rp_launch_arguments(__rp, &__rp_l)";
   function.write(module, std::to_string(block.entry),
                  fmt::format("{}, {}, {}, {}__rp_bytes", queue, flags, range, anyEmpty),
-                 fmt::format("*(global {}*)__rp_launch_arguments(__rp, &__rp_l) = __rp_a;", record));
+                 assignable ? fmt::format("*(global {}*){} = __rp_a;", record, destination)
+                            : copyBytes("global", destination, "__rp_a"));
 }
 
 void lowerEnqueueMarker(Program& program, Module& module, const clang::CallExpr* call) {

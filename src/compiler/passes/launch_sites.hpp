@@ -19,7 +19,7 @@ std::size_t addSite(const Program& program, Module& module, const clang::CallExp
 struct EnqueuedBlock {
   std::size_t entry = 0;
   std::vector<EntryArgument> arguments;  // The captures, and then the block's own parameters.
-  std::vector<std::string> captures;     // Their values at the call.
+  std::vector<std::string> captures;     // Their values at the call; for an opaque one, its origin's number.
 };
 
 void lowerEnqueueKernel(Program& program, Module& module, const clang::CallExpr* call, const EnqueuedBlock& block);

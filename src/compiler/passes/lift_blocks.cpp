@@ -8,14 +8,22 @@
 #include "compiler/analysis/blocks.hpp"
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/passes/launch_sites.hpp"
+#include "compiler/passes/opaque_slots.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace reprise::compiler {
 namespace {
 
 struct Capture {
-  std::string name;                // In the scope that it is asked for.
-  const clang::VarDecl* variable;  // The user's variable that it is a copy of.
+  std::string name;               // In the scope that it is asked for.
+  const clang::DeclRefExpr* use;  // Of the user's variable that it is a copy of.
+
+  // An array is captured as a pointer to its first element.
+  [[nodiscard]] clang::QualType type() const {
+    const clang::ValueDecl* variable = use->getDecl();
+    const clang::QualType declared = variable->getType();
+    return declared->isArrayType() ? variable->getASTContext().getArrayDecayedType(declared) : declared;
+  }
 };
 
 class BlockLifter {
@@ -28,6 +36,7 @@ class BlockLifter {
       if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement)) lowerCall(call);
       if (const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(statement)) lowerDeclaration(declaration);
       if (const auto* loop = llvm::dyn_cast<clang::ForStmt>(statement)) moveInitialiserOut(loop);
+      if (const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(statement)) keepArrayAddress(unary);
       // Whatever uses the block drops this text; it remains where a block is merely mentioned.
       const auto* value = llvm::dyn_cast<clang::Expr>(statement);
       if (value != nullptr && value->getType()->isBlockPointerType()) source_.replace(source_.span(value), "0");
@@ -54,9 +63,8 @@ class BlockLifter {
     }
     for (const clang::DeclRefExpr* use : outerUses(program_, literalOf(block))) {
       const auto* variable = llvm::cast<clang::VarDecl>(use->getDecl());
-      for (const Capture& capture : hasBlockType(variable)
-                                        ? copiesIn(variable)
-                                        : std::vector<Capture>{{variable->getNameAsString(), variable}}) {
+      for (const Capture& capture :
+           hasBlockType(variable) ? copiesIn(variable) : std::vector<Capture>{{variable->getNameAsString(), use}}) {
         if (llvm::none_of(captures, [&](const Capture& other) { return other.name == capture.name; })) {
           captures.push_back(capture);
         }
@@ -69,9 +77,9 @@ class BlockLifter {
   [[nodiscard]] std::vector<Capture> copiesIn(const clang::VarDecl* blockVariable) const {
     std::vector<Capture> copies = capturesOf(blockVariable->getAnyInitializer());
     for (auto&& [position, copy] : llvm::enumerate(copies)) {
-      if (isOpaque(copy.variable->getType())) continue;
+      if (isOpaque(copy.type())) continue;
       copy.name = fmt::format("__rp_c{}_{}_{}", source_.span(blockVariable->getLocation()).begin, position,
-                              copy.variable->getNameAsString());
+                              copy.use->getDecl()->getNameAsString());
     }
     return copies;
   }
@@ -83,7 +91,7 @@ class BlockLifter {
   }
 
   [[nodiscard]] std::string declareCapture(const Capture& capture) const {
-    return declare(program_, valueType(capture.variable->getType()), capture.name);
+    return declare(program_, valueType(capture.type()), capture.name);
   }
 
   // Such as FP_CONTRACT, at the start of the compound statements around the literal.
@@ -121,15 +129,52 @@ class BlockLifter {
                                            source_.locatedText(source_.span(literal->getBody()))));
   }
 
-  EntryArgument capturedArgument(const clang::BlockExpr* literal, const Capture& capture) {
-    EntryArgument argument(capture.variable->getType());
+  EntryArgument capturedArgument(const Capture& capture) {
+    EntryArgument argument(capture.type());
     if (!isOpaque(argument.type)) return argument;
-    argument.choices = opaqueOrigins(program_, module_, capture.variable);
-    if (argument.choices.size() != 1) {
-      program_.error(literal->getBeginLoc(), fmt::format("Reprise cannot tell which kernel argument '{}' is",
-                                                         capture.variable->getNameAsString()));
+    argument.choices = opaqueOrigins(program_, module_, capture.use);
+    if (argument.choices.empty()) {  // Nothing calls the function, so any image of the right type will do.
+      argument.choices.push_back({slotOfType(program_, module_, argument.type), ""});
     }
     return argument;
+  }
+
+  void checkArguments(const clang::BlockExpr* literal, const EnqueuedBlock& block) {
+    constexpr std::size_t kMostCombinations = 64;
+    std::size_t combinations = 1;
+    for (const auto& [capture, argument] : llvm::zip(capturesOf(literal), block.arguments)) {
+      combinations = llvm::SaturatingMultiply(combinations, std::max<std::size_t>(argument.choices.size(), 1));
+      if (isConstantPointer(argument.type) && llvm::is_contained(module_.opaqueTypes, kConstantPointerSlot)) {
+        program_.error(
+            capture.use->getLocation(),
+            fmt::format("Reprise cannot pass the constant pointer '{}' to a child, since this program also has "
+                        "constant pointers to strings or in overloads; declare it 'global const'",
+                        capture.use->getDecl()->getNameAsString()));
+      }
+    }
+    if (combinations > kMostCombinations) {
+      program_.error(literal->getBeginLoc(),
+                     fmt::format("the images and samplers that this block captures may be {} combinations of kernel "
+                                 "arguments, and Reprise allows {}",
+                                 combinations, kMostCombinations));
+    }
+  }
+
+  // As capturedValues, but with the number of each image's or sampler's origin in its place.
+  [[nodiscard]] std::vector<std::string> storedValues(const clang::Expr* expression, const EnqueuedBlock& block) const {
+    const std::vector<Capture> captures = capturesOf(expression);
+    std::vector<std::string> values;
+    for (const auto& [capture, argument] : llvm::zip(captures, block.arguments)) {
+      if (argument.choices.size() < 2) {
+        values.push_back(argument.choices.empty() ? capture.name : "0");
+        continue;
+      }
+      const std::string companion = companionName(parameterBehind(capture.use));
+      values.push_back(llvm::find_if(captures, [&](const Capture& other) {
+                         return other.use->getDecl()->getName() == companion;
+                       })->name);
+    }
+    return values;
   }
 
   const EnqueuedBlock& entryFor(const clang::BlockExpr* literal) {
@@ -145,8 +190,9 @@ class BlockLifter {
     entry.file = source_.place(offset).file;
     entry.line = source_.place(offset).line;
 
-    for (const Capture& capture : capturesOf(literal)) block.arguments.push_back(capturedArgument(literal, capture));
+    for (const Capture& capture : capturesOf(literal)) block.arguments.push_back(capturedArgument(capture));
     for (const auto* own : literal->getBlockDecl()->parameters()) block.arguments.emplace_back(own->getType());
+    checkArguments(literal, block);
     if (program_.failed()) return block;
     source_.insert(program_.topLevelAt(offset).begin, defineArgumentStruct(program_, block.entry, block.arguments));
     source_.append(lineDirective(source_.place(offset)) +
@@ -165,7 +211,7 @@ class BlockLifter {
       EnqueuedBlock block = entryFor(literalOf(call->getArg(*position)));
       if (program_.failed()) return;
       if (builtin == "enqueue_kernel") {
-        block.captures = capturedValues(call->getArg(*position));
+        block.captures = storedValues(call->getArg(*position), block);
         lowerEnqueueKernel(program_, module_, call, block);
       } else {
         source_.replace(source_.span(call), fmt::format("__rp_{}(__rp, {})", builtin.str(), block.entry));
@@ -186,6 +232,17 @@ class BlockLifter {
       }
       return text.empty() ? ";" : text;
     });
+  }
+
+  // The capture is a pointer, which has an address of its own.
+  void keepArrayAddress(const clang::UnaryOperator* operation) {
+    const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(operation->getSubExpr()->IgnoreParens());
+    if (operation->getOpcode() != clang::UO_AddrOf || use == nullptr || !use->getType()->isArrayType() ||
+        !use->refersToEnclosingVariableOrCapture()) {
+      return;
+    }
+    const clang::QualType pointer = program_.context().getPointerType(use->getDecl()->getType());
+    source_.replace(source_.span(operation), fmt::format("(({}){})", declare(program_, pointer), source_.text(use)));
   }
 
   // A `for` has room for one declaration only.

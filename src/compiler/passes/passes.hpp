@@ -17,6 +17,7 @@ void hoistTypes(Program& program, Lowering& lowering);
 void hoistStaticVariables(Program& program, Lowering& lowering);
 
 void assignOpaqueSlots(Program& program, Lowering& lowering);
+void followOpaqueChoices(Program& program, Lowering& lowering);
 bool hasBlocks(const Program& program, const Lowering& lowering);
 void liftBlocks(Program& program, Lowering& lowering);
 bool usesDeviceRuntime(const Program& program, const Lowering& lowering);

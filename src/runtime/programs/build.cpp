@@ -63,11 +63,7 @@ std::string Build::driverOptions() const { return generatedOptions(recipe_, devi
 
 std::shared_ptr<const executor::Executable> Build::executable() const {
   return once(executable_, [&] {
-    const executor::Modules modules{module()};
-    const auto source = executor::generateSource(modules, driver::executionTraits(device_),
-                                                 {.executor = true, .detailedErrors = recipe_.anyUnitHas("-g")});
-    return std::make_shared<const executor::Executable>(
-        buildGenerated(context_.get(), device_, source, driverOptions()), device_, modules);
+    return buildExecutable(context_.get(), device_, {module()}, driverOptions(), recipe_.anyUnitHas("-g"));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/programs/generated.hpp"
 #include "runtime/programs/translation.hpp"
 
 namespace reprise::runtime {
@@ -13,6 +14,10 @@ using Modules = executor::Modules;
 constexpr const char* kArgumentInfo = " -cl-kernel-arg-info";
 
 bool usesRuntime(const Module& module) { return std::ranges::any_of(module.entries, &Entry::usesRuntime); }
+
+executor::Parts partsFor(const Recipe& recipe, const Module& module) {
+  return {.userKernels = true, .executor = usesRuntime(module), .detailedErrors = recipe.anyUnitHas("-g")};
+}
 
 driver::Memory makeVariables(const Module& module, cl_context context, cl_device_id device, cl_program kernels) {
   if (module.variableBytes == 0) return {};
@@ -26,15 +31,14 @@ driver::Memory makeVariables(const Module& module, cl_context context, cl_device
   return buffer;
 }
 
-// Devices that need different text each pick theirs with a macro.
+// The user's kernels alone. Devices that need different text each pick theirs with a macro.
 driver::Program buildForSeveral(cl_context context, const std::vector<Product*>& products, const Modules& modules) {
   Devices devices;
   std::vector<std::string> sources;
   std::vector<std::string> options;
   for (std::size_t i = 0; i < products.size(); ++i) {
     auto* const device = devices.emplace_back(products[i]->device);
-    const executor::Parts parts{.userKernels = true, .detailedErrors = products[i]->recipe->anyUnitHas("-g")};
-    sources.push_back(executor::generateSource({modules[i]}, driver::executionTraits(device), parts));
+    sources.push_back(executor::generateSource({modules[i]}, driver::portableTraits(device), {.userKernels = true}));
     options.push_back(generatedOptions(*products[i]->recipe, device) + kArgumentInfo);
   }
   const auto allEqual = [](const auto& list) { return std::ranges::count(list, list.front()) == std::ssize(list); };
@@ -64,21 +68,24 @@ void build(cl_context context, const std::vector<Product*>& products, ProgramSta
     product->log = std::move(lowering.log);
   }
 
-  const bool alone = products.size() == 1;
-  const auto& first = *products.front();
-  state.loweredKernels =
-      alone ? buildGenerated(context, first.device, loweredSource(*first.recipe, modules.front(), first.device),
-                             generatedOptions(*first.recipe, first.device) + kArgumentInfo)
-            : buildForSeveral(context, products, modules);
+  // With one device, the user's kernels and the executor's share a build.
+  std::shared_ptr<const executor::Executable> executable;
+  if (const auto& first = *products.front(); products.size() == 1) {
+    const auto parts = partsFor(*first.recipe, *modules.front());
+    const auto [program, traits] = buildModules(context, first.device, modules, parts,
+                                                generatedOptions(*first.recipe, first.device) + kArgumentInfo);
+    state.loweredKernels = program;
+    if (parts.executor)
+      executable = std::make_shared<const executor::Executable>(program, first.device, modules, traits);
+  } else {
+    state.loweredKernels = buildForSeveral(context, products, modules);
+  }
   state.lowered = modules.front();
 
   for (std::size_t i = 0; i < products.size(); ++i) {
     auto& product = *products[i];
     Build::Lowered lowered{modules[i], makeVariables(*modules[i], context, product.device, state.loweredKernels.get()),
-                           nullptr};
-    if (alone && usesRuntime(*modules[i])) {
-      lowered.executable = std::make_shared<const executor::Executable>(state.loweredKernels, product.device, modules);
-    }
+                           executable};
     product.build = std::make_shared<const Build>(context, product.device, *product.recipe, std::move(lowered));
     if (usesRuntime(*modules[i])) static_cast<void>(product.build->executable());
     product.byLayer = true;
@@ -89,9 +96,7 @@ void build(cl_context context, const std::vector<Product*>& products, ProgramSta
 }  // namespace
 
 std::string loweredSource(const Recipe& recipe, const std::shared_ptr<const Module>& module, cl_device_id device) {
-  const executor::Parts parts{
-      .userKernels = true, .executor = usesRuntime(*module), .detailedErrors = recipe.anyUnitHas("-g")};
-  return executor::generateSource({module}, driver::executionTraits(device), parts);
+  return executor::generateSource({module}, driver::executionTraits(device), partsFor(recipe, *module));
 }
 
 cl_int buildLowered(cl_context context, ProgramState& state) {

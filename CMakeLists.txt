@@ -17,15 +17,15 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+option(REPRISE_DEVELOPMENT "Build the tests and the benchmark" ON)
+option(REPRISE_UNITY "Compile each source folder as one file: quicker from scratch, slower after a small change" OFF)
+
 include(cmake/Targets.cmake)
 
 foreach(part support module compiler driver executor runtime layer cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
-    add_subdirectory(src/${part})
-  endif()
+  add_subdirectory(src/${part})
 endforeach()
 
-option(REPRISE_DEVELOPMENT "Build the tests and the benchmark" ON)
 enable_testing()
 add_subdirectory(examples)
 if(REPRISE_DEVELOPMENT)
@@ -33,6 +33,4 @@ if(REPRISE_DEVELOPMENT)
   add_subdirectory(bench)
 endif()
 
-if(TARGET reprise_cli)
-  include(cmake/Install.cmake)
-endif()
+include(cmake/Install.cmake)

@@ -2,11 +2,17 @@
 # are fixed and the tree can be moved.
 include(CMakePackageConfigHelpers)
 
+add_library(reprise_headers INTERFACE)
+target_include_directories(reprise_headers INTERFACE $<INSTALL_INTERFACE:include>)
+target_link_libraries(reprise_headers INTERFACE OpenCL::OpenCL)
+set_target_properties(reprise_headers PROPERTIES EXPORT_NAME headers)
 set_target_properties(reprise_layer PROPERTIES EXPORT_NAME layer)
 set_target_properties(reprise_cli PROPERTIES EXPORT_NAME command)
-install(TARGETS reprise_layer reprise_cli EXPORT reprise RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS reprise_layer reprise_cli reprise_headers EXPORT reprise
+  RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS example_quicksort example_bfs example_mandelbrot RUNTIME DESTINATION lib/reprise/examples)
 install(FILES examples/tree_sum.py DESTINATION lib/reprise/examples)
+install(DIRECTORY include/reprise DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/reprise RENAME copyright)
 install(DIRECTORY docs DESTINATION share/doc/reprise)
 install(FILES README.md DESTINATION share/doc/reprise OPTIONAL)

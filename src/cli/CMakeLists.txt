@@ -1,10 +1,10 @@
-if(NOT TARGET reprise_compiler OR NOT TARGET reprise_executor)
-  return()
-endif()
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(reprise_cli ${sources})
+add_executable(reprise_cli)
+reprise_sources(reprise_cli)
 target_link_libraries(reprise_cli PRIVATE reprise_runtime reprise_compiler CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(reprise_cli PRIVATE REPRISE_VERSION="${PROJECT_VERSION}")
+reprise_embed(reprise_cli workloads.cl)
+# The command's own code is never hot, and CLI11 and the JSON library take long to optimise.
+target_compile_options(reprise_cli PRIVATE -O1)
 set_target_properties(reprise_cli PROPERTIES OUTPUT_NAME reprise)

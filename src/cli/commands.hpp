@@ -1,6 +1,7 @@
 // The subcommands of `reprise`. Each returns the exit status, or throws with a message for the user.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,12 @@ constexpr int kNotFound = 127;
 // Returns only if the command cannot be started.
 int run(const std::vector<std::string>& command);
 int lower(const std::string& file, const std::vector<std::string>& buildOptions, unsigned deviceNumber);
+// Of every device, unless one is chosen. Returns 1 if there is a problem.
+int doctor(std::optional<unsigned> deviceNumber, bool asJson);
+int bench(unsigned deviceNumber, double seconds, bool asJson);
 
+// For the use of probe.hpp: runs the workloads on the device, or lists all devices.
+int probe(std::optional<unsigned> deviceNumber, double seconds, unsigned limitSeconds);
 // For the layer's use: a CompileRequest on standard input, its CompileResult on standard output.
 int compile();
 

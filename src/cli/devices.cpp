@@ -15,6 +15,7 @@ void bindLoader() {
 #define REPRISE_BIND(name) api().name = reinterpret_cast<decltype(api().name)>(loader.symbol(#name))
   REPRISE_BIND(clGetPlatformIDs);
   REPRISE_BIND(clGetPlatformInfo);
+  REPRISE_BIND(clGetExtensionFunctionAddressForPlatform);
   REPRISE_BIND(clGetDeviceIDs);
   REPRISE_BIND(clGetDeviceInfo);
   REPRISE_BIND(clCreateContext);

@@ -43,9 +43,8 @@ void requireLoadableLayer() {
 
 std::string Loaders::problem() const {
   if (!layered.empty()) return "";
-  const std::string remedy = "; install ocl-icd 2.3 or later (on Debian: apt install ocl-icd-libopencl1)";
-  if (usual.empty()) return std::string("there is no OpenCL loader, ") + kLoaderName + remedy;
-  return "the OpenCL loader " + usual.string() + " ignores layers, and there is no other" + remedy;
+  if (usual.empty()) return std::string("there is no OpenCL loader, ") + kLoaderName;
+  return "the OpenCL loader " + usual.string() + " ignores layers, and there is no other";
 }
 
 Loaders findLoaders(const std::string& program) {
@@ -61,17 +60,20 @@ Loaders findLoaders(const std::string& program) {
   return loaders;
 }
 
+void preferLayeredLoader(const Loaders& loaders) {
+  if (loaders.layered.empty() || loaders.layered == loaders.usual) return;
+  log(LogLevel::Info, loaders.usual.string() + " ignores layers; using " + loaders.layered.string());
+  os::preloadInChildren(fs::absolute(loaders.layered));
+}
+
 void enableLayer(const Loaders& loaders) {
   requireLoadableLayer();
-  if (loaders.layered.empty() && !loaders.usual.empty()) {
-    throw std::runtime_error("the layer could not be loaded: " + loaders.problem());
-  }
   if (loaders.layered.empty()) {
-    log(LogLevel::Error, "the layer will not be loaded unless the program brings a loader: " + loaders.problem());
-  } else if (loaders.layered != loaders.usual) {
-    log(LogLevel::Info, loaders.usual.string() + " ignores layers; using " + loaders.layered.string());
-    os::preloadInChildren(fs::absolute(loaders.layered));
+    const auto why = loaders.problem() + "; " + kLoaderRemedy;
+    if (!loaders.usual.empty()) throw std::runtime_error("the layer could not be loaded: " + why);
+    log(LogLevel::Error, "the layer will not be loaded unless the program brings a loader: " + why);
   }
+  preferLayeredLoader(loaders);
 
   // First, since ocl-icd lets a program's children inherit only the first.
   auto layers = split(os::variable("OPENCL_LAYERS"), ":");

@@ -17,6 +17,8 @@ namespace {
 using Arguments = std::vector<std::string>;
 
 constexpr int kMisuse = 2;
+// Long enough for a driver to compile the fused loop.
+constexpr double kBenchSeconds = 15;
 
 // A flag sets its setting's variable, which the layer then reads in the command's process.
 template <class Type>
@@ -60,14 +62,28 @@ int dispatch(Arguments arguments) {
   CLI::App app("Device-side enqueue and cheap launch loops for any OpenCL driver", "reprise");
   app.set_version_flag("--version", "reprise " REPRISE_VERSION);
   app.require_subcommand(1);
-  unsigned device = 0;
+  std::optional<unsigned> device;
   std::string file;
+  bool asJson = false;
+  double seconds = kBenchSeconds;
+  unsigned limitSeconds = 0;
 
   auto& runApp = addCommand(app, "run", "Run a program with the layer: reprise run [SETTINGS] -- COMMAND...");
   runApp.prefix_command();
+  auto& doctorApp = addCommand(app, "doctor", "Show what each device has, test each mode, and name any problem");
+  auto& benchApp = addCommand(app, "bench", "Measure the cost of a launch with the layer and without it");
+  benchApp.add_option("--seconds", seconds, "How long the layer's side runs")
+      ->check(CLI::Range(0.0, 3600.0))
+      ->capture_default_str();
   auto& lowerApp = addCommand(app, "lower", "Print a file's generated source: reprise lower FILE [-- BUILD OPTIONS]");
   lowerApp.add_option("file", file, "OpenCL C source; 2.0 unless -cl-std says otherwise")->required();
-  lowerApp.add_option("--device", device, "The device's number in `reprise doctor`");
+  auto& probeApp = *app.add_subcommand("probe")->group("");
+  probeApp.add_option("--seconds", seconds);
+  probeApp.add_option("--limit", limitSeconds);
+  for (auto* each : {&doctorApp, &benchApp, &lowerApp, &probeApp}) {
+    each->add_option("--device", device, "The device's number in `reprise doctor`");
+  }
+  for (auto* each : {&doctorApp, &benchApp}) each->add_flag("--json", asJson, "Print JSON");
   const auto& compileApp = *app.add_subcommand("compile")->group("");
 
   try {
@@ -78,7 +94,11 @@ int dispatch(Arguments arguments) {
   }
   if (compileApp) return compile();
   if (!settings().errors.empty()) return misuse(settings().errors);
-  if (lowerApp) return lower(file, tail, device);
+  if (lowerApp) return lower(file, tail, device.value_or(0));
+  if (!runApp && !tail.empty()) return misuse({"unexpected " + tail.front() + " after --"});
+  if (probeApp) return probe(device, seconds, limitSeconds);
+  if (doctorApp) return doctor(device, asJson);
+  if (benchApp) return bench(device.value_or(0), seconds, asJson);
 
   auto command = runApp.remaining();
   if (!command.empty() && command.front().starts_with("-")) {

@@ -1,11 +1,11 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(reprise_layer SHARED ${sources})
+add_library(reprise_layer SHARED)
+reprise_sources(reprise_layer)
 target_link_libraries(reprise_layer PRIVATE reprise_runtime)
 target_compile_definitions(reprise_layer PRIVATE REPRISE_VERSION="${PROJECT_VERSION}")
 # nodelete: worker threads and the driver's callbacks outlive a loader that closes its layers.
 target_link_options(reprise_layer PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
-if(TARGET reprise_executor AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   # An application may bring an older libstdc++, and loaders are silent about a layer that does not load.
   target_link_options(reprise_layer PRIVATE -static-libstdc++ LINKER:-z,defs)
 endif()

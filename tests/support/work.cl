@@ -53,3 +53,9 @@ kernel void endless(global uint* state) {
   state[0] += 1;
   enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ endless(state); });
 }
+
+kernel void stuck(global uint* state) {
+  clk_event_t gate = create_user_event();
+  ndrange_t one = ndrange_1D(1);
+  enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, one, 1, &gate, NULL, ^{ state[0] = 1; });  // @stuck
+}

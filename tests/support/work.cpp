@@ -1,5 +1,7 @@
 #include "tests/support/work.hpp"
 
+#include <algorithm>
+
 #include "tests/support/paths.hpp"
 
 namespace reprise::test {
@@ -7,6 +9,10 @@ namespace reprise::test {
 const std::string& nestedSource() {
   static const std::string text = readFile(sourcePath("tests/support/work.cl"));
   return text;
+}
+
+std::string lineMarked(const std::string& mark) {
+  return std::to_string(1 + std::ranges::count(nestedSource().substr(0, nestedSource().find("// @" + mark)), '\n'));
 }
 
 bool runChain(const Rig& on, cl_program nested, cl_uint depth) {

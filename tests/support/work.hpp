@@ -8,6 +8,8 @@ namespace reprise::test {
 
 // The text of work.cl.
 const std::string& nestedSource();
+// The number of its line that ends in "// @mark".
+std::string lineMarked(const std::string& mark);
 
 // A kernel enqueues itself so deep.
 bool runChain(const Rig& on, cl_program nested, cl_uint depth);

@@ -68,6 +68,7 @@ std::vector<fs::path> libraryFolders() {
 void preloadInChildren(const fs::path& library) {
   // Last, since a sanitizer's library must stay first.
   auto libraries = split(variable("LD_PRELOAD"), ": ");
+  std::erase(libraries, library);
   libraries.push_back(library);
   setVariable("LD_PRELOAD", join(libraries, ":"));
 }

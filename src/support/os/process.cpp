@@ -151,4 +151,6 @@ void limitSelf(std::chrono::seconds time, std::uint64_t bytes) {
   lowerLimit(RLIMIT_CORE, 0);
 }
 
+void endSelfAfter(std::chrono::seconds time) { alarm(time.count()); }
+
 }  // namespace reprise::os

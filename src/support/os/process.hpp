@@ -28,5 +28,7 @@ Finished runChild(const Command& command, const std::map<std::string, std::strin
 
 // From now on, this process may use so much processor time and so much more memory, and leaves no core file.
 void limitSelf(std::chrono::seconds time, std::uint64_t bytes);
+// A signal ends this process when so much time has passed.
+void endSelfAfter(std::chrono::seconds time);
 
 }  // namespace reprise::os

@@ -5,5 +5,5 @@ find_package(reprise 0.1 REQUIRED)
 enable_testing()
 
 add_executable(plain has_device_enqueue.c)
-target_link_libraries(plain PRIVATE OpenCL::OpenCL)
+target_link_libraries(plain PRIVATE reprise::headers)
 add_test(NAME wrapped COMMAND reprise::command run -- $<TARGET_FILE:plain>)

@@ -1,6 +1,7 @@
-// Succeeds if the first device offers device enqueue.
+// Succeeds if the first device offers device enqueue, and the layer's capacity query.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+#include <reprise/cl_reprise_capacity.h>
 
 int main(void) {
   cl_platform_id platform = NULL;
@@ -9,5 +10,7 @@ int main(void) {
   clGetPlatformIDs(1, &platform, NULL);
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
   clGetDeviceInfo(device, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, sizeof(capabilities), &capabilities, NULL);
-  return capabilities == 0;
+  const clGetLaunchCapacityREPRISE_fn capacity =
+      (clGetLaunchCapacityREPRISE_fn)clGetExtensionFunctionAddressForPlatform(platform, "clGetLaunchCapacityREPRISE");
+  return capabilities == 0 || capacity == NULL;
 }

@@ -6,6 +6,39 @@
 #include <stdexcept>
 
 namespace reprise::compiler {
+namespace {
+
+// Where a call is given a constant sampler, Clang puts the variable's initialiser in the place of its name.
+void addSamplerArguments(const Program& program, std::vector<Mention>& found) {
+  const auto valueIn = [](const clang::Expr* sampler) {
+    const auto* cast = llvm::dyn_cast_or_null<clang::CastExpr>(sampler);
+    return cast && cast->getCastKind() == clang::CK_IntToOCLSampler ? cast->getSubExpr() : nullptr;
+  };
+  llvm::DenseMap<const clang::Expr*, const clang::VarDecl*> samplers;
+  for (const auto* variable : program.all<clang::VarDecl>()) {
+    if (const clang::Expr* value = valueIn(variable->getInit())) samplers[value] = variable->getCanonicalDecl();
+  }
+  if (samplers.empty()) return;
+
+  const SourceText& source = program.source();
+  llvm::DenseSet<unsigned> known;
+  for (const Mention& mention : found) known.insert(mention.span.begin);
+  for (const auto* call : program.all<clang::CallExpr>()) {
+    for (const clang::Expr* argument : call->arguments()) {
+      const clang::VarDecl* sampler = samplers.lookup(valueIn(argument));
+      if (sampler == nullptr) continue;
+      for (const Token& token : source.tokens(source.span(call))) {
+        const std::string_view before = source.tokenBefore(token.span.begin).text;
+        if (sampler->getName() == llvm::StringRef(token.text) && before != "." && before != "->" &&
+            known.insert(token.span.begin).second) {
+          found.push_back({sampler, token.span});
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
 
 Program::Program(const std::string& text, const std::string& prelude, const Dialect& dialect,
                  const CompileTarget& target, std::string& log)
@@ -49,6 +82,7 @@ std::vector<Mention> Program::mentions() const {
     if (const auto alias = type.getAs<clang::TypedefTypeLoc>()) add(alias.getTypedefNameDecl(), alias.getNameLoc());
     if (const auto tag = type.getAs<clang::TagTypeLoc>()) add(tag.getDecl(), tag.getNameLoc());
   }
+  addSamplerArguments(*this, found);
   return found;
 }
 

@@ -36,7 +36,6 @@ class BlockLifter {
       if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement)) lowerCall(call);
       if (const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(statement)) lowerDeclaration(declaration);
       if (const auto* loop = llvm::dyn_cast<clang::ForStmt>(statement)) moveInitialiserOut(loop);
-      if (const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(statement)) keepArrayAddress(unary);
       // Whatever uses the block drops this text; it remains where a block is merely mentioned.
       const auto* value = llvm::dyn_cast<clang::Expr>(statement);
       if (value != nullptr && value->getType()->isBlockPointerType()) source_.replace(source_.span(value), "0");
@@ -232,17 +231,6 @@ class BlockLifter {
       }
       return text.empty() ? ";" : text;
     });
-  }
-
-  // The capture is a pointer, which has an address of its own.
-  void keepArrayAddress(const clang::UnaryOperator* operation) {
-    const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(operation->getSubExpr()->IgnoreParens());
-    if (operation->getOpcode() != clang::UO_AddrOf || use == nullptr || !use->getType()->isArrayType() ||
-        !use->refersToEnclosingVariableOrCapture()) {
-      return;
-    }
-    const clang::QualType pointer = program_.context().getPointerType(use->getDecl()->getType());
-    source_.replace(source_.span(operation), fmt::format("(({}){})", declare(program_, pointer), source_.text(use)));
   }
 
   // A `for` has room for one declaration only.

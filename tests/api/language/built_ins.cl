@@ -31,9 +31,9 @@ kernel void failedUserEvent(global int* out) {
   release_event(gate);
 }
 
-kernel void profile(global int* out, global ulong* times) {
+kernel void profile(global int* out, global ulong* times, queue_t profiled) {
   clk_event_t timed;
-  enqueue_kernel(QUEUE, AFTER, ONE, 0, NULL, &timed, ^{
+  enqueue_kernel(profiled, AFTER, ONE, 0, NULL, &timed, ^{
     for (volatile int i = 0; i < 1000000; ++i) {}
     CHILD(for (volatile int i = 0; i < 1000000; ++i) {} *out = 1);
   });
@@ -58,10 +58,12 @@ kernel void severalQueues(global int* out, queue_t first, queue_t second) {
   release_event(done);
 }
 
+#ifndef NATIVE
 kernel void whichIsDefault(global int* out, queue_t first, queue_t second) {
   out[0] = get_default_queue() == first;
   out[1] = get_default_queue() == second;
 }
+#endif
 
 kernel void shape(global int* out) {
   const size_t offset[] = {10, 20, 30}, items[] = {5, 4, 3}, group[] = {2, 4, 2};

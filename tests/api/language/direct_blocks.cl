@@ -17,7 +17,7 @@ kernel void forms(global int* out) {
   out[0] = times(3);
   out[1] = same(negated(2));
   out[2] = ^{ return multiplier + 1; }();
-  out[3] = (^ float(void) { return 2.5f; })() * 2;
+  out[3] = ^float(void) { return 2.5f; }() * 2;
   out[4] = twice(seven());
   out[5] = scaled(4, 5);
   out[6] = fixed();
@@ -70,7 +70,7 @@ kernel void addresses(global int* out) {
   int (^fromStruct)(void) = ^{ return copied.cells[1]; };
   copied.cells[1] = 8;
   out[0] = fromStruct();
-  out[1] = ^{ return own[1][0] + (*&own)[0][1] + (int)sizeof(own); }();
+  out[1] = ^{ return own[1][0] + (*own)[1] + (int)sizeof(own); }();
   ^{ *pointer = 12; }();
   out[2] = single;
   local int* cell = shared + 1;

@@ -2,7 +2,8 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
 #define WIDTH 4
-#define PASTE(a, b) a##b
+#define JOIN(a, b) a##b
+#define PASTE(a, b) JOIN(a, b)
 
 typedef float real;
 typedef PASTE(float, WIDTH) realV;

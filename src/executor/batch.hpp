@@ -45,6 +45,7 @@ struct Batch {
   // Runs the launches again and again.
   struct Loop {
     std::uint64_t iterations = 1;
+    std::uint32_t moreLaunches = 0;  // The first so many of one more iteration.
     // Stop after an iteration that leaves the 32-bit word at this byte offset of buffers[buffer] other than 0.
     struct Flag {
       std::uint32_t buffer = 0;
@@ -73,6 +74,7 @@ struct Batch {
   cl_mem variables = nullptr;      // Program-scope variables.
   std::uint64_t defaultQueue = 0;  // What get_default_queue() returns; 0 if the device has none.
   Loop loop;
+  void (*checkpoint)() = nullptr;  // Called each time that the device returns to the host, and is idle.
 };
 
 }  // namespace reprise::executor

@@ -94,6 +94,7 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
     dispatcher.plan(std::chrono::nanoseconds(std::chrono::steady_clock::now() - began).count());
     download(queue, memory.control, kScheduleAt, status);
     if (schedule.step.action == __RP_FINISH) break;
+    if (batch.checkpoint) batch.checkpoint();
     if (batch.loop.progress)
       batch.loop.progress->store((planned - schedule.plan.remaining - schedule.plan.busy) / period);
     if (batch.loop.cancelled && batch.loop.cancelled->load() && schedule.plan.remaining >= period) {

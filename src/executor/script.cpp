@@ -141,7 +141,7 @@ void Script::write(const Blueprint& blueprint, const Batch& batch) {
   start.counters.leastKey[0] = start.counters.leastKey[1] = start.counters.nextKey = start.counters.stuck = ~0U;
   start.counters.cursor = records_.empty() ? 0 : records_.front();
   start.step.entry = blueprint.nothingEntry();
-  start.plan.remaining = iterations_ * period_;
+  start.plan.remaining = iterations_ * period_ + loop.moreLaunches;
   start.plan.fertility = kFirstFertility;
   start.plan.scriptTable = table;
   start.plan.scriptLaunches = records_.size();

@@ -5,6 +5,7 @@
 #include "layer/areas.hpp"
 #include "layer/extensions.hpp"
 #include "layer/guard.hpp"
+#include "layer/queue.hpp"
 #include "layer/reply.hpp"
 
 namespace reprise::layer {
@@ -30,12 +31,13 @@ cl_int CL_API_CALL getPlatformInfo(cl_platform_id platform, cl_platform_info nam
 
 void* CL_API_CALL getExtensionFunctionAddress(const char* name) {
   const auto* own = name == nullptr ? nullptr : findExtensionFunction(name);
-  return own != nullptr ? *own : api().clGetExtensionFunctionAddress(name);
+  return own != nullptr ? *own : handOutDriverFunction(name, api().clGetExtensionFunctionAddress(name));
 }
 
 void* CL_API_CALL getExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* name) {
   const auto* own = name == nullptr ? nullptr : findExtensionFunction(name);
-  return own != nullptr ? *own : api().clGetExtensionFunctionAddressForPlatform(platform, name);
+  return own != nullptr ? *own
+                        : handOutDriverFunction(name, api().clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
 }  // namespace

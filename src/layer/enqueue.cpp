@@ -1,0 +1,211 @@
+// Every command. The common ones may be held back; the rest go to the driver in their turn.
+#include <cstring>
+#include <tuple>
+#include <type_traits>
+
+#include "layer/areas.hpp"
+#include "layer/guard.hpp"
+#include "runtime/queues/queue.hpp"
+#include "runtime/threads.hpp"
+
+namespace reprise::layer {
+namespace {
+
+using runtime::Queue;
+using runtime::Transfer;
+using Dispatch = cl_icd_dispatch;
+
+constexpr std::size_t kNeverBlocks = 0;
+
+// A command's parameters start with the queue, and end in the wait list, the event and, for a map, the error code.
+// `BlockingAt` is the place of its cl_bool blocking.
+template <auto Entry, std::size_t BlockingAt = kNeverBlocks, Queue::Manner Otherwise = Queue::Manner::NonBlocking,
+          class = decltype(Entry)>
+struct Passed;
+
+template <auto Entry, std::size_t BlockingAt, Queue::Manner Otherwise, class Result, class... Parameters>
+struct Passed<Entry, BlockingAt, Otherwise, Result (CL_API_CALL* Dispatch::*)(Parameters...)> {
+  static constexpr bool kIsMap = std::is_pointer_v<Result>;
+  static constexpr std::size_t kEventAt = sizeof...(Parameters) - (kIsMap ? 2 : 1);
+
+  static void install(Dispatch& table, const char* entryPoint) {
+    name = entryPoint;
+    if (table.*Entry != nullptr) table.*Entry = enqueue;
+  }
+
+  static cl_int pass(std::tuple<Parameters...> arguments, void** mapped = nullptr) {
+    auto& count = std::get<kEventAt - 2>(arguments);
+    auto& waits = std::get<kEventAt - 1>(arguments);
+    const bool blocks = BlockingAt != kNeverBlocks && std::get<BlockingAt>(arguments);
+    const runtime::Waiting waiting;
+    const auto call = [&](cl_uint driverCount, const cl_event* driverWaits) {
+      count = driverCount;
+      waits = driverWaits;
+      if constexpr (kIsMap) {
+        cl_int status = CL_SUCCESS;
+        std::get<kEventAt + 1>(arguments) = &status;
+        *mapped = std::apply(driver::api().*Entry, arguments);
+        return status;
+      } else {
+        return std::apply(driver::api().*Entry, arguments);
+      }
+    };
+    // A map that is declined has no address to give.
+    auto* const event = kIsMap ? nullptr : std::get<kEventAt>(arguments);
+    return Queue::of(std::get<0>(arguments))
+        .pass(blocks ? Queue::Manner::Blocking : Otherwise, {count, waits}, event, call);
+  }
+
+  static Result CL_API_CALL enqueue(Parameters... parameters) {
+    if constexpr (kIsMap) {
+      return guard(name, std::get<kEventAt + 1>(std::tuple(parameters...)), [&] {
+        void* mapped = nullptr;
+        driver::check(pass({parameters...}, &mapped), "The driver");
+        require(mapped != nullptr, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                "an event in the wait list has failed");
+        return mapped;
+      });
+    } else {
+      return guard(name, [&] { return pass({parameters...}); });
+    }
+  }
+
+  static inline const char* name = nullptr;
+};
+
+cl_int CL_API_CALL enqueueNdRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                        const size_t* offset, const size_t* global, const size_t* local, cl_uint count,
+                                        const cl_event* waits, cl_event* event) {
+  return guard("clEnqueueNDRangeKernel", [&] {
+    return Queue::of(queue).launch(CL_COMMAND_NDRANGE_KERNEL, kernel, {dimensions, offset, global, local},
+                                   {count, waits}, event);
+  });
+}
+
+cl_int CL_API_CALL enqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waits,
+                               cl_event* event) {
+  return guard("clEnqueueTask", [&] {
+    const size_t one = 1;
+    return Queue::of(queue).launch(CL_COMMAND_TASK, kernel, {1, nullptr, &one, &one}, {count, waits}, event);
+  });
+}
+
+cl_int CL_API_CALL enqueueReadBuffer(cl_command_queue queue, cl_mem from, cl_bool blocking, size_t offset, size_t size,
+                                     void* host, cl_uint count, const cl_event* waits, cl_event* event) {
+  return guard("clEnqueueReadBuffer", [&] {
+    if (blocking == CL_FALSE &&
+        Queue::of(queue).holdBackTransfer(CL_COMMAND_READ_BUFFER,
+                                          {.from = from, .fromOffset = offset, .size = size, .host = host},
+                                          {count, waits}, event)) {
+      return CL_SUCCESS;
+    }
+    return Passed<&Dispatch::clEnqueueReadBuffer, 2>::pass(
+        {queue, from, blocking, offset, size, host, count, waits, event});
+  });
+}
+
+cl_int CL_API_CALL enqueueWriteBuffer(cl_command_queue queue, cl_mem to, cl_bool blocking, size_t offset, size_t size,
+                                      const void* host, cl_uint count, const cl_event* waits, cl_event* event) {
+  return guard("clEnqueueWriteBuffer", [&] {
+    if (blocking == CL_FALSE &&
+        Queue::of(queue).holdBackTransfer(CL_COMMAND_WRITE_BUFFER,
+                                          {.to = to, .toOffset = offset, .size = size, .host = const_cast<void*>(host)},
+                                          {count, waits}, event)) {
+      return CL_SUCCESS;
+    }
+    return Passed<&Dispatch::clEnqueueWriteBuffer, 2>::pass(
+        {queue, to, blocking, offset, size, host, count, waits, event});
+  });
+}
+
+cl_int CL_API_CALL enqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t fromOffset, size_t toOffset,
+                                     size_t size, cl_uint count, const cl_event* waits, cl_event* event) {
+  return guard("clEnqueueCopyBuffer", [&] {
+    const Transfer copy{from, to, fromOffset, toOffset, size};
+    if (Queue::of(queue).holdBackTransfer(CL_COMMAND_COPY_BUFFER, copy, {count, waits}, event)) return CL_SUCCESS;
+    return Passed<&Dispatch::clEnqueueCopyBuffer>::pass(
+        {queue, from, to, fromOffset, toOffset, size, count, waits, event});
+  });
+}
+
+cl_int CL_API_CALL enqueueFillBuffer(cl_command_queue queue, cl_mem to, const void* pattern, size_t patternSize,
+                                     size_t offset, size_t size, cl_uint count, const cl_event* waits,
+                                     cl_event* event) {
+  return guard("clEnqueueFillBuffer", [&] {
+    Transfer fill{.to = to, .toOffset = offset, .size = size, .patternSize = patternSize};
+    if (pattern != nullptr && patternSize <= fill.pattern.size()) {
+      std::memcpy(fill.pattern.data(), pattern, patternSize);
+      if (Queue::of(queue).holdBackTransfer(CL_COMMAND_FILL_BUFFER, fill, {count, waits}, event)) return CL_SUCCESS;
+    }
+    return Passed<&Dispatch::clEnqueueFillBuffer>::pass(
+        {queue, to, pattern, patternSize, offset, size, count, waits, event});
+  });
+}
+
+template <auto Entry, cl_command_type Type>
+cl_int CL_API_CALL enqueueOrdering(cl_command_queue queue, cl_uint count, const cl_event* waits, cl_event* event) {
+  return guard(Type == CL_COMMAND_MARKER ? "clEnqueueMarkerWithWaitList" : "clEnqueueBarrierWithWaitList", [&] {
+    if (Queue::of(queue).holdBackMarker(Type, {count, waits}, event)) return CL_SUCCESS;
+    return Passed<Entry, kNeverBlocks, Queue::Manner::PartOfLoop>::pass({queue, count, waits, event});
+  });
+}
+
+constexpr auto kMarker = enqueueOrdering<&Dispatch::clEnqueueMarkerWithWaitList, CL_COMMAND_MARKER>;
+constexpr auto kBarrier = enqueueOrdering<&Dispatch::clEnqueueBarrierWithWaitList, CL_COMMAND_BARRIER>;
+
+cl_int CL_API_CALL enqueueMarker(cl_command_queue queue, cl_event* event) {
+  return event == nullptr && Queue::find(queue) != nullptr ? CL_INVALID_VALUE : kMarker(queue, 0, nullptr, event);
+}
+
+cl_int CL_API_CALL enqueueBarrier(cl_command_queue queue) { return kBarrier(queue, 0, nullptr, nullptr); }
+
+cl_int CL_API_CALL enqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event* waits) {
+  if (Queue::find(queue) != nullptr && (count == 0 || waits == nullptr)) return CL_INVALID_VALUE;
+  const cl_int status = kBarrier(queue, count, waits, nullptr);
+  return status == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : status;
+}
+
+}  // namespace
+
+void installEnqueue(cl_icd_dispatch& table) {
+  table.clEnqueueNDRangeKernel = enqueueNdRangeKernel;
+  table.clEnqueueTask = enqueueTask;
+  table.clEnqueueReadBuffer = enqueueReadBuffer;
+  table.clEnqueueWriteBuffer = enqueueWriteBuffer;
+  table.clEnqueueCopyBuffer = enqueueCopyBuffer;
+  table.clEnqueueFillBuffer = enqueueFillBuffer;
+  table.clEnqueueMarkerWithWaitList = kMarker;
+  table.clEnqueueBarrierWithWaitList = kBarrier;
+  table.clEnqueueMarker = enqueueMarker;
+  table.clEnqueueBarrier = enqueueBarrier;
+  table.clEnqueueWaitForEvents = enqueueWaitForEvents;
+
+#define REPRISE_PASS(function, blockingAt) Passed<&Dispatch::function, blockingAt>::install(table, #function)
+  REPRISE_PASS(clEnqueueReadBufferRect, 2);
+  REPRISE_PASS(clEnqueueWriteBufferRect, 2);
+  REPRISE_PASS(clEnqueueReadImage, 2);
+  REPRISE_PASS(clEnqueueWriteImage, 2);
+  REPRISE_PASS(clEnqueueMapBuffer, 2);
+  REPRISE_PASS(clEnqueueMapImage, 2);
+  REPRISE_PASS(clEnqueueSVMMemcpy, 1);
+  REPRISE_PASS(clEnqueueSVMMap, 1);
+  REPRISE_PASS(clEnqueueCopyBufferRect, kNeverBlocks);
+  REPRISE_PASS(clEnqueueCopyImage, kNeverBlocks);
+  REPRISE_PASS(clEnqueueCopyImageToBuffer, kNeverBlocks);
+  REPRISE_PASS(clEnqueueCopyBufferToImage, kNeverBlocks);
+  REPRISE_PASS(clEnqueueFillImage, kNeverBlocks);
+  REPRISE_PASS(clEnqueueUnmapMemObject, kNeverBlocks);
+  REPRISE_PASS(clEnqueueMigrateMemObjects, kNeverBlocks);
+  REPRISE_PASS(clEnqueueNativeKernel, kNeverBlocks);
+  REPRISE_PASS(clEnqueueSVMFree, kNeverBlocks);
+  REPRISE_PASS(clEnqueueSVMMemFill, kNeverBlocks);
+  REPRISE_PASS(clEnqueueSVMUnmap, kNeverBlocks);
+  REPRISE_PASS(clEnqueueSVMMigrateMem, kNeverBlocks);
+  REPRISE_PASS(clEnqueueAcquireGLObjects, kNeverBlocks);
+  REPRISE_PASS(clEnqueueReleaseGLObjects, kNeverBlocks);
+  REPRISE_PASS(clEnqueueAcquireEGLObjectsKHR, kNeverBlocks);
+  REPRISE_PASS(clEnqueueReleaseEGLObjectsKHR, kNeverBlocks);
+#undef REPRISE_PASS
+}
+
+}  // namespace reprise::layer

@@ -1,0 +1,157 @@
+// Host queues are the driver's; device queues are wholly the layer's.
+#include "layer/queue.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "driver/info.hpp"
+#include "layer/areas.hpp"
+#include "layer/guard.hpp"
+#include "layer/reply.hpp"
+#include "runtime/objects/device_queue.hpp"
+#include "runtime/queues/queue.hpp"
+#include "runtime/threads.hpp"
+#include "support/log.hpp"
+
+namespace reprise::layer {
+namespace {
+
+using driver::api;
+using runtime::DeviceQueue;
+using runtime::Queue;
+
+constexpr cl_command_queue_properties kOnDevice = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+
+cl_command_queue trackQueue(cl_command_queue queue, const cl_int& status) {
+  driver::check(status, "The driver");
+  Queue::track(queue);
+  return queue;
+}
+
+cl_command_queue CL_API_CALL createCommandQueue(cl_context context, cl_device_id device,
+                                                cl_command_queue_properties properties, cl_int* errorCode) {
+  return guard("clCreateCommandQueue", errorCode, [&] {
+    require((properties & kOnDevice) == 0, CL_INVALID_VALUE, "a device queue needs clCreateCommandQueueWithProperties");
+    cl_int status = CL_SUCCESS;
+    return trackQueue(api().clCreateCommandQueue(context, device, properties, &status), status);
+  });
+}
+
+cl_command_queue CL_API_CALL createCommandQueueWithProperties(cl_context context, cl_device_id device,
+                                                              const cl_queue_properties* list, cl_int* errorCode) {
+  return guard("clCreateCommandQueueWithProperties", errorCode, [&] {
+    for (const auto* pair = list; pair != nullptr && pair[0] != 0; pair += 2) {
+      if (pair[0] == CL_QUEUE_PROPERTIES && (pair[1] & kOnDevice) != 0)
+        return DeviceQueue::create(context, device, list);
+    }
+    cl_int status = CL_SUCCESS;
+    return trackQueue(api().clCreateCommandQueueWithProperties(context, device, list, &status), status);
+  });
+}
+
+// A query of an event can give back a queue whose last reference the application had released.
+cl_int CL_API_CALL retainCommandQueue(cl_command_queue queue) {
+  return guard("clRetainCommandQueue", [&] {
+    if (DeviceQueue::registry().retain(queue)) return;
+    driver::check(api().clRetainCommandQueue(queue), "The driver");
+    if (!Queue::registry().retain(queue)) Queue::track(queue);
+  });
+}
+
+cl_int CL_API_CALL releaseCommandQueue(cl_command_queue queue) {
+  return guard("clReleaseCommandQueue", [&] {
+    const runtime::Waiting waiting;
+    if (DeviceQueue::find(queue) != nullptr) {
+      DeviceQueue::registry().release(queue);
+      return CL_SUCCESS;
+    }
+    if (auto* const record = Queue::find(queue)) record->flush();
+    return Queue::registry().release(queue) ? CL_SUCCESS : api().clReleaseCommandQueue(queue);
+  });
+}
+
+cl_int answerForDeviceQueue(DeviceQueue& queue, cl_command_queue_info name, const Reply& reply) {
+  switch (name) {
+    case CL_QUEUE_CONTEXT:
+      return reply.value<cl_context>(queue.context.get());
+    case CL_QUEUE_DEVICE:
+      return reply.value<cl_device_id>(queue.device);
+    case CL_QUEUE_REFERENCE_COUNT:
+      return reply.value<cl_uint>(DeviceQueue::registry().references(queue.handle()));
+    case CL_QUEUE_PROPERTIES:
+      return reply.value<cl_command_queue_properties>(queue.properties);
+    case CL_QUEUE_PROPERTIES_ARRAY:
+      return reply.array(queue.list);
+    case CL_QUEUE_SIZE:
+      return reply.value<cl_uint>(queue.size);
+    case CL_QUEUE_DEVICE_DEFAULT:
+      return reply.value<cl_command_queue>(DeviceQueue::defaultOf(queue.context.get(), queue.device));
+    default:
+      return CL_INVALID_VALUE;
+  }
+}
+
+cl_int CL_API_CALL getCommandQueueInfo(cl_command_queue handle, cl_command_queue_info name, size_t size, void* value,
+                                       size_t* sizeReturned) {
+  return guard("clGetCommandQueueInfo", [&] {
+    const Reply reply{size, value, sizeReturned};
+    if (auto* const queue = DeviceQueue::find(handle)) return answerForDeviceQueue(*queue, name, reply);
+    if (const auto* queue = Queue::find(handle); queue != nullptr && name == CL_QUEUE_DEVICE_DEFAULT) {
+      return reply.value<cl_command_queue>(DeviceQueue::defaultOf(queue->context(), queue->device()));
+    }
+    return api().clGetCommandQueueInfo(handle, name, size, value, sizeReturned);
+  });
+}
+
+cl_int CL_API_CALL setDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue handle) {
+  return guard("clSetDefaultDeviceCommandQueue", [&] {
+    const auto devices = driver::info<std::vector<cl_device_id>>(api().clGetContextInfo, context, CL_CONTEXT_DEVICES);
+    require(std::ranges::count(devices, device) != 0, CL_INVALID_DEVICE, "the device is not the context's");
+    auto* const queue = DeviceQueue::find(handle);
+    require(queue != nullptr && queue->context.get() == context && queue->device == device, CL_INVALID_COMMAND_QUEUE,
+            "the queue is not a device queue of this context and device");
+    queue->makeDefault();
+  });
+}
+
+cl_int CL_API_CALL flushQueue(cl_command_queue queue) {
+  return guard("clFlush", [&] { return Queue::of(queue).flush(); });
+}
+
+cl_int CL_API_CALL finishQueue(cl_command_queue queue) {
+  return guard("clFinish", [&] { return Queue::of(queue).finish(); });
+}
+
+}  // namespace
+
+void* handOutDriverFunction(const char* text, void* address) {
+  if (address == nullptr) return nullptr;
+  const std::string_view name = text;
+  if (name == "clCreateCommandQueueWithPropertiesKHR") return reinterpret_cast<void*>(createCommandQueueWithProperties);
+  constexpr std::array kTouchHeldState{"clEnqueue",     "clCommand",    "clSetKernel", "clCreateBuffer",
+                                       "clCreateImage", "clCreateFrom", "clImport"};
+  if (std::ranges::any_of(kTouchHeldState, [&](const char* start) { return name.starts_with(start); })) {
+    guard("clGetExtensionFunctionAddress", [&] {
+      if (runtime::driverIsCalledDirectly) return;
+      log(LogLevel::Info, "loops run unfused: the application has asked for " + std::string(name) +
+                              ", which calls the driver past the layer");
+      Queue::stopHoldingBack();
+    });
+  }
+  return address;
+}
+
+void installQueue(cl_icd_dispatch& table) {
+  runtime::OwnHandle::layerTable = &table;
+  table.clCreateCommandQueue = createCommandQueue;
+  table.clCreateCommandQueueWithProperties = createCommandQueueWithProperties;
+  table.clRetainCommandQueue = retainCommandQueue;
+  table.clReleaseCommandQueue = releaseCommandQueue;
+  table.clGetCommandQueueInfo = getCommandQueueInfo;
+  table.clSetDefaultDeviceCommandQueue = setDefaultDeviceCommandQueue;
+  table.clFlush = flushQueue;
+  table.clFinish = finishQueue;
+}
+
+}  // namespace reprise::layer

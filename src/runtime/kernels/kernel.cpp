@@ -1,0 +1,216 @@
+#include "runtime/kernels/kernel.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "driver/capabilities.hpp"
+#include "driver/info.hpp"
+#include "runtime/objects/device_queue.hpp"
+#include "runtime/objects/memory.hpp"
+#include "runtime/program.hpp"
+
+namespace reprise::runtime {
+namespace {
+
+using driver::api;
+using Kind = Argument::Kind;
+
+// Whether a parameter that took `before` surely takes `now`. Eight bytes could be a bad handle.
+bool isLike(const Argument& before, const Argument& now) {
+  if (before.kind != now.kind || before.size != now.size) return false;
+  switch (now.kind) {
+    case Kind::Value:
+      return now.size != sizeof(cl_mem) || now.value == before.value;
+    case Kind::Null:
+      return now.value == before.value;
+    default:
+      return now.kind == Kind::Wide || now.kind == Kind::Buffer;
+  }
+}
+
+driver::Kernel createInDriver(const KernelOrigin& origin, const std::string& name) {
+  cl_int status = CL_SUCCESS;
+  auto kernel = driver::Kernel::adopt(api().clCreateKernel(origin.driverProgram, name.c_str(), &status));
+  driver::check(status, "clCreateKernel");
+  return kernel;
+}
+
+}  // namespace
+
+Kernel& Kernel::of(cl_kernel handle) {
+  auto* const kernel = find(handle);
+  if (kernel == nullptr) throw driver::Error(CL_INVALID_KERNEL, "the handle is not a kernel");
+  return *kernel;
+}
+
+Kernel& Kernel::track(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin) {
+  const auto record = std::make_shared<Kernel>(std::move(kernel), std::move(origin));
+  registry().add(record->handle(), record);
+  return *record;
+}
+
+Kernel::Kernel(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin)
+    : origin_(std::move(origin)),
+      kernel_(std::move(kernel)),
+      context_(driver::info<cl_context>(api().clGetKernelInfo, handle(), CL_KERNEL_CONTEXT)),
+      name_(driver::info<std::string>(api().clGetKernelInfo, handle(), CL_KERNEL_FUNCTION_NAME)) {
+  if (!origin_->lowered) {
+    arguments_.list.resize(driver::info<cl_uint>(api().clGetKernelInfo, handle(), CL_KERNEL_NUM_ARGS));
+    return;
+  }
+  const auto& entries = origin_->lowered->entries;
+  const auto found = std::ranges::find_if(entries, [&](const Entry& it) { return it.isKernel && it.name == name_; });
+  if (found == entries.end()) throw driver::Error(CL_INVALID_KERNEL_NAME, "the program has no kernel " + name_);
+  entry_ = &*found;
+  isParent_ = entry_->usesRuntime;
+  arguments_.list.resize(entry_->parameters.size());
+  driver::check(passVariables(handle(), nullptr), "clSetKernelArg");
+}
+
+// Not every driver's clCloneKernel copies the arguments.
+Kernel& Kernel::clone() {
+  const auto copy = std::make_shared<Kernel>(createInDriver(*origin_, name_), origin_);
+  if (driverIsCalledDirectly) {
+    cl_int status = passArguments();
+    if (status == CL_SUCCESS) copy->kernel_ = driver::Kernel::adopt(api().clCloneKernel(handle(), &status));
+    driver::check(status, "clCloneKernel");
+    copy->arguments_ = arguments_;
+  } else {
+    copy->arguments_ = arguments_;
+    for (cl_uint index = 0; index < arguments_.list.size(); ++index) {
+      auto& argument = copy->arguments_.list[index];
+      if (argument.isHandle() && Memory::find(argument.address()) == nullptr) argument = {};
+      if (argument.kind == Kind::Unset) continue;
+      driver::check(argument.passTo(copy->handle(), index, arguments_.wide.data()), "clSetKernelArg");
+    }
+    for (const auto& [name, value] : arguments_.execInfo) {
+      driver::check(api().clSetKernelExecInfo(copy->handle(), name, value.size(), value.data()), "clSetKernelExecInfo");
+    }
+  }
+  registry().add(copy->handle(), copy);
+  return *copy;
+}
+
+void Kernel::checkArgument(cl_uint index, const Argument& argument) const {
+  if (index >= arguments_.list.size()) throw driver::Error(CL_INVALID_ARG_INDEX, name_ + " has no such parameter");
+  if (entry_ == nullptr) return;
+  const auto& parameter = entry_->parameters[index];
+  const bool sized = parameter.kind == ParameterKind::Value || parameter.kind == ParameterKind::Queue;
+  if (sized && argument.kind != Kind::Null && argument.size != parameter.size) {
+    throw driver::Error(CL_INVALID_ARG_SIZE, parameter.name + " takes " + std::to_string(parameter.size) + " bytes");
+  }
+  if (parameter.kind == ParameterKind::Queue && DeviceQueue::find(argument.address()) == nullptr) {
+    throw driver::Error(CL_INVALID_DEVICE_QUEUE, parameter.name + " takes a queue with CL_QUEUE_ON_DEVICE");
+  }
+}
+
+cl_int Kernel::setArgument(cl_uint index, std::size_t size, const void* value) {
+  const auto argument = ArgumentList::classify(size, value);
+  const auto unpassed = unpassed_.load(std::memory_order_relaxed);
+  const auto bit = index < 64 ? std::uint64_t{1} << index : 0;
+  if (bit != 0 && index < arguments_.list.size() && isLike(arguments_.list[index], argument) &&
+      !driverIsCalledDirectly.load(std::memory_order_relaxed)) {
+    unpassed_.store(unpassed | bit, std::memory_order_relaxed);
+  } else {
+    checkArgument(index, argument);
+    if (const cl_int status = api().clSetKernelArg(handle(), index, size, value); status != CL_SUCCESS) return status;
+    unpassed_.store(unpassed & ~bit, std::memory_order_relaxed);
+  }
+  arguments_.store(index, argument, value);
+  return CL_SUCCESS;
+}
+
+cl_int Kernel::setSvmArgument(cl_uint index, const void* address) {
+  if (index >= arguments_.list.size()) return CL_INVALID_ARG_INDEX;
+  if (const cl_int status = api().clSetKernelArgSVMPointer(handle(), index, address); status != CL_SUCCESS) {
+    return status;
+  }
+  if (index < 64) unpassed_ &= ~(std::uint64_t{1} << index);
+  arguments_.list[index] = {Kind::Svm, sizeof(address), reinterpret_cast<std::uintptr_t>(address)};
+  return CL_SUCCESS;
+}
+
+cl_int Kernel::setExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value) {
+  const cl_int status = api().clSetKernelExecInfo(handle(), name, size, value);
+  if (status == CL_SUCCESS) arguments_.storeExecInfo(name, size, value);
+  return status;
+}
+
+cl_int Kernel::passArguments() {
+  if (unpassed_.load(std::memory_order_acquire) == 0) return CL_SUCCESS;
+  const std::lock_guard lock(mutex_);
+  return passArgumentsLocked();
+}
+
+cl_int Kernel::passArgumentsLocked() {
+  for (auto left = unpassed_.load(std::memory_order_relaxed); left != 0; left &= left - 1) {
+    const auto index = std::countr_zero(left);
+    const auto& argument = arguments_.list[index];
+    if (argument.isHandle() && Memory::find(argument.address()) == nullptr) return CL_INVALID_MEM_OBJECT;
+    if (const cl_int status = argument.passTo(handle(), index, arguments_.wide.data()); status != CL_SUCCESS) {
+      return status;
+    }
+  }
+  unpassed_.store(0, std::memory_order_release);
+  return CL_SUCCESS;
+}
+
+cl_int Kernel::passVariables(cl_kernel kernel, cl_mem variables) const {
+  return api().clSetKernelArg(kernel, arguments_.list.size(), sizeof(cl_mem), &variables);
+}
+
+const Kernel::Target& Kernel::findTarget(cl_device_id device) {
+  const std::lock_guard lock(mutex_);
+  auto found = std::ranges::find(targets_, device, &Target::device);
+  if (found == targets_.end()) {
+    const auto build = findBuild(origin_->program, device);
+    const bool servesNonUniform =
+        build && build->allowsNonUniformGroups() && !driver::capabilities(device).features.nonUniformGroups;
+    targets_.push_front({this, device, build, Routine::of(context_, device, build, name_),
+                         build ? build->variables() : nullptr, servesNonUniform});
+    found = targets_.begin();
+  }
+  lastTarget_.store(&*found, std::memory_order_release);
+  return *found;
+}
+
+cl_int Kernel::enqueue(const Target& target, cl_command_queue queue, const NdRange& range, cl_uint waitCount,
+                       const cl_event* waits, cl_event* event) {
+  if (const cl_int status = passArguments(); status != CL_SUCCESS) return status;
+  // Each device has variables of its own.
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (target.variables != nullptr) {
+    lock.lock();
+    if (const cl_int status = passVariables(handle(), target.variables); status != CL_SUCCESS) return status;
+  }
+  return api().clEnqueueNDRangeKernel(queue, handle(), range.dimensions, range.offset, range.global, range.local,
+                                      waitCount, waits, event);
+}
+
+Kernel::Spare Kernel::spare() {
+  std::unique_lock lock(spareMutex_);
+  // Nothing takes execution information away from a kernel.
+  if (!spare_ || std::exchange(spareHasExecInfo_, false)) spare_ = createInDriver(*origin_, name_);
+  return {std::move(lock), spare_.get()};
+}
+
+cl_int Kernel::enqueue(const Target& target, cl_command_queue queue, const LaunchView& launch, cl_event* event) {
+  const auto held = spare();
+  cl_int status = entry_ != nullptr ? passVariables(held.kernel, target.variables) : CL_SUCCESS;
+  for (cl_uint index = 0; index < launch.arguments.size() && status == CL_SUCCESS; ++index) {
+    status = launch.arguments[index].passTo(held.kernel, index, launch.wide);
+  }
+  for (const auto& [name, value] : launch.execInfo) {
+    if (status == CL_SUCCESS) status = api().clSetKernelExecInfo(held.kernel, name, value.size(), value.data());
+    spareHasExecInfo_ = true;
+  }
+  if (status != CL_SUCCESS) return status;
+  const auto& range = *launch.range;
+  const std::size_t offset[] = {range.offset[0], range.offset[1], range.offset[2]};
+  const std::size_t global[] = {range.items[0], range.items[1], range.items[2]};
+  const std::size_t local[] = {range.group[0], range.group[1], range.group[2]};
+  return api().clEnqueueNDRangeKernel(queue, held.kernel, range.dimensions, offset, global,
+                                      local[0] == 0 ? nullptr : local, 0, nullptr, event);
+}
+
+}  // namespace reprise::runtime

@@ -1,0 +1,105 @@
+// The layer's record of a kernel. The application's handle is the driver's.
+#pragma once
+
+#include <atomic>
+#include <forward_list>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "driver/handle.hpp"
+#include "module/module.hpp"
+#include "runtime/kernels/arguments.hpp"
+#include "runtime/kernels/nd_range.hpp"
+#include "runtime/kernels/routine.hpp"
+#include "runtime/objects/registry.hpp"
+#include "support/immortal.hpp"
+
+namespace reprise::runtime {
+
+struct KernelOrigin;
+
+class Kernel : public Shared {
+ public:
+  static Registry<Kernel>& registry() { return immortal<Registry<Kernel>>(); }
+  static Kernel* find(cl_kernel handle) { return registry().find(handle); }
+  static Kernel& of(cl_kernel handle);
+  // Lists a kernel that the driver has made from the origin's driverProgram.
+  static Kernel& track(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin);
+
+  Kernel(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin);
+  Kernel& clone();
+
+  [[nodiscard]] cl_kernel handle() const { return kernel_.get(); }
+  [[nodiscard]] cl_context context() const { return context_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const KernelOrigin& origin() const { return *origin_; }
+  // Null unless the program is lowered.
+  [[nodiscard]] const Entry* entry() const { return entry_; }
+  [[nodiscard]] bool isParent() const { return isParent_; }
+  [[nodiscard]] const ArgumentList& arguments() const { return arguments_; }
+
+  // An argument like the one before it is known to be valid, and reaches the driver only when that needs it.
+  cl_int setArgument(cl_uint index, std::size_t size, const void* value);
+  cl_int setSvmArgument(cl_uint index, const void* address);
+  cl_int setExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value);
+  // Brings the driver's kernel up to date.
+  cl_int passArguments();
+  // The layer's own checks, for a lowered kernel's parameters.
+  void checkArgument(cl_uint index, const Argument& argument) const;
+
+  struct Target {
+    Kernel* kernel = nullptr;
+    cl_device_id device = nullptr;
+    std::shared_ptr<const Build> build;
+    std::shared_ptr<Routine> routine;
+    cl_mem variables = nullptr;
+    bool layerServesNonUniform = false;
+  };
+  const Target& on(cl_device_id device) {
+    const auto* last = lastTarget_.load(std::memory_order_acquire);
+    return last != nullptr && last->device == device ? *last : findTarget(device);
+  }
+
+  // With the kernel's present arguments.
+  cl_int enqueue(const Target& target, cl_command_queue queue, const NdRange& range, cl_uint waitCount,
+                 const cl_event* waits, cl_event* event);
+  // With others, from any thread.
+  cl_int enqueue(const Target& target, cl_command_queue queue, const LaunchView& launch, cl_event* event);
+
+  // A second kernel of the driver's, whose arguments the application cannot change.
+  struct Spare {
+    std::unique_lock<std::mutex> lock;
+    cl_kernel kernel;
+  };
+  Spare spare();
+
+ private:
+  const Target& findTarget(cl_device_id device);
+  cl_int passVariables(cl_kernel kernel, cl_mem variables) const;
+  cl_int passArgumentsLocked();
+
+  // The driver's kernels go first, or its program could not be built again.
+  std::shared_ptr<const KernelOrigin> origin_;
+  driver::Kernel kernel_;
+  cl_context context_;
+  std::string name_;
+  const Entry* entry_ = nullptr;
+  bool isParent_ = false;
+
+  ArgumentList arguments_;
+  std::atomic<std::uint64_t> unpassed_ = 0;  // A bit for each of the first 64 arguments.
+  std::atomic<const Target*> lastTarget_ = nullptr;
+  std::mutex mutex_;
+  std::forward_list<Target> targets_;
+
+  std::mutex spareMutex_;
+  driver::Kernel spare_;
+  bool spareHasExecInfo_ = false;
+};
+
+// Set once the application has asked the driver for an extension function that takes queues, kernels or memory. Its
+// calls pass no layer, so from then on nothing is held back that need not be.
+inline std::atomic<bool> driverIsCalledDirectly = false;
+
+}  // namespace reprise::runtime

@@ -1,0 +1,143 @@
+#include "runtime/loops/fusion.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <tuple>
+
+#include "runtime/program.hpp"
+#include "support/immortal.hpp"
+
+namespace reprise::runtime {
+namespace {
+
+struct Fusions {
+  std::mutex mutex;
+  std::map<std::vector<const Routine*>, std::weak_ptr<const Fusion>> known;
+};
+
+// The order decides the generated source, and so must be the same in every process.
+Routines inFixedOrder(Routines routines) {
+  std::ranges::sort(routines, {}, [](const auto& routine) {
+    return std::tuple(routine->build() ? routine->build()->identity() : 0, routine->name(), routine.get());
+  });
+  routines.erase(std::unique(routines.begin(), routines.end()), routines.end());
+  return routines;
+}
+
+const Entry* kernelNamed(const Module& module, const std::string& name) {
+  const auto found =
+      std::ranges::find_if(module.entries, [&](const Entry& it) { return it.isKernel && it.name == name; });
+  return found == module.entries.end() ? nullptr : &*found;
+}
+
+std::string obstacleTo(const Routine& routine) {
+  if (!routine.build()) return "its program is not from source, nor from a binary that Reprise saved";
+  std::shared_ptr<const Module> module;
+  try {
+    module = routine.build()->module();
+  } catch (const driver::Error& error) {
+    return fmt::format("Reprise's compiler cannot take its program: {}", error.what());
+  }
+  const auto* entry = kernelNamed(*module, routine.name());
+  if (entry == nullptr) return "Reprise's compiler did not find it in its program";
+  if (std::ranges::any_of(module->entries, &Entry::usesRuntime)) return "its program uses device-side enqueue";
+  if (module->variableBytes != 0) return "its program has program-scope variables";
+  if (!entry->isolation.empty()) return "it needs a launch of its own (" + entry->isolation + ")";
+  if (entry->usesPrintf) return "it calls printf, whose buffer is emptied after each launch";
+  return "";
+}
+
+}  // namespace
+
+std::shared_ptr<const Fusion> Fusion::of(const Routines& routines) {
+  const auto ordered = inFixedOrder(routines);
+  std::vector<const Routine*> key;
+  for (const auto& routine : ordered) key.push_back(routine.get());
+  auto& fusions = immortal<Fusions>();
+  {
+    const std::lock_guard lock(fusions.mutex);
+    std::erase_if(fusions.known, [](const auto& entry) { return entry.second.expired(); });
+    if (auto known = fusions.known[key].lock()) return known;
+  }
+  auto fusion = std::make_shared<const Fusion>(ordered);
+  const std::lock_guard lock(fusions.mutex);
+  fusions.known[key] = fusion;
+  return fusion;
+}
+
+Fusion::Fusion(const Routines& routines) {
+  for (const auto& routine : routines) members_.push_back({routine, std::nullopt, false, obstacleTo(*routine)});
+  leaveOutClashingOptions();
+  try {
+    compile();
+  } catch (const driver::Error& error) {
+    executable_.reset();
+    for (auto& member : members_) {
+      if (member.entry) member.obstacle = fmt::format("the fused kernel does not build: {}", error.what());
+      member.entry.reset();
+    }
+  }
+}
+
+void Fusion::leaveOutClashingOptions() {
+  std::map<std::string, int> votes;
+  for (const auto& member : members_) {
+    if (member.obstacle.empty()) ++votes[member.routine->build()->driverOptions()];
+  }
+  if (votes.empty()) return;
+  options_ = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+  for (auto& member : members_) {
+    if (!member.obstacle.empty()) continue;
+    if (const auto own = member.routine->build()->driverOptions(); own != options_) {
+      member.obstacle = fmt::format("its build options ({}) clash with those of the others ({})", own, options_);
+    }
+  }
+}
+
+// A program's other kernels would cost compile time and registers, so each module is given only the wanted entries.
+executor::Modules Fusion::selectEntries() {
+  executor::Modules modules;
+  std::shared_ptr<Module> selection;
+  std::uint32_t count = 0;
+  for (auto& member : members_) {
+    if (!member.obstacle.empty()) continue;
+    const auto whole = member.routine->build()->module();
+    if (const auto prefix = whole->prefix + "fused_"; !selection || selection->prefix != prefix) {
+      modules.push_back(selection = std::make_shared<Module>(*whole));
+      selection->prefix = prefix;
+      selection->entries.clear();
+    }
+    const auto* entry = kernelNamed(*whole, member.routine->name());
+    selection->source +=
+        fmt::format("\n#define {0}arguments_{1} {2}arguments_{3}\n#define {0}entry_{1} {2}entry_{3}\n",
+                    selection->prefix, selection->entries.size(), whole->prefix, entry - whole->entries.data());
+    selection->entries.push_back(*entry);
+    member.entry = count++;
+    member.seesGroups = (entry->usesGroups || entry->cooperative) && entry->requiredGroupSize.empty();
+  }
+  return modules;
+}
+
+void Fusion::compile() {
+  const auto modules = selectEntries();
+  if (modules.empty()) return;
+  auto* const context = members_.front().routine->context();
+  auto* const device = members_.front().routine->device();
+  executable_ = buildExecutable(context, device, modules, options_);
+  cl_int status = CL_SUCCESS;
+  const auto queue = driver::Queue::adopt(driver::api().clCreateCommandQueue(context, device, 0, &status));
+  driver::check(status, "clCreateCommandQueue");
+  executable_->warmUp(queue.get());
+}
+
+std::string Fusion::whyNot(const LaunchView& launch) const {
+  const auto* member = find(launch.routine);
+  if (member == nullptr) return "it is not one of the fused kernels";
+  if (!member->obstacle.empty() || entryFor(launch)) return member->obstacle;
+  return "it depends on the local size, which the launch leaves to the driver";
+}
+
+}  // namespace reprise::runtime

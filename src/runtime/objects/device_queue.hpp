@@ -1,0 +1,37 @@
+// A queue with CL_QUEUE_ON_DEVICE. It is only a name: launches wait in the executor's arena.
+#pragma once
+
+#include <vector>
+
+#include "driver/handle.hpp"
+#include "runtime/objects/own_handle.hpp"
+#include "runtime/objects/registry.hpp"
+#include "support/immortal.hpp"
+
+namespace reprise::runtime {
+
+struct DeviceQueue {
+  static Registry<DeviceQueue>& registry() { return immortal<Registry<DeviceQueue>>(); }
+  static DeviceQueue* find(const void* handle) { return registry().find(handle); }
+  // `list` ends in 0. Asked for a second default queue, it retains the first.
+  static cl_command_queue create(cl_context context, cl_device_id device, const cl_queue_properties* list);
+  // Null if there is none.
+  static cl_command_queue defaultOf(cl_context context, cl_device_id device);
+
+  DeviceQueue() = default;
+  DeviceQueue(const DeviceQueue&) = delete;
+  DeviceQueue& operator=(const DeviceQueue&) = delete;
+  ~DeviceQueue();
+
+  void makeDefault();
+  cl_command_queue handle() { return reinterpret_cast<cl_command_queue>(&object); }
+
+  OwnHandle object;
+  driver::Context context;
+  cl_device_id device = nullptr;
+  cl_command_queue_properties properties = 0;
+  cl_uint size = 0;
+  std::vector<cl_queue_properties> list;
+};
+
+}  // namespace reprise::runtime

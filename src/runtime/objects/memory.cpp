@@ -1,0 +1,34 @@
+#include "runtime/objects/memory.hpp"
+
+#include "driver/info.hpp"
+
+namespace reprise::runtime {
+
+void Memory::track(cl_mem memory) {
+  const auto query = driver::api().clGetMemObjectInfo;
+  auto owned = driver::Memory::adopt(memory);
+  auto record = std::make_shared<Memory>();
+  record->memory_ = std::move(owned);
+  record->context_ = driver::info<cl_context>(query, memory, CL_MEM_CONTEXT);
+  record->type_ = driver::info<cl_mem_object_type>(query, memory, CL_MEM_TYPE);
+  record->whole_ = memory;
+  if (record->isBuffer()) {
+    record->size_ = driver::info<std::size_t>(query, memory, CL_MEM_SIZE);
+    record->flags_ = driver::info<cl_mem_flags>(query, memory, CL_MEM_FLAGS);
+    if (auto* const whole = driver::info<cl_mem>(query, memory, CL_MEM_ASSOCIATED_MEMOBJECT)) {
+      record->whole_ = whole;
+      record->origin_ = driver::info<std::size_t>(query, memory, CL_MEM_OFFSET);
+    }
+  }
+  registry().add(memory, std::move(record));
+}
+
+void Memory::track(cl_sampler sampler) {
+  auto owned = driver::Sampler::adopt(sampler);
+  auto record = std::make_shared<Memory>();
+  record->sampler_ = std::move(owned);
+  record->context_ = driver::info<cl_context>(driver::api().clGetSamplerInfo, sampler, CL_SAMPLER_CONTEXT);
+  registry().add(sampler, std::move(record));
+}
+
+}  // namespace reprise::runtime

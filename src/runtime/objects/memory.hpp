@@ -1,0 +1,38 @@
+// Buffers, images, pipes and samplers: what a kernel argument can name.
+#pragma once
+
+#include "driver/handle.hpp"
+#include "runtime/objects/registry.hpp"
+#include "support/immortal.hpp"
+
+namespace reprise::runtime {
+
+class Memory : public Shared {
+ public:
+  static Registry<Memory>& registry() { return immortal<Registry<Memory>>(); }
+  static Memory* find(const void* handle) { return registry().find(handle); }
+  // Lists a new reference of the application's.
+  static void track(cl_mem memory);
+  static void track(cl_sampler sampler);
+
+  [[nodiscard]] cl_context context() const { return context_; }
+  // The rest is 0 for a sampler.
+  [[nodiscard]] bool isBuffer() const { return type_ == CL_MEM_OBJECT_BUFFER; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] cl_mem_flags flags() const { return flags_; }
+  // Where a sub-buffer starts in the buffer that it is part of. Any other object is its own whole.
+  [[nodiscard]] cl_mem whole() const { return whole_; }
+  [[nodiscard]] std::size_t origin() const { return origin_; }
+
+ private:
+  driver::Memory memory_;
+  driver::Sampler sampler_;
+  cl_context context_ = nullptr;
+  cl_mem_object_type type_ = 0;
+  std::size_t size_ = 0;
+  cl_mem_flags flags_ = 0;
+  cl_mem whole_ = nullptr;
+  std::size_t origin_ = 0;
+};
+
+}  // namespace reprise::runtime

@@ -1,0 +1,148 @@
+// Which commands a queue holds back: those that are surely valid, and only where that pays.
+#include <bit>
+#include <optional>
+
+#include "runtime/kernels/launch.hpp"
+#include "runtime/loops/watcher.hpp"
+#include "runtime/objects/memory.hpp"
+#include "runtime/queues/queue.hpp"
+#include "runtime/queues/user_events.hpp"
+#include "support/observe.hpp"
+
+namespace reprise::runtime {
+namespace {
+
+// What a user event does to the commands behind it is left to the driver.
+bool mayHoldBack() { return !user_events::anyUnset() && !driverIsCalledDirectly.load(std::memory_order_relaxed); }
+
+// Empty if an argument is unset or released.
+std::optional<std::uint64_t> localBytesOf(const ArgumentList& arguments) {
+  std::uint64_t bytes = 0;
+  for (const auto& argument : arguments.list) {
+    if (argument.kind == Argument::Kind::Unset) return std::nullopt;
+    if (argument.isHandle() && Memory::find(argument.address()) == nullptr) return std::nullopt;
+    if (argument.kind == Argument::Kind::Null) bytes += (std::min<std::uint64_t>(argument.value, ~0U) + 127) & ~127UL;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+template <class Describe>
+void Queue::holdBack(Chunk::Kind kind, cl_command_type type, WaitList waits, cl_event* event, Describe describe) {
+  if (fenced_.load(std::memory_order_acquire) < passed_.load(std::memory_order_acquire)) fence();
+  if (event == nullptr) {
+    stream_->append(kind, waits, {}, describe);
+    return;
+  }
+  const auto own = EventReference::adopt((new Event(*this, *stream_, type))->handle());
+  stream_->append(kind, waits, EventReference::retain(own.get()), describe);
+  own.own()->retain();
+  *event = own.get();
+}
+
+bool Queue::holdBackLaunch(cl_command_type type, const Kernel::Target& target, const executor::Range& range,
+                           WaitList waits, cl_event* event) {
+  auto& kernel = *target.kernel;
+  const auto& arguments = kernel.arguments();
+  const auto localBytes = localBytesOf(arguments);
+  if (!localBytes || !arguments.execInfo.empty() || kernel.context() != context_ ||
+      !target.routine->hasAccepted(range, *localBytes) || waits.check(context_) != CL_SUCCESS) {
+    return false;
+  }
+  holdBack(Chunk::Kind::Launch, type, waits, event, [&](Chunk& chunk) {
+    chunk.hold(kernel);
+    const auto count = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
+    chunk.launches.push_back(
+        {&target, range, count(chunk.arguments), count(arguments.list), count(chunk.wide), count(arguments.wide)});
+    for (const auto& argument : arguments.list) {
+      chunk.arguments.push_back(argument);
+      if (argument.isHandle()) chunk.hold(*Memory::find(argument.address()));
+    }
+    if (!arguments.wide.empty()) chunk.wide.insert(chunk.wide.end(), arguments.wide.begin(), arguments.wide.end());
+    return chunk.launches.size() - 1;
+  });
+  return true;
+}
+
+cl_int Queue::launch(cl_command_type type, cl_kernel handle, const NdRange& given, WaitList waits, cl_event* event) {
+  auto& kernel = Kernel::of(handle);
+  const auto& target = kernel.on(device_);
+  if (observe::enabled()) observe::noteLaunch(kernel.name());
+  executor::Range range;
+  const bool ordinary = given.toOrdinary(range);
+  if (kernel.isParent() || (!ordinary && target.layerServesNonUniform && given.isNonUniform())) {
+    const auto job = [launch = Launch(handle, context_, device_, given)](const JobContext& on) {
+      return launch.run(on);
+    };
+    submit(type, job, waits, event);
+    return CL_SUCCESS;
+  }
+
+  loops_->countLaunch();
+  if (ordinary && mayHoldBack() && (isHoldingBack() || loops_->wants(*target.routine)) &&
+      holdBackLaunch(type, target, range, waits, event)) {
+    return CL_SUCCESS;
+  }
+  return pass(Manner::PartOfLoop, waits, event, [&](cl_uint count, const cl_event* events) {
+    const cl_int status = kernel.enqueue(target, this->handle(), given, count, events, event);
+    if (status != CL_SUCCESS || !ordinary) return status;
+    if (const auto bytes = localBytesOf(kernel.arguments())) target.routine->noteAccepted(range, *bytes);
+    loops_->noteUnfused({target.routine.get(), &range, {}, nullptr, {}});
+    return status;
+  });
+}
+
+bool Queue::holdBackTransfer(cl_command_type type, const Transfer& transfer, WaitList waits, cl_event* event) {
+  const bool isRead = type == CL_COMMAND_READ_BUFFER;
+  const bool isWrite = type == CL_COMMAND_WRITE_BUFFER;
+  const bool isFill = type == CL_COMMAND_FILL_BUFFER;
+  if (!mayHoldBack() || !(isHoldingBack() || (transfersCanBlock_ && (isRead || isWrite)))) return false;
+
+  const auto usable = [&](cl_mem handle, std::size_t offset, cl_mem_flags forbidden) -> Memory* {
+    auto* const memory = Memory::find(handle);
+    const bool valid = memory != nullptr && memory->isBuffer() && memory->context() == context_ &&
+                       (memory->flags() & forbidden) == 0 && memory->origin() % originAlignment_ == 0 &&
+                       transfer.size != 0 && offset <= memory->size() && transfer.size <= memory->size() - offset;
+    return valid ? memory : nullptr;
+  };
+  // The driver keeps such a buffer in step with its host memory only if it sees the address.
+  constexpr cl_mem_flags kNotForHost = CL_MEM_HOST_NO_ACCESS | CL_MEM_USE_HOST_PTR;
+  auto* const from = usable(transfer.from, transfer.fromOffset, isRead ? kNotForHost | CL_MEM_HOST_WRITE_ONLY : 0);
+  auto* const to = usable(transfer.to, transfer.toOffset, isWrite ? kNotForHost | CL_MEM_HOST_READ_ONLY : 0);
+  Chunk::Kind kind = isRead ? Chunk::Kind::Read : Chunk::Kind::Write;
+  bool valid = (isRead ? from : to) != nullptr;
+  if (isRead || isWrite) {
+    valid = valid && transfer.host != nullptr;
+  } else if (isFill) {
+    kind = Chunk::Kind::Fill;
+    valid = valid && std::has_single_bit(transfer.patternSize) &&
+            (transfer.toOffset | transfer.size) % transfer.patternSize == 0;
+  } else {
+    kind = Chunk::Kind::Copy;
+    const auto apart = [&] {
+      const auto first = from->origin() + transfer.fromOffset;
+      const auto second = to->origin() + transfer.toOffset;
+      return from->whole() != to->whole() || std::max(first, second) - std::min(first, second) >= transfer.size;
+    };
+    valid = valid && from != nullptr && apart();
+  }
+  if (!valid || waits.check(context_) != CL_SUCCESS) return false;
+
+  loops_->noteBreak();
+  holdBack(kind, type, waits, event, [&](Chunk& chunk) {
+    if (from != nullptr) chunk.hold(*from);
+    if (to != nullptr) chunk.hold(*to);
+    chunk.transfers.push_back(transfer);
+    return chunk.transfers.size() - 1;
+  });
+  return true;
+}
+
+bool Queue::holdBackMarker(cl_command_type type, WaitList waits, cl_event* event) {
+  if (!mayHoldBack() || !isHoldingBack() || waits.check(context_) != CL_SUCCESS) return false;
+  holdBack(Chunk::Kind::Marker, type, waits, event, [](Chunk&) { return 0; });
+  return true;
+}
+
+}  // namespace reprise::runtime

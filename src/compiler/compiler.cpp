@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "compiler/frontend/preprocess.hpp"
+#include "compiler/library/library.hpp"
 #include "compiler/passes/link.hpp"
 #include "compiler/passes/passes.hpp"
 
@@ -17,6 +18,8 @@ constexpr std::array kPasses = {
     Pass{"outer references", nullptr, foldOuterReferences},
     Pass{"local types", nullptr, hoistTypes},
     Pass{"static variables", nullptr, hoistStaticVariables},
+    Pass{"anonymous types", nullptr, nameAnonymousTypes},
+    Pass{"pipes", needsPipes, supplyPipes},
     // From here on, every variable with static storage is at file scope. What a record cannot hold becomes opaque.
     Pass{"constant pointers", nullptr, retargetConstantPointers},
     Pass{"opaque slots", nullptr, assignOpaqueSlots},
@@ -25,7 +28,11 @@ constexpr std::array kPasses = {
     Pass{"device runtime", usesDeviceRuntime, lowerDeviceRuntime},
     Pass{"kernel entries", nullptr, defineKernelEntries},
     // From here on there are only plain functions, and all that can run is reached from the __rp_entry_N.
+    Pass{"program-scope variables", needsProgramVariables, placeProgramVariables},
+    Pass{"work-group functions", needsWorkGroupFunctions, supplyWorkGroupFunctions},
     Pass{"local variables", nullptr, placeLocalVariables},
+    Pass{"generic conversions", needsGenericPointers, convertGenericPointers},
+    Pass{"generic pointers", nullptr, qualifyGenericPointers},
 };
 
 constexpr const char* kDeclarations =

@@ -33,6 +33,7 @@ struct NativeFeatures {
   bool atomics = false;  // The C11 forms.
   bool workGroupFunctions = false;
   bool pipes = false;
+  bool flatAddresses = false;  // A global pointer can hold a local or private address, as on a CPU.
 };
 
 // The device as the user's program sees it, with all that the layer adds.

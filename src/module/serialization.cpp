@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, prefix, source, kernelSource, entries
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceFile, name, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceUnit, source, options, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeFeatures, genericPointers, programScopeVariables, atomics, workGroupFunctions,
-                                   pipes)
+                                   pipes, flatAddresses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileTarget, addressBits, instructionSet, macros, extensions, features, native,
                                    outputVersion, maxGroupItems)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, units, savedFiles, prefix, target, goal)

@@ -30,6 +30,7 @@ NativeFeatures nativeFeatures(const driver::Capabilities& device) {
       .atomics = has(&Features::deviceAtomics),
       .workGroupFunctions = has(&Features::workGroupFunctions),
       .pipes = has(&Features::pipes),
+      .flatAddresses = device.isCpu,
   };
 }
 

@@ -1,0 +1,28 @@
+// The passes that supply OpenCL C 2.0, device enqueue aside, to drivers that lack it. compiler.cpp lists them in order.
+#pragma once
+
+#include "compiler/lowering.hpp"
+
+namespace reprise::compiler {
+
+// Afterwards, every type of a variable can be spelled.
+void nameAnonymousTypes(Program& program, Lowering& lowering);
+
+bool needsPipes(const Program& program, const Lowering& lowering);
+void supplyPipes(Program& program, Lowering& lowering);
+
+bool needsAtomics(const Program& program, const Lowering& lowering);
+void supplyAtomics(Program& program, Lowering& lowering);
+
+bool needsWorkGroupFunctions(const Program& program, const Lowering& lowering);
+void supplyWorkGroupFunctions(Program& program, Lowering& lowering);
+
+bool needsProgramVariables(const Program& program, const Lowering& lowering);
+void placeProgramVariables(Program& program, Lowering& lowering);
+
+// The first rewrites expressions and the second types, including those that the first spells.
+bool needsGenericPointers(const Program& program, const Lowering& lowering);
+void convertGenericPointers(Program& program, Lowering& lowering);
+void qualifyGenericPointers(Program& program, Lowering& lowering);
+
+}  // namespace reprise::compiler

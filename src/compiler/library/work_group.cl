@@ -1,0 +1,75 @@
+// The work_group_* functions, from barriers and local memory, so that they also hold for the executor's virtual groups.
+// Each ends in a barrier, since the next call has the same scratch memory. See instances.hpp.
+#if defined(COMMON)
+
+#define ADD(a, b) ((a) + (b))
+
+local uchar* __rp_group_scratch(void) { return __rp_static_local(SCRATCH_BYTES); }
+
+#elif defined(VOTE)
+
+// VOTE is the result if any work-item's predicate has that truth value.
+int NAME(int predicate) {
+  local int* result = (local int*)__rp_group_scratch();
+  if (get_local_linear_id() == 0) *result = !VOTE;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if ((predicate != 0) == VOTE) *result = VOTE;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const int value = *result;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return value;
+}
+
+#elif defined(DIMENSIONS)
+
+#if DIMENSIONS == 1
+T NAME(T value, size_t x) {
+  const size_t y = 0, z = 0;
+#elif DIMENSIONS == 2
+T NAME(T value, size_t x, size_t y) {
+  const size_t z = 0;
+#else
+T NAME(T value, size_t x, size_t y, size_t z) {
+#endif
+  local T* shared = (local T*)__rp_group_scratch();
+  if (get_local_linear_id() == (z * get_local_size(1) + y) * get_local_size(0) + x) *shared = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const T result = *shared;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return result;
+}
+
+#else
+
+// Scans stretches of about the square root of the group's size, then their ends. A loop round a barrier would take CPU
+// drivers long to compile. Stretches are odd, so that they start in different memory banks.
+T NAME(T value) {
+  local T* values = (local T*)__rp_group_scratch();
+  const uint own = get_local_linear_id();
+  const uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
+  const uint stretch = 1U << (32 - clz(size)) / 2 | 1;
+  values[own] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (own * stretch < size) {
+    const uint end = min((own + 1) * stretch, size);
+    T sum = values[own * stretch];
+    for (uint i = own * stretch + 1; i < end; ++i) values[i] = sum = OPERATION(sum, values[i]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (own == 0 && stretch < size) {
+    T sum = values[stretch - 1];
+    for (uint i = 2 * stretch - 1; i < size; i += stretch) values[i] = sum = OPERATION(sum, values[i]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  // The result covers this many work-items.
+  const uint count = COUNT;
+  const uint whole = count / stretch * stretch;
+  T result = IDENTITY;
+  if (count > 0) result = values[count - 1];
+  if (whole > 0 && whole < count) result = OPERATION(values[whole - 1], result);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return result;
+}
+
+#endif

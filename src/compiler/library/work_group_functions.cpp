@@ -1,0 +1,66 @@
+// Calls of work_group_* functions go to work_group.cl. The driver's own would see the executor's physical group.
+#include <fmt/format.h>
+
+#include "compiler/frontend/spelling.hpp"
+#include "compiler/library/instances.hpp"
+#include "compiler/library/library.hpp"
+
+namespace reprise::compiler {
+namespace {
+
+constexpr const char* kWorkGroupSource =
+#include "embedded/work_group.cl.inc"
+    ;
+
+std::string identity(const Program& program, llvm::StringRef operation, clang::QualType type) {
+  if (operation == "add") return "0";
+  if (type->isFloatingType()) return operation == "min" ? "INFINITY" : "-INFINITY";
+  const unsigned bits = program.context().getIntWidth(type);
+  const bool isUnsigned = type->isUnsignedIntegerType();
+  const llvm::APSInt value = operation == "min" ? llvm::APSInt::getMaxValue(bits, isUnsigned) : llvm::APSInt::getMinValue(bits, isUnsigned);
+  return fmt::format("(T){}UL", value.getZExtValue());
+}
+
+// Empty for any other call.
+Instances::Macros workGroupMacros(const Program& program, const clang::CallExpr* call) {
+  llvm::StringRef name = program.builtinName(call);
+  if (!name.consume_front("work_group_")) return {};
+  if (name == "any" || name == "all") return {{"VOTE", name == "any" ? "1" : "0"}};
+  const clang::QualType type = call->getType();
+  Instances::Macros macros = {{"T", declare(program, valueType(type))}};
+  if (name == "broadcast") {
+    macros["DIMENSIONS"] = std::to_string(call->getNumArgs() - 1);
+    return macros;
+  }
+  const auto [kind, operation] = name.rsplit('_');
+  if (operation != "add" && operation != "min" && operation != "max") return {};
+  macros["COUNT"] = kind == "reduce" ? "size" : kind == "scan_inclusive" ? "own + 1" : "own";
+  macros["IDENTITY"] = identity(program, operation, type);
+  macros["OPERATION"] = operation == "add" ? "ADD" : (type->isFloatingType() ? "f" : "") + operation.str();
+  return macros;
+}
+
+}  // namespace
+
+bool needsWorkGroupFunctions(const Program& program, const Lowering& lowering) {
+  return !lowering.target.native.workGroupFunctions &&
+         llvm::any_of(program.all<clang::CallExpr>(), [&](const auto* call) { return !workGroupMacros(program, call).empty(); });
+}
+
+void supplyWorkGroupFunctions(Program& program, Lowering& lowering) {
+  // A program that the driver can build is lowered only to be fused, and must round its sums as it does unfused.
+  const bool keepsRounding = lowering.target.native.workGroupFunctions && lowering.module.sites.empty();
+  Instances instances(program, lowering, {"work_group.cl", kWorkGroupSource});
+  std::uint64_t scratchBytes = 0;
+  for (const auto* call : program.all<clang::CallExpr>()) {
+    const Instances::Macros macros = workGroupMacros(program, call);
+    if (macros.empty()) continue;
+    if (keepsRounding && call->getType()->isFloatingType() && program.builtinName(call).ends_with("_add")) continue;
+    const std::uint64_t values = macros.contains("COUNT") ? lowering.target.maxGroupItems : 1;
+    scratchBytes = std::max(scratchBytes, values * program.context().getTypeSizeInChars(call->getType()).getQuantity());
+    redirectCall(program, call, instances.add(call, macros), "");
+  }
+  instances.insert({{"SCRATCH_BYTES", std::to_string(scratchBytes)}});
+}
+
+}  // namespace reprise::compiler

@@ -17,6 +17,8 @@ enum class ParameterKind : std::uint8_t {
   Opaque,  // An image, a sampler or anything else that only a kernel argument can hold; stored as a 32-bit slot.
 };
 
+enum class PipeAccess : std::uint8_t { None, Read, Write };
+
 // A kernel parameter, and its field in the entry's argument struct.
 struct Parameter {
   std::string name;
@@ -26,6 +28,7 @@ struct Parameter {
   std::uint32_t size = 0;
   std::uint32_t opaqueSlot = 0;  // Opaque: an index into Module::opaqueTypes.
   bool isConstant = false;       // The user wrote a `constant` pointer, which may since have become `global const`.
+  PipeAccess pipeAccess = PipeAccess::None;  // The user wrote a pipe, which has since become a global pointer.
 };
 
 // A function that a launch can run: a kernel or an enqueued block. For entry N of a module with prefix P, the source

@@ -4,7 +4,7 @@
 
 namespace reprise {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, typeName, kind, offset, size, opaqueSlot, isConstant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, typeName, kind, offset, size, opaqueSlot, isConstant, pipeAccess)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, name, isKernel, file, line, parameters, argumentBytes, argumentAlignment,
                                    staticLocalBytes, requiredGroupSize, opaqueSlots, cooperative, usesGroups,
                                    usesRuntime, usesPrivateMemory, usesPrintf, loops, weight, recordsPerItem, isolation)

@@ -5,8 +5,8 @@ target_include_directories(bench_opencl PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(bench_opencl PRIVATE reprise_options OpenCL::OpenCL)
 # The host computes the expected results, which is slow unless its loops vectorise.
 target_compile_options(bench_opencl PRIVATE -O3)
-# For the example's embedded kernel.
-add_dependencies(bench_opencl example_bfs)
+# For the examples' embedded kernels.
+add_dependencies(bench_opencl example_bfs example_conjugate_gradients)
 
 # Built only when asked for, since it needs three libraries; docs/applications.md names their packages.
 file(GLOB application_sources CONFIGURE_DEPENDS applications/*.cpp)

@@ -44,6 +44,9 @@ def verdicts(row: Row, ours: Timing, peer: Timing) -> list[str]:
     if row.submit_share is not None:
         share = ours.submit / ours.warm
         found.append(verdict(f"enqueueing {share:.1%}, limit {row.submit_share:.0%}", share <= row.submit_share))
+    if row.submit_seconds is not None:
+        claim = f"enqueueing {duration(ours.submit)}, limit {duration(row.submit_seconds)}"
+        found.append(verdict(claim, ours.submit <= row.submit_seconds))
     if row.peer is Peer.BARE and not row.peer_jobs and not row.once:
         limit = peer.cold * COLD_FACTOR + COLD_SECONDS
         found.append(verdict(f"cold limit {duration(limit)}", ours.cold <= limit))

@@ -29,6 +29,8 @@ class Row:
     peer_jobs: tuple[str, ...] = ()
     # The largest share of our time that the enqueue calls may take.
     submit_share: float | None = None
+    # The most that they may take.
+    submit_seconds: float | None = None
     # REPRISE_MEMORY, if not the default.
     memory: str = ""
     # Runs once, to be checked.
@@ -84,6 +86,22 @@ def loop_rows(gpu: bool) -> list[Row]:
         Row("overhead", "readback 5000", "readback:5000", Peer.BARE, WITHIN_5_PERCENT),
         Row("overhead", "one long kernel", long_kernel, Peer.BARE, WITHIN_5_PERCENT),
         Row("overhead", "three heavy groups", heavy_groups, Peer.BARE, WITHIN_5_PERCENT),
+    ]
+
+
+def command_rows(gpu: bool) -> list[Row]:
+    """Command buffers and cl_reprise_loop."""
+    million, solver = "hostloop:1000000", "converge:64"
+    graphs = variants(million, "500 5000")
+    against_graphs = [
+        Row("commands", "repeat 1000000", "repeat:1000000", Peer.GRAPH, (5,), graphs, submit_seconds=100e-6),
+        Row("commands", "converge 4096", solver, Peer.GRAPH, (2,), variants(solver, "2")),
+    ]
+    return [
+        *(against_graphs if gpu else []),
+        Row("commands", "converge 4096", solver, Peer.BARE, (5,) if gpu else (), variants(solver, "read")),
+        Row("commands", "repeat 20000", "repeat:20000", Peer.BARE, (), ("hostloop:20000",)),
+        Row("commands", "replay 20000", "replay:20000", Peer.BARE, (), ("hostloop:20000",)),
     ]
 
 
@@ -173,6 +191,7 @@ def all_rows(gpu: bool) -> list[Row]:
     return [
         *enqueue_rows(gpu),
         *loop_rows(gpu),
+        *command_rows(gpu),
         *algorithm_rows(gpu),
         *drain_rows(),
         *scaling_rows(),

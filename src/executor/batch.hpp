@@ -59,6 +59,7 @@ struct Batch {
       std::uint32_t size = 0;
     };
     std::vector<Counter> counters;
+    std::uint64_t first = 0;  // The number that they get in the first iteration.
     // Pairs of indices into `buffers` that change places in odd iterations.
     std::vector<std::array<std::uint32_t, 2>> swaps;
     // Shared with other threads, and looked at each time that the device returns to the host. Either may be null.

@@ -97,11 +97,11 @@ void Script::numberIterations(const Batch::Loop& loop, std::size_t copies) {
   for (std::size_t copy = 0; copy < copies; ++copy) {
     const std::size_t edgeAt = records_[(copy + 1) * period_ - 1] * unit_;
     auto& edge = at<__rp_edge>(edgeAt);
-    edge.iteration = copy + 1;
+    edge.iteration = loop.first + copy + 1;
     edge.increment = copies;
     for (const auto& counter : loop.counters) {
       const std::size_t field = records_.at((copy + 1) % copies * period_ + counter.launch) * unit_ + counter.offset;
-      std::memset(memory_.data() + field, 0, counter.size);
+      std::memcpy(memory_.data() + field, &loop.first, counter.size);
       at<uint>(edgeAt + sizeof(__rp_edge) + edge.counters++ * sizeof(uint)) = field | (counter.size == 8 ? 1 : 0);
     }
   }

@@ -36,6 +36,8 @@ class Queue : public Shared {
   [[nodiscard]] cl_device_id device() const { return device_; }
   [[nodiscard]] cl_command_queue_properties properties() const { return properties_; }
   [[nodiscard]] bool profiles() const { return (properties_ & CL_QUEUE_PROFILING_ENABLE) != 0; }
+  // Rises with every command that may still be pending.
+  [[nodiscard]] std::uint64_t commandsSoFar() const { return passed_ + stream_->appended(); }
 
   // Never blocks on the job, which is destroyed before its event ends.
   void submit(cl_command_type type, Job job, WaitList waits, cl_event* event,

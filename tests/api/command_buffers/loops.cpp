@@ -1,0 +1,292 @@
+// cl_reprise_loop.
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <functional>
+#include <random>
+#include <thread>
+
+#include "tests/api/command_buffers/recorder.hpp"
+
+namespace reprise::test {
+namespace {
+
+constexpr cl_ulong kForever = ~cl_ulong{0};
+
+bool eventually(const std::function<bool()>& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(200);
+  for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    if (holds()) return true;
+  }
+  return false;
+}
+
+void overwrite(const Buffer& buffer, const Words& words) {
+  check(clEnqueueWriteBuffer(rig().queue, buffer, CL_TRUE, 0, 4 * words.size(), words.data(), 0, nullptr, nullptr));
+}
+
+// A random loop over three buffers, recorded beside a model of each command.
+class RandomLoop {
+ public:
+  explicit RandomLoop(unsigned seed) : random_(seed) {
+    for (auto& buffer : buffers_) buffer = rig().zeros(kWords);
+    const bool transfers = seed % 3 == 0;
+    for (cl_uint count = 1 + below(5); count > 0; --count) addCommand(below(transfers ? 4 : 2));
+    commands.launch(tally(state_, limit_));
+    commands.finalise();
+  }
+
+  void expectTheModelsResult(bool fused) {
+    Memory model;
+    for (size_t i = 0; i < model.size(); ++i) {
+      model[i].resize(kWords);
+      std::ranges::generate(model[i], std::ref(random_));
+      overwrite(buffers_[i], model[i]);
+    }
+    overwrite(state_, {0, 1});
+    const bool swaps = below(2) == 0, watches = below(2) == 0;
+    const cl_ulong most = below(12), iterations = watches ? std::min<cl_ulong>(most, limit_) : most;
+    const cl_loop_swap_reprise swap{buffers_[0], buffers_[1]};
+    const Event loop =
+        commands.runLoop({most, watches ? state_.get() : nullptr, 4, static_cast<cl_uint>(counters_.size()),
+                          counters_.empty() ? nullptr : counters_.data(), swaps ? 1U : 0U, swaps ? &swap : nullptr});
+    for (cl_uint iteration = 0; iteration < iterations; ++iteration) {
+      for (const auto& step : steps_) step(model, iteration);
+      if (swaps) std::swap(model[0], model[1]);
+    }
+    if (swaps && iterations % 2 == 1) std::swap(model[0], model[1]);
+
+    for (size_t i = 0; i < model.size(); ++i) EXPECT_EQ(rig().read(buffers_[i]), model[i]) << "buffer " << i;
+    EXPECT_EQ(rig().read(state_)[0], iterations);
+    EXPECT_EQ(iterationsOf(loop), iterations);
+    EXPECT_EQ(stateOf(loop), watches && iterations == limit_ ? CL_LOOP_FLAG_SET_REPRISE : CL_LOOP_REACHED_MAX_REPRISE);
+    if (most >= 8) {
+      EXPECT_EQ(fusedIterationsOf(loop), fused ? iterations : 0);
+    }
+  }
+
+  const Recorder commands;
+
+ private:
+  static constexpr cl_uint kWords = 2048, kGroup = 32;
+  using Memory = std::array<Words, 3>;
+
+  cl_uint below(cl_uint bound) { return random_() % bound; }
+
+  void addCommand(cl_uint kind) {
+    const cl_uint from = below(3), to = (from + 1 + below(2)) % 3, salt = random_();
+    const cl_uint items = kGroup * (1 + below(kWords / kGroup)), first = below(kWords - items + 1);
+    const bool counted = below(2) == 0;
+    cl_mutable_command_khr command = nullptr;
+    if (kind == 0) {
+      command = commands.launch(recordedKernel("blend", buffers_[from], buffers_[to], salt), items);
+      steps_.emplace_back([=](Memory& memory, cl_uint iteration) {
+        for (cl_uint i = 0; i < items; ++i) {
+          memory[to][i] = memory[from][(i + 1) % items] * 3 + memory[from][i] + (counted ? iteration : salt);
+        }
+      });
+    } else if (kind == 1) {
+      const Kernel kernel = recordedKernel("reverse", buffers_[to], Local{4 * kGroup}, cl_ulong{salt} << 32);
+      command = commands.launch(kernel, items, kGroup);
+      steps_.emplace_back([=](Memory& memory, cl_uint iteration) {
+        for (cl_uint i = 0; i < items; i += kGroup) std::reverse(&memory[to][i], &memory[to][i] + kGroup);
+        for (cl_uint i = 0; i < items; ++i) memory[to][i] += counted ? iteration : salt;
+      });
+    } else if (kind == 2) {
+      check(commands.tryTo(khr().clCommandCopyBufferKHR, buffers_[from], buffers_[to], 0, 4 * first, 4 * items));
+      steps_.emplace_back(
+          [=](Memory& memory, cl_uint) { std::copy_n(memory[from].begin(), items, &memory[to][first]); });
+    } else {
+      check(commands.tryTo(khr().clCommandFillBufferKHR, buffers_[to], &salt, 4, 4 * first, 4 * items));
+      steps_.emplace_back([=](Memory& memory, cl_uint) { std::fill_n(&memory[to][first], items, salt); });
+    }
+    if (command != nullptr && counted) counters_.push_back({command, 2});
+  }
+
+  std::mt19937 random_;
+  cl_uint limit_ = 1 + below(10);
+  std::array<Buffer, 3> buffers_;
+  Buffer state_ = rig().zeros(2);
+  std::vector<cl_loop_counter_reprise> counters_;
+  std::vector<std::function<void(Memory&, cl_uint)>> steps_;
+};
+
+void expectRandomLoopsToMatch(bool fused) {
+  for (unsigned seed = 0; seed < 60 && !testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    RandomLoop loop(seed);
+    ASSERT_TRUE(!fused || loop.commands.awaitFusion());
+    for (int run = 0; run < 3; ++run) loop.expectTheModelsResult(fused);
+  }
+}
+
+void expectProgressAndCancelling(bool fused) {
+  const Buffer state = rig().zeros(2);
+  const Recorder commands;
+  commands.launch(tally(state));
+  commands.launch(tally(state));
+  commands.finalise();
+  ASSERT_TRUE(!fused || commands.awaitFusion());
+  overwrite(state, {0, 0});
+  const Event loop = commands.loop(times(kForever));
+  std::thread watcher([&] {
+    cl_ulong seen = 0;
+    int rises = 0;
+    EXPECT_TRUE(eventually([&] {
+      const cl_ulong now = iterationsOf(loop);
+      EXPECT_GE(now, seen);
+      rises += now > std::exchange(seen, now) ? 1 : 0;
+      return rises == 3;
+    }));
+    EXPECT_EQ(stateOf(loop), CL_LOOP_PENDING_REPRISE);
+    EXPECT_EQ(loops().clCancelLoopREPRISE(loop), CL_SUCCESS);
+  });
+  EXPECT_EQ(finalStatus(loop), CL_COMPLETE);
+  watcher.join();
+  EXPECT_EQ(stateOf(loop), CL_LOOP_CANCELLED_REPRISE);
+  EXPECT_EQ(rig().read(state)[0], static_cast<cl_uint>(2 * iterationsOf(loop)));
+}
+
+// First, so that the fused form arrives while the loop runs.
+TEST(Loop, GoesOverToItsFusedFormMidway) {
+  const Buffer a = rig().zeros(1), b = rig().zeros(1);
+  const Recorder commands;
+  // A source of its own, which no other test can have fused already.
+  const Kernel kernel = kernelOf(rig().build("kernel void sum(global const uint* a, global uint* b, uint n) {"
+                                             "  *b = *a * 3 + n;"
+                                             "}"),
+                                 "sum", a, b, 0U);
+  const cl_loop_counter_reprise counter{commands.launch(kernel), 2};
+  const cl_loop_swap_reprise swap{a, b};
+  commands.finalise();
+  const Event loop = commands.loop({kForever, nullptr, 0, 1, &counter, 1, &swap});
+  EXPECT_TRUE(eventually([&] { return fusedIterationsOf(loop) > 0; }));
+  check(loops().clCancelLoopREPRISE(loop));
+  ASSERT_EQ(finalStatus(loop), CL_COMPLETE);
+  const cl_ulong iterations = iterationsOf(loop);
+  EXPECT_LT(fusedIterationsOf(loop), iterations);
+  cl_uint expected = 0;
+  for (cl_ulong i = 0; i < iterations; ++i) expected = expected * 3 + i;
+  EXPECT_EQ(rig().read(iterations % 2 == 0 ? a : b)[0], expected);
+}
+
+TEST(Loop, MatchesAModel) {
+  expectRandomLoopsToMatch(true);
+  expectProgressAndCancelling(true);
+}
+
+TEST(Loop, MatchesAModelUnfused) {
+  if (rerunWith({"REPRISE_FUSE=0"})) return;
+  expectRandomLoopsToMatch(false);
+  expectProgressAndCancelling(false);
+}
+
+TEST(Loop, WaitsForChildren) {
+  const Buffer state = rig().zeros(2);
+  cl_program program = rig().buildNested(R"(
+kernel void parent(global uint* state, uint iteration) {
+  enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(3), ^{
+    if (atomic_add(state, iteration) + iteration == 3 * 45) state[1] = 1;
+  });
+})");
+  const Recorder commands;
+  const cl_loop_counter_reprise counter{commands.launch(kernelOf(program, "parent", state, 0U)), 1};
+  commands.finalise();
+  const Event loop = commands.runLoop({1000, state, 4, 1, &counter, 0, nullptr});
+  EXPECT_EQ(iterationsOf(loop), 10);
+  EXPECT_EQ(rig().read(state), (Words{3 * 45, 1}));
+}
+
+TEST(Loop, TakesConstantMemory) {
+  const Buffer state = rig().zeros(2);
+  const Recorder commands;
+  commands.launch(tally(state));
+  commands.finalise();
+  ASSERT_TRUE(commands.awaitFusion());
+  overwrite(state, {0, 0});
+  const size_t before = residentBytes();
+  const Event loop = commands.runLoop(times(10'000'000));
+  EXPECT_LT(residentBytes(), before + (4 << 20));
+  EXPECT_EQ(rig().read(state)[0], 10'000'000);
+}
+
+TEST(Loop, RunsNothingWithZeroIterationsOrIfEndedEarly) {
+  const Buffer state = rig().zeros(2);
+  const Recorder commands(rig().newQueue());
+  commands.launch(tally(state));
+  commands.finalise();
+  const Event gate = userEvent(), broken = userEvent();
+  const Event none = commands.loop(times(0), gate), cancelled = commands.loop(times(5));
+  const Event failed = commands.loop(times(5), broken);
+  check(loops().clCancelLoopREPRISE(cancelled));
+  EXPECT_EQ(stateOf(none), CL_LOOP_PENDING_REPRISE);
+  check(clSetUserEventStatus(gate, CL_COMPLETE));
+  EXPECT_EQ(finalStatus(none), CL_COMPLETE);
+  EXPECT_EQ(finalStatus(cancelled), CL_COMPLETE);
+  check(clSetUserEventStatus(broken, CL_OUT_OF_RESOURCES));
+  EXPECT_LT(finalStatus(failed), 0);
+  EXPECT_EQ(stateOf(none), CL_LOOP_REACHED_MAX_REPRISE);
+  EXPECT_EQ(stateOf(cancelled), CL_LOOP_CANCELLED_REPRISE);
+  EXPECT_EQ(stateOf(failed), CL_LOOP_FAILED_REPRISE);
+  EXPECT_EQ(iterationsOf(none) + iterationsOf(cancelled) + iterationsOf(failed), 0);
+  EXPECT_EQ(rig().read(state)[0], 0);
+}
+
+TEST(Loop, OfNoCommandsEndsAtOnce) {
+  const Buffer flag = rig().buffer(Words{0, 1});
+  const Recorder commands;
+  commands.finalise();
+  EXPECT_EQ(iterationsOf(commands.runLoop(times(kForever))), kForever);
+  EXPECT_EQ(iterationsOf(commands.runLoop(times(kForever, flag, 0))), kForever);
+  EXPECT_EQ(iterationsOf(commands.runLoop(times(kForever, flag, 4))), 1);
+}
+
+TEST(Loop, RefusesMisuse) {
+  const Context context = otherContext();
+  const Buffer state = rig().zeros(2), spare = rig().zeros(2), larger = rig().zeros(3);
+  const Buffer foreign(clCreateBuffer(context, 0, 8, nullptr, nullptr));
+  const Recorder commands, other;
+  auto *const command = commands.launch(tally(state)), *const stranger = other.launch(tally(state));
+  commands.finalise();
+
+  EXPECT_EQ(commands.tryLoop(times(1, state, 8)), CL_INVALID_VALUE);
+  EXPECT_EQ(commands.tryLoop(times(1, state, ~size_t{3})), CL_INVALID_VALUE);
+  EXPECT_EQ(commands.tryLoop(times(1, state, 2)), CL_INVALID_VALUE);
+  EXPECT_EQ(commands.tryLoop(times(1, foreign)), CL_INVALID_CONTEXT);
+
+  const auto counting = [&](cl_loop_counter_reprise one) {
+    return commands.tryLoop({1, nullptr, 0, 1, &one, 0, nullptr});
+  };
+  EXPECT_EQ(counting({command, 3}), CL_INVALID_ARG_INDEX);
+  EXPECT_EQ(counting({command, 0}), CL_INVALID_ARG_VALUE);
+  EXPECT_EQ(counting({command, 2}), CL_INVALID_ARG_SIZE);
+  EXPECT_EQ(counting({stranger, 1}), CL_INVALID_MUTABLE_COMMAND_KHR);
+  EXPECT_EQ(counting({nullptr, 1}), CL_INVALID_MUTABLE_COMMAND_KHR);
+
+  const auto swapping = [&](cl_loop_swap_reprise one) {
+    return commands.tryLoop({1, nullptr, 0, 0, nullptr, 1, &one});
+  };
+  EXPECT_EQ(swapping({state, state}), CL_INVALID_VALUE);
+  EXPECT_EQ(swapping({state, larger}), CL_INVALID_VALUE);
+  EXPECT_EQ(swapping({state, foreign}), CL_INVALID_CONTEXT);
+  EXPECT_EQ(swapping({state, nullptr}), CL_INVALID_MEM_OBJECT);
+  EXPECT_EQ(commands.tryLoop({1, nullptr, 0, 0, nullptr, 1, nullptr}), CL_INVALID_VALUE);
+
+  const auto config = times(1);
+  const Queue queue(clCreateCommandQueueWithProperties(context, rig().device, nullptr, nullptr));
+  const Event foreignEvent(clCreateUserEvent(context, nullptr)), notALoop = userEvent();
+  EXPECT_EQ(loops().clEnqueueLoopREPRISE(queue, commands, &config, 0, nullptr, nullptr), CL_INVALID_CONTEXT);
+  EXPECT_EQ(loops().clEnqueueLoopREPRISE(nullptr, commands, nullptr, 0, nullptr, nullptr), CL_INVALID_VALUE);
+  EXPECT_EQ(commands.tryLoop(config, foreignEvent), CL_INVALID_CONTEXT);
+  EXPECT_EQ(loops().clCancelLoopREPRISE(notALoop), CL_INVALID_EVENT);
+  EXPECT_EQ(loops().clCancelLoopREPRISE(nullptr), CL_INVALID_EVENT);
+  EXPECT_EQ(rig().read(state)[0], 0);
+}
+
+}  // namespace
+
+bool Recorder::awaitFusion() const {
+  return eventually([&] { return fusedIterationsOf(runLoop(times(16))) > 0; });
+}
+
+}  // namespace reprise::test

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 
+#include <climits>
 #include <set>
 
 #include "tests/faulty_driver/faulty_driver.hpp"
@@ -24,22 +25,25 @@ using Work = std::function<bool()>;
 class DriverFaults : public testing::TestWithParam<bool> {
  protected:
   // The loader puts the first layer nearest to the driver. A small arena is quick to make.
-  static bool ranElsewhere() {
-    return rerunWith({"OPENCL_LAYERS=" + faultyDriver() + ":" + buildPath("lib/libreprise.so"), "REPRISE_MEMORY=1M"})
-        .has_value();
+  static bool ranElsewhere(Environment environment = {}) {
+    environment.push_back("OPENCL_LAYERS=" + faultyDriver() + ":" + buildPath("lib/libreprise.so"));
+    environment.emplace_back("REPRISE_MEMORY=1M");
+    return rerunWith(environment).has_value();
   }
 
   // Fails the first call, then the second and so on, until the work gets through untouched. After each fault, the same
   // work must succeed. Returns the names of the calls that failed.
-  static std::set<std::string> failEachCall(const std::function<Work()>& setUp, long stride = 1) {
+  static std::set<std::string> failEachCall(const std::function<Work()>& setUp, long stride = 1,
+                                            long mostCalls = LONG_MAX) {
     std::set<std::string> failed;
-    for (long call = 0;; call += stride) {
+    for (long call = 0; call < mostCalls; call += stride) {
       const Work work = setUp();
       const char* name = runWithFault(work, call);
-      if (!name) return failed;
+      if (!name) break;
       failed.insert(name);
       EXPECT_NO_THROW(EXPECT_TRUE(work())) << "after call " << call << ", " << name << ", failed";
     }
+    return failed;
   }
 
  private:
@@ -93,6 +97,20 @@ TEST_P(DriverFaults, InAHostLoop) {
   cl_program program = rig().build(loopSource());
   const auto failed = failEachCall([&] { return [&] { return runHostLoop(rig(), program, 300); }; }, /*stride=*/7);
   EXPECT_TRUE(failed.contains("clEnqueueNDRangeKernel"));
+}
+
+TEST_P(DriverFaults, InAFusedLoop) {
+  if (ranElsewhere({"REPRISE_LOG=info"})) return;
+  cl_program program = rig().build(loopSource());
+  // A fault may end a loop's fusion, so each meets a new queue's loop.
+  const auto failed = failEachCall(
+      [&] {
+        rig().queue = rig().newQueue();
+        runUntilFused(rig(), program);
+        return [&] { return runHostLoop(rig(), program, 300); };
+      },
+      /*stride=*/1, /*mostCalls=*/40);
+  EXPECT_TRUE(failed.contains("clEnqueueNDRangeKernel") && failed.contains("clEnqueueWriteBuffer"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Faults, DriverFaults, testing::Bool(),

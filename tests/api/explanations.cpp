@@ -93,13 +93,19 @@ void runObservedWork() {
 TEST(Report, CountsLaunchesDepthMemoryEventsLoopsAndWaits) {
   const auto child = rerunWith({"REPRISE_REPORT=1"});
   if (!child) return runObservedWork();
-  for (const std::string& line : std::vector<std::string>{
-           " 1 +0  descend\n", " 0 +49  block in descend \\(",
-           " 0 +300  block in mark .*:" + lineMarked("mark") + "\\)", " 400 +0  mirror\n", "greatest depth: 49\n",
-           "peak arena use: [1-9][0-9]+ bytes of 256M", "leaked events: 10\n",
-           "fused[^\n]*(mirror, advance|advance, mirror)", "[0-9]  clWaitForEvents\n"}) {
+  for (const std::string& line :
+       std::vector<std::string>{" 1 +0  descend\n", " 0 +49  block in descend \\(",
+                                " 0 +300  block in mark .*:" + lineMarked("mark") + "\\)", " 400 +0  mirror\n",
+                                "greatest depth: 49\n", "peak arena use: [1-9][0-9]+ bytes of 256M",
+                                "leaked events: 10\n", "fused[^\n]*advance, mirror", "[0-9]  clWaitForEvents\n"}) {
     EXPECT_THAT(child->err, ContainsRegex(line));
   }
+}
+
+TEST(Report, CountsTheLaunchesOfAFusedLoop) {
+  const auto child = rerunWith({"REPRISE_REPORT=1", "REPRISE_LOG=info"});
+  if (!child) return runUntilFused(rig(), rig().build(loopSource()));
+  EXPECT_THAT(child->err, ContainsRegex("  fused, [1-9][0-9]+ launches: advance, mirror\n"));
 }
 
 TEST(Report, IsSilentWhenOff) {

@@ -150,7 +150,8 @@ TEST(Survival, TenMillionChildrenLeaveMemoryFlat) {
 }
 
 TEST(Survival, TenMillionHostLaunchesLeaveMemoryFlat) {
-  if (rerunWith({})) return;
+  if (rerunWith({"REPRISE_LOG=info"})) return;
+  runUntilFused(rig(), rig().build(loopSource()));
   expectFlatMemory([] { return runHostLoop(rig(), rig().build(loopSource()), 500000); });
 }
 

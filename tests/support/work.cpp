@@ -1,8 +1,11 @@
 #include "tests/support/work.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <stdexcept>
+#include <thread>
 
-#include "tests/support/paths.hpp"
+#include "tests/support/process.hpp"
 
 namespace reprise::test {
 
@@ -43,6 +46,19 @@ bool runHostLoop(const Rig& on, cl_program loop, cl_uint rounds) {
     first = std::exchange(second, first * 3 + round + 1) * 3 + round;
   }
   return on.read(words) == Words{first, second};
+}
+
+void runUntilFused(const Rig& on, cl_program loop) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 4min;
+  for (auto pause = 1ms; std::chrono::steady_clock::now() < deadline; pause = std::min(2 * pause, 200ms)) {
+    const auto messages = messagesDuring([&] {
+      if (!runHostLoop(on, loop, 300)) throw std::runtime_error("the loop's result is wrong");
+    });
+    if (messages.find("is fused") != std::string::npos) return;
+    std::this_thread::sleep_for(pause);  // Leaves the processor to the compiler.
+  }
+  throw std::runtime_error("the loop was never fused");
 }
 
 }  // namespace reprise::test

@@ -17,5 +17,7 @@ bool runChain(const Rig& on, cl_program nested, cl_uint depth);
 // An OpenCL 1.2 program, and a loop in which the host launches its two kernels in turn, each with an event.
 const std::string& loopSource();
 bool runHostLoop(const Rig& on, cl_program loop, cl_uint rounds);
+// Repeats that loop until the layer says that it is fused, which it does with REPRISE_LOG=info.
+void runUntilFused(const Rig& on, cl_program loop);
 
 }  // namespace reprise::test

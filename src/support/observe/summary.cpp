@@ -14,10 +14,13 @@ constexpr std::size_t kCallsShown = 8;
 double milliseconds(Clock::duration time) { return std::chrono::duration<double, std::milli>(time).count(); }
 
 std::string loopLines(const Summary& summary) {
-  std::string text = summary.loops.empty() ? "  none found\n" : "";
+  std::string text =
+      summary.loops.empty() ? "  none found: no kernels recurred in long runs without a wait or a transfer\n" : "";
   for (const auto& [kernels, loop] : summary.loops) {
     if (loop.fusedLaunches != 0) text += fmt::format("  fused, {} launches: {}\n", loop.fusedLaunches, kernels);
-    if (!loop.reason.empty()) text += fmt::format("  not fused: {}: {}\n", kernels, loop.reason);
+    if (loop.reason.empty() && loop.fusedLaunches != 0) continue;
+    text += fmt::format("  not fused: {}: {}\n", kernels,
+                        loop.reason.empty() ? "it ended before its fused kernel was ready" : loop.reason);
   }
   return text;
 }

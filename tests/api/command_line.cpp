@@ -149,9 +149,9 @@ TEST(Doctor, NamesMissingAndBrokenDriverFiles) {
 }
 
 TEST(Doctor, ReportsAFailedSelfTest) {
-  const Finished end = reprise({"doctor", "--device=0", "--mode=single", "--memory=4K"});
+  const Finished end = reprise({"doctor", "--device=0", "--mode=waves", "--memory=4K"});
   EXPECT_EQ(end.status, 1) << end.out << end.err;
-  EXPECT_THAT(end.out, ContainsRegex("Mode single +failed: .*REPRISE_MEMORY"));
+  EXPECT_THAT(end.out, ContainsRegex("Mode waves +failed: .*REPRISE_MEMORY"));
 }
 
 TEST(Bench, TimesBothSides) {

@@ -35,6 +35,9 @@ constexpr std::array kPasses = {
     Pass{"generic pointers", nullptr, qualifyGenericPointers},
 };
 
+// One whose result does not parse is left out.
+constexpr std::array kOptimisations = {flattenBarriers, cutIntoStretches, deferFinalStores};
+
 constexpr const char* kDeclarations =
 #include "embedded/declarations.cl.inc"
     ;
@@ -73,6 +76,9 @@ class Compilation {
       if (pass.run != nullptr) pass.run(*program, lowering_);
       if (!program->failed() && program->source().edited()) program = parse(program->source().result(), pass.name);
     }
+    for (const auto optimisation : kOptimisations) {
+      if (!program->failed()) optimise(program, optimisation);
+    }
     if (program->failed()) return false;
     finishModule(*program, lowering_);
     if (program->failed()) return false;
@@ -103,6 +109,20 @@ class Compilation {
                                llvm::any_of(preprocessed.testedFeatures, supplied) || llvm::any_of(kPasses, needs);
     }
     return valid ? std::move(program) : nullptr;
+  }
+
+  void optimise(std::unique_ptr<Program>& program, void (*optimisation)(Program&, Lowering&)) {
+    const std::string text = program->source().result();
+    const std::vector<Entry> entries = lowering_.module.entries;
+    optimisation(*program, lowering_);
+    if (program->failed() || !program->source().edited()) return;
+    const std::size_t logged = result_.log.size();
+    program = parse(program->source().result(), "optimisation");
+    if (!program->failed()) return;
+    program.reset();
+    result_.log.resize(logged);
+    lowering_.module.entries = entries;
+    program = parse(text, "optimisation");
   }
 
   std::unique_ptr<Program> parse(const std::string& text, const std::string& step) {

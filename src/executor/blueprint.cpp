@@ -16,6 +16,7 @@ constexpr std::uint32_t kFewestSlots = 8;
 constexpr std::uint32_t kOwnLocalBytes = 4096;
 constexpr std::uint32_t kOwnParameters = 24;
 constexpr std::uint32_t kMostBuffers = 96;
+constexpr std::uint32_t kLargestPool = 48 << 10;
 
 std::vector<std::uint32_t> bufferOffsetsOf(const Entry& entry) {
   std::vector<std::uint32_t> offsets;
@@ -33,6 +34,7 @@ Blueprint::Blueprint(Modules sources, driver::ExecutionTraits device)
   std::uint32_t alignment = 32;
   std::size_t allBuffers = 0;
   std::size_t mostBuffers = 0;
+  std::uint32_t largestFrame = 0;
   bool anyTeams = false;
   for (const auto& module : modules) {
     profiles |= module->profilesEvents;
@@ -41,7 +43,8 @@ Blueprint::Blueprint(Modules sources, driver::ExecutionTraits device)
       entries.push_back({module.get(), index, &entry, bufferOffsetsOf(entry)});
       usesRuntime |= entry.usesRuntime;
       anyLoops |= entry.loops;
-      anyTeams |= entry.cooperative && entry.isolation.empty();
+      anyTeams |= entry.cooperative && !needsDriverLaunch(entry, traits);
+      if (traits.lanes == 1) largestFrame = std::max(largestFrame, entry.frameBytes);
       recordsPerItem = std::max(recordsPerItem, entry.recordsPerItem);
       argumentBytes = std::max(argumentBytes, entry.argumentBytes);
       alignment = std::max(alignment, entry.argumentAlignment);
@@ -55,8 +58,11 @@ Blueprint::Blueprint(Modules sources, driver::ExecutionTraits device)
   resident = mode == Mode::Resident || (mode == Mode::Auto && traits.prefersResident);
   traceRows = usesRuntime && !settings().trace.empty() ? settings().traceEvents : 0;
   observed = usesRuntime && (settings().report || traceRows != 0);
-  if (anyTeams && traits.lanes > 1 && traits.localBytes > kOwnLocalBytes + entries.size() * 8) {
-    poolBytes = std::min<std::uint32_t>(traits.localBytes - kOwnLocalBytes - entries.size() * 8, 32768);
+  if (const std::size_t own = kOwnLocalBytes + entries.size() * 8; anyTeams && traits.localBytes > own) {
+    const auto spare = static_cast<std::uint32_t>(traits.localBytes - own);
+    poolBytes = std::min(largestFrame == 0 ? spare : spare / 2, kLargestPool) & ~127U;
+    largestTeam = traits.lanes > 1 ? traits.lanes : std::min((spare - poolBytes) / std::max(largestFrame, 1U), 1024U);
+    frameBytes = largestFrame * largestTeam;
   }
   usualGroup = std::min(traits.largestGroup, 256U);
   const std::size_t room = std::min(kMostBuffers, traits.parameterBytes / 8 - kOwnParameters);

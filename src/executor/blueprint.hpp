@@ -49,6 +49,8 @@ struct Blueprint {
   std::uint32_t traceRows = 0;
   std::uint32_t recordsPerItem = 1;  // The most of any entry.
   std::uint32_t poolBytes = 0;       // The executor's local memory for teams.
+  std::uint32_t frameBytes = 0;      // More of it, where a team's work-items take turns.
+  std::uint32_t largestTeam = 0;
   std::uint32_t usualGroup = 1;
   std::uint32_t bufferCount = 0;
   std::uint32_t scriptUnit = 0;
@@ -58,6 +60,11 @@ struct Blueprint {
 
 // Whether each of the entry's work-groups needs to run as a whole.
 inline bool runsInGroups(const Entry& entry) { return entry.cooperative || !entry.isolation.empty(); }
+
+// Whether each launch of the entry costs a round trip to the host.
+inline bool needsDriverLaunch(const Entry& entry, const driver::ExecutionTraits& traits) {
+  return !entry.isolation.empty() || (entry.cooperative && traits.lanes == 1 && entry.stretches == 0);
+}
 
 constexpr std::uint64_t roundUp(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) / unit * unit; }
 

@@ -27,6 +27,8 @@ const DeviceSources& deviceSources() {
       .seating =
           "#line 1 \"reprise/seat.cl\"\n"
 #include "embedded/seat.cl.inc"
+          "#line 1 \"reprise/gate.cl\"\n"
+#include "embedded/gate.cl.inc"
           "#line 1 \"reprise/window.cl\"\n"
 #include "embedded/window.cl.inc"
           "#line 1 \"reprise/wave.cl\"\n"

@@ -32,14 +32,28 @@ class Definitions {
   std::string undefinitions_;
 };
 
-std::uint32_t traitsOf(const Entry& entry) {
-  return (entry.cooperative ? __RP_COOPERATIVE : 0) | (entry.isolation.empty() ? 0 : __RP_ISOLATED) |
+// Forced modes that leave single-group chains aside have no use for it.
+bool isLight(const Blueprint& plan, const Entry& entry) {
+  const auto lanes = plan.traits.lanes;
+  return lanes > 1 && (plan.mode == Mode::Auto || plan.mode == Mode::Single) && !runsInGroups(entry) &&
+         !entry.usesRuntime && plan.guessCost(entry) * static_cast<float>(lanes) <= plan.traits.chainNanoseconds;
+}
+
+// As many as the registers hold.
+std::uint32_t itemsAtOnce(const Blueprint& plan, const Entry& entry) {
+  if (!plan.resident || plan.traits.lanes == 1 || entry.finalStoreBytes == 0) return 1;
+  if (entry.loops || entry.usesPrivateMemory || entry.weight > 100) return 1;
+  return entry.weight <= 32 ? 8 : 4;
+}
+
+std::uint32_t traitsOf(const Blueprint& plan, const Entry& entry) {
+  return (entry.cooperative ? __RP_COOPERATIVE : 0) | (needsDriverLaunch(entry, plan.traits) ? __RP_ISOLATED : 0) |
          (entry.usesGroups ? __RP_USES_GROUPS : 0) | (entry.usesRuntime ? __RP_USES_RUNTIME : 0) |
-         (entry.loops ? __RP_LOOPS : 0);
+         (entry.loops ? __RP_LOOPS : 0) | (isLight(plan, entry) ? __RP_LIGHT : 0);
 }
 
 bool runsInTeams(const Blueprint& plan, const Entry& entry) {
-  return plan.poolBytes != 0 && entry.cooperative && entry.isolation.empty();
+  return plan.poolBytes != 0 && entry.cooperative && !needsDriverLaunch(entry, plan.traits);
 }
 
 // "X(0) X(3)", for the numbers below `count` that are wanted.
@@ -83,6 +97,8 @@ void defineProgram(Definitions& define, const Blueprint& plan, Parts parts) {
   define.count("TRACE_ROWS", plan.traceRows);
   define.count("LOCAL_BYTES", plan.launchLocalBytes());
   define.count("POOL_BYTES", plan.poolBytes);
+  define.count("FRAME_BYTES", plan.frameBytes);
+  define.count("LARGEST_TEAM", plan.largestTeam);
   define.count("USUAL_GROUP", plan.usualGroup);
   define.count("SCRIPT_UNIT", plan.scriptUnit);
   define.count("ARGUMENTS_AT", plan.argumentsAt);
@@ -90,6 +106,8 @@ void defineProgram(Definitions& define, const Blueprint& plan, Parts parts) {
   define.count("ENTRY_COUNT", plan.entries.size());
   define.count("BUFFER_COUNT", plan.bufferCount);
   define.text("BUFFERS(X)", listOf(plan.bufferCount, [](std::size_t) { return true; }));
+  define.text("LIGHT_ENTRIES(X)",
+              listOf(plan.entries.size(), [&](std::size_t n) { return isLight(plan, *plan.entries[n].entry); }));
   for (const bool parent : {false, true}) {
     for (const bool teams : {false, true}) {
       const auto belongs = [&](std::size_t n) {
@@ -103,7 +121,8 @@ void defineProgram(Definitions& define, const Blueprint& plan, Parts parts) {
 }
 
 // One value for each entry, and 0 for the executor's own two.
-std::string tableOf(const Blueprint& plan, std::string_view name, std::uint32_t (*value)(const Entry&)) {
+std::string tableOf(const Blueprint& plan, std::string_view name,
+                    const std::function<std::uint32_t(const Entry&)>& value) {
   std::string values;
   for (const auto& member : plan.entries) values += fmt::format("{}, ", value(*member.entry));
   return fmt::format("static constant uint {}[] = {{{}0, 0}};\n", name, values);
@@ -120,14 +139,20 @@ void appendEntry(std::string& source, const Blueprint& plan, std::size_t number)
   }
   Definitions define(source);
   define.text("OF_ENTRY(name)", fmt::format("name##_{}", number));
-  define.count("TRAITS", traitsOf(entry));
-  define.text("ARGUMENTS", fmt::format("{}arguments_{}", member.module->prefix, member.index));
+  define.count("TRAITS", traitsOf(plan, entry));
+  define.text("OF_MODULE(name)", fmt::format("{}##name##_{}", member.module->prefix, member.index));
+  define.text("ARGUMENTS", "__RP_OF_MODULE(arguments)");
   define.text("CALL(c, a)", fmt::format("{}entry_{}(c, a{})", member.module->prefix, member.index, arguments));
   define.text("OPAQUE_PARAMETERS", parameters);
   define.flag("ENTRY_IN_GROUPS", runsInGroups(entry));
   define.flag("ENTRY_IN_TEAMS", runsInTeams(plan, entry));
+  define.flag("ENTRY_LIGHT", isLight(plan, entry));
+  define.count("ITEMS_AT_ONCE", itemsAtOnce(plan, entry));
+  define.text("STORED", entry.finalStoreBytes == 8 ? "ulong" : "uint");
   // Work-items are independent, unless they share the loop's private memory or its producer.
-  define.flag("ENTRY_VECTORISES", !entry.usesPrivateMemory && !entry.usesRuntime && !entry.usesPrintf && !entry.loops);
+  define.flag("ENTRY_INDEPENDENT", !entry.usesPrivateMemory && !entry.usesRuntime && !entry.usesPrintf &&
+                                       (entry.cooperative || !entry.loops));
+  define.text("STRETCHES(X)", listOf(entry.stretches, [](std::size_t) { return true; }));
   source += deviceSources().entry;
   define.undefine();
 }
@@ -141,7 +166,7 @@ std::string generateSource(const Modules& modules, const driver::ExecutionTraits
   Definitions define(source);
   defineDevice(define, traits);
   defineProgram(define, plan, parts);
-  source += tableOf(plan, "__rp_traits", traitsOf);
+  source += tableOf(plan, "__rp_traits", [&](const Entry& entry) { return traitsOf(plan, entry); });
   source += tableOf(plan, "__rp_argument_bytes", [](const Entry& entry) { return entry.argumentBytes; });
   source += sources.interface + traits.primitives + sources.runtime;
   for (const auto& module : modules) {

@@ -159,6 +159,12 @@ void EntryAnalysis::scan(const clang::Stmt* statement, Entry& facts) {
     return add(facts, body);
   }
 
+  // A deferred store is another form of the plain one.
+  if (const auto* choice = llvm::dyn_cast<clang::IfStmt>(statement)) {
+    const auto* test = llvm::dyn_cast<clang::CallExpr>(choice->getCond()->IgnoreImpCasts());
+    if (test != nullptr && program_.builtinName(test) == "__rp_defers_store") return scan(choice->getElse(), facts);
+  }
+
   for (const clang::Stmt* child : statement->children()) scan(child, facts);
   facts.usesPrivateMemory |= needsPrivateMemory(statement);
   if (llvm::isa<clang::BinaryOperator, clang::UnaryOperator, clang::ArraySubscriptExpr, clang::ConditionalOperator,
@@ -201,7 +207,7 @@ void EntryAnalysis::describe(const clang::FunctionDecl* function, Entry& entry) 
   if (program_.failed() || !entry.isolation.empty()) return;
   if (!entry.opaqueSlots.empty()) {
     entry.isolation = "it takes an image, a sampler or another argument that a record cannot hold";
-  } else if (const clang::Stmt* barrier = entry.cooperative ? findDivergentBarrier(program_, function) : nullptr) {
+  } else if (const clang::Stmt* barrier = entry.cooperative ? findDivergence(program_, function).barrier : nullptr) {
     const Place place = program_.source().place(program_.source().span(barrier).begin);
     entry.isolation = fmt::format("some work-items may skip the barrier at {}:{}", place.file, place.line);
   }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/analysis/memory_use.hpp"
+#include "compiler/analysis/statements.hpp"
 #include "compiler/passes/entry_source.hpp"
 
 namespace reprise::compiler {
@@ -17,7 +18,7 @@ struct Shared {
   MemoryUse memory;
   // Whether the result differs, by callee and by which of the arguments, and last the control flow, differ.
   std::map<std::pair<const clang::FunctionDecl*, std::vector<bool>>, bool> calls;
-  const clang::Stmt* divergentBarrier = nullptr;
+  Divergence found;
 };
 
 bool isUniformBuiltin(llvm::StringRef name) {
@@ -57,6 +58,7 @@ class Walk {
   [[nodiscard]] bool isDivergent() const { return divergent_ || left_.function || left_.loop || left_.choice; }
 
   void assign(const clang::VarDecl* variable, bool differs) {
+    if (shared_.memory.isAddressTaken(variable)) shared_.found.addressTaken.insert(variable);
     if (differs) {
       differing_.insert(variable);
       everDiffering_.insert(variable);
@@ -83,14 +85,15 @@ class Walk {
     }
   }
 
-  void visitLoop(const clang::Expr* condition, const clang::Stmt* body, const clang::Expr* step) {
+  void visitLoop(const clang::Expr* condition, const clang::Stmt* body, const clang::Expr* step, bool once = false) {
     const bool wasInSwitch = std::exchange(inSwitch_, false);
     const Departures outer = left_;
-    repeat([&] {
+    const auto iteration = [&] {
       if (visit(condition)) left_.loop = true;
       branch(false, [&] { visit(body); });
       visit(step);
-    });
+    };
+    once ? iteration() : repeat(iteration);
     left_.loop = outer.loop;
     inSwitch_ = wasInSwitch;
   }
@@ -124,7 +127,10 @@ class Walk {
       return found->second;
     }
     const llvm::StringRef name = shared_.program.builtinName(call);
-    if (isBarrier(name) && isDivergent() && shared_.divergentBarrier == nullptr) shared_.divergentBarrier = call;
+    if (isBarrier(name)) {
+      if (isDivergent() && shared_.found.barrier == nullptr) shared_.found.barrier = call;
+      for (const clang::VarDecl* variable : differing_) shared_.found.differingAtBarriers.insert({call, variable});
+    }
     return !isUniformBuiltin(name) || readsDiffering || llvm::is_contained(differs, true);
   }
 
@@ -198,7 +204,7 @@ class Walk {
     } else if (const auto* tested = llvm::dyn_cast<clang::WhileStmt>(statement)) {
       visitLoop(tested->getCond(), tested->getBody(), nullptr);
     } else if (const auto* repeated = llvm::dyn_cast<clang::DoStmt>(statement)) {
-      visitLoop(repeated->getCond(), repeated->getBody(), nullptr);
+      visitLoop(repeated->getCond(), repeated->getBody(), nullptr, runsOnce(repeated, shared_.program.context()));
     } else if (const auto* choice = llvm::dyn_cast<clang::SwitchStmt>(statement)) {
       visitSwitch(choice);
     } else if (llvm::isa<clang::ReturnStmt, clang::GotoStmt, clang::BreakStmt, clang::ContinueStmt>(statement)) {
@@ -226,10 +232,10 @@ class Walk {
 
 }  // namespace
 
-const clang::Stmt* findDivergentBarrier(const Program& program, const clang::FunctionDecl* entry) {
-  Shared shared{program, MemoryUse(reachableFrom(entry)), {}, nullptr};
+Divergence findDivergence(const Program& program, const clang::FunctionDecl* entry) {
+  Shared shared{program, MemoryUse(reachableFrom(entry)), {}, {}};
   Walk(shared, false).run(entry, {});
-  return shared.divergentBarrier;
+  return std::move(shared.found);
 }
 
 }  // namespace reprise::compiler

@@ -7,7 +7,17 @@ namespace reprise::compiler {
 
 inline bool isBarrier(llvm::StringRef builtin) { return builtin == "barrier" || builtin == "work_group_barrier"; }
 
-// A barrier that some work-items of a group may reach and others not, or null. `entry` reaches no recursive function.
-const clang::Stmt* findDivergentBarrier(const Program& program, const clang::FunctionDecl* entry);
+struct Divergence {
+  const clang::Stmt* barrier = nullptr;  // One that some work-items of a group may reach and others not.
+  llvm::DenseSet<std::pair<const clang::Stmt*, const clang::VarDecl*>> differingAtBarriers;
+  llvm::DenseSet<const clang::VarDecl*> addressTaken;
+
+  [[nodiscard]] bool mayDiffer(const clang::Stmt* atBarrier, const clang::VarDecl* variable) const {
+    return differingAtBarriers.contains({atBarrier, variable}) || addressTaken.contains(variable);
+  }
+};
+
+// `entry` reaches no recursive function.
+Divergence findDivergence(const Program& program, const clang::FunctionDecl* entry);
 
 }  // namespace reprise::compiler

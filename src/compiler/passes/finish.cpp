@@ -182,6 +182,7 @@ class Finisher {
     for (const clang::FunctionDecl* kernel : program_.kernels()) reached.set_union(reachableFrom(kernel));
     for (std::size_t i = 0; i < module_.entries.size(); ++i) {
       reached.set_union(reachableFrom(program_.function(entryName(i))));
+      if (const auto* stretch = program_.function(stretchName(i))) reached.insert(stretch);
     }
     for (const clang::FunctionDecl* function : program_.functions()) {
       if (reached.contains(function)) continue;

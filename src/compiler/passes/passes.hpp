@@ -26,6 +26,11 @@ void lowerDeviceRuntime(Program& program, Lowering& lowering);
 void defineKernelEntries(Program& program, Lowering& lowering);
 void placeLocalVariables(Program& program, Lowering& lowering);
 
+// These only make an entry faster.
+void flattenBarriers(Program& program, Lowering& lowering);
+void cutIntoStretches(Program& program, Lowering& lowering);
+void deferFinalStores(Program& program, Lowering& lowering);
+
 // Completes the module from the last parse.
 void finishModule(Program& program, Lowering& lowering);
 

@@ -8,31 +8,95 @@
 
 #define __RP_IN_CHAIN (__RP_IN_LINE | __RP_FOLLOWS)
 
-__RP_FUNCTION void __rp_run_in_line(private __rp_context* c, local uchar* pool, uint members,
-                                    const global __rp_record* record, __rp_head head) {
-  const uint entry = __rp_entry_of(head.kind);
-  if (__RP_POOL_BYTES && (__rp_traits[entry] & __RP_COOPERATIVE)) {
-    const uint size = __rp_group_size(head);
-    uint lane;
-    const __rp_share share =
-        __rp_share_groups(c, pool, members, head.items == size ? 1 : head.items / size, size, __rp_local_bytes(head), &lane);
-    for (uint group = share.first; group < share.end; group += share.stride) {
-      __rp_enter(c, record, head);
-      __rp_seat_group(c, group);
-      __rp_seat_lane(c, lane);
-      __rp_run_leaf_group(c, entry, record);
-      if (group + share.stride < share.end) __rp_barrier(c, CLK_LOCAL_MEM_FENCE);
-    }
-    return;
+// Records mostly lie in the order in which they run.
+#define __RP_LOOK_AHEAD_BYTES 768
+
+// A place in a chain. Slot 0, which ends a chain in the arena, follows nothing.
+typedef struct {
+  global uchar* base;
+  uint stride;
+  global uint* log;  // Of ended records; null for all but one work-item, and for the script.
+  uint at;
+  __rp_head head;
+  uint done, most;
+} __rp_walk;
+
+__RP_FUNCTION global __rp_record* __rp_record_on(const private __rp_walk* w, uint at) {
+  return (global __rp_record*)(w->base + (ulong)at * w->stride);
+}
+
+__RP_FUNCTION __rp_head __rp_look_ahead(const private __rp_walk* w) {
+  const global __rp_record* next = __rp_record_on(w, w->head.successor);
+  __RP_PREFETCH((const global uchar*)next + __RP_LOOK_AHEAD_BYTES);
+  return next->head;
+}
+
+__RP_FUNCTION void __rp_advance(private __rp_walk* w, __rp_head next) {
+  if (w->log) w->log[w->done] = w->at | __RP_FOLLOWED;
+  ++w->done;
+  w->at = w->head.successor;
+  w->head = next;
+}
+
+__RP_FUNCTION bool __rp_comes_next(const private __rp_walk* w, uint flags) {
+  return (w->head.kind & flags) == flags && w->done != w->most;
+}
+
+#define __RP_SMALL_CASE(n)                  \
+  case n:                                   \
+    __rp_run_small_##n(c, record, w->head); \
+    break;
+
+// Every warp runs this loop, so each instruction in it counts.
+__RP_FUNCTION void __rp_walk_small(private __rp_context* c, private __rp_walk* w) {
+  do {
+    const global __rp_record* record = __rp_record_on(w, w->at);
+    const __rp_head next = __rp_look_ahead(w);
+    switch (__rp_entry_of(w->head.kind)) { __RP_LIGHT_ENTRIES(__RP_SMALL_CASE) }
+    __rp_advance(w, next);
+  } while (__rp_comes_next(w, __RP_SMALL | __RP_FOLLOWS));
+  __rp_meet();
+}
+
+__RP_FUNCTION void __rp_run_in_teams(private __rp_context* c, uint members,
+                                     const global __rp_record* record, __rp_head head) {
+  const uint size = __rp_group_size(head);
+  uint lane;
+  const __rp_share share = __rp_share_groups(c, members, size, __rp_local_bytes(head), &lane);
+  for (uint group = share.first; (ulong)group * size < head.items; group += share.stride) {
+    // The group before this one had the same local memory.
+    if (group != share.first) __rp_meet_team(c);
+    __rp_enter(c, record, head);
+    __rp_seat_group(c, group);
+    __rp_seat_lane(c, lane);
+    __rp_run_leaf_group(c, __rp_entry_of(head.kind), record);
   }
-  const __rp_share share = __rp_share_items(&c->machine, members, head.items);
-  if (share.first >= share.end) return;
-  __rp_enter(c, record, head);
-  __rp_run_leaf_items(c, entry, record, 0, share);
+}
+
+// Returns true if the record is an edge that ends its loop.
+__RP_FUNCTION bool __rp_run_link(private __rp_context* c, uint members, global __rp_record* record,
+                                 __rp_head head, bool timed) {
+  const private __rp_machine* m = &c->machine;
+  const uint entry = __rp_entry_of(head.kind);
+  const bool inTeams = __RP_POOL_BYTES && (__rp_traits[entry] & __RP_COOPERATIVE);
+  if (timed || inTeams || entry >= __RP_NOTHING) __rp_pass_gate(c);
+  if (entry >= __RP_NOTHING) return entry == __RP_EDGE && __rp_run_edge(m, record);
+  const ulong began = timed ? __rp_ticks() : 0;
+  if (inTeams) {
+    __rp_run_in_teams(c, members, record, head);
+  } else {
+    __rp_enter(c, record, head);
+    __rp_run_leaf_items(c, entry, record, 0, __rp_share_items(m, members, head.items));
+  }
+  if (timed) {
+    __rp_meet();
+    if (m->lane == 0 && m->rank == 0) __rp_learn_cost(m, entry, __rp_cost_since(began, head.items / members));
+  }
+  return false;
 }
 
 // `limits` has room for two values an entry. They stay as they are during the step, so that all stop at one record.
-__RP_FUNCTION void __rp_run_chain(__rp_machine m, local uchar* pool, local uint* limits, bool wide) {
+__RP_FUNCTION void __rp_run_chain(__rp_machine m, local uint* limits, bool wide) {
   const uint members = wide ? __RP_STEP(&m, members) : 1;
   for (uint entry = m.lane; entry <= __RP_EDGE; entry += m.lanes) {
     const float cost = __rp_cost(&m, entry);
@@ -41,50 +105,46 @@ __RP_FUNCTION void __rp_run_chain(__rp_machine m, local uchar* pool, local uint*
   }
   __rp_meet();
 
-  __rp_context c = {false};
-  c.machine = m;
-  const bool scripted = __RP_STEP(&m, action) == __RP_SCRIPT;
-  global uchar* const base = (global uchar*)(scripted ? __rp_script_record(&m, 0) : __rp_slot(&m, 0));
-  const uint stride = scripted ? __RP_SCRIPT_UNIT : __RP_SLOT_BYTES, most = __RP_STEP(&m, last);
-  const bool keepsBooks = m.lane == 0 && m.rank == 0;
-  global uint* const log = __rp_ended(&m) + __RP_STEP(&m, endedBase);
-  uint at = __RP_STEP(&m, first), done = 0, smallStreak = 0, arrivals = __RP_STEP(&m, barriers);
-  global __rp_record* record = (global __rp_record*)(base + (ulong)at * stride);
-  __rp_head head = record->head;
+  __rp_context c;
+  __rp_open_on(&c, &m);
+  c.arrivals = __RP_STEP(&m, barriers);
+  // No cost is learned until all members have read them.
+  if (wide) __rp_reach_gate(&c, members);
+  const bool scripted = __RP_STEP(&m, action) == __RP_SCRIPT, keepsBooks = m.lane == 0 && m.rank == 0;
+  __rp_walk w;
+  w.base = (global uchar*)(scripted ? __rp_script_record(&m, 0) : __rp_slot(&m, 0));
+  w.stride = scripted ? __RP_SCRIPT_UNIT : __RP_SLOT_BYTES;
+  w.log = keepsBooks && !scripted ? __rp_ended(&m) + __RP_STEP(&m, endedBase) : 0;
+  w.at = __RP_STEP(&m, first);
+  w.head = __rp_record_on(&w, w.at)->head;
+  w.done = 0;
+  w.most = __RP_STEP(&m, last);
+  uint smallStreak = 0;
   bool stopped = false;
   for (;;) {
-    // The last record of a chain reads its own head again, which is cheaper than a branch.
-    global __rp_record* const next = head.successor ? (global __rp_record*)(base + (ulong)head.successor * stride) : record;
-    const __rp_head nextHead = next->head;
-    __RP_PREFETCH(next + 1);
-    const uint entry = __rp_entry_of(head.kind);
-    const bool timed = __RP_ANY_LOOPS && keepsBooks && done < __RP_TIMED_LAUNCHES;
-    const ulong began = timed ? __rp_ticks() : 0;
-    if (entry == __RP_EDGE) {
-      stopped = __rp_run_edge(&m, record);
+    const uint entry = __rp_entry_of(w.head.kind);
+    if (!__RP_SERIAL && !wide && (w.head.kind & __RP_SMALL)) {
+      __rp_walk_small(&c, &w);
     } else {
-      __rp_run_in_line(&c, pool, members, record, head);
+      const __rp_head next = __rp_look_ahead(&w);
+      const bool timed = __RP_ANY_LOOPS && w.done < __RP_TIMED_LAUNCHES && (__rp_traits[entry] & __RP_LOOPS);
+      stopped = __rp_run_link(&c, members, __rp_record_on(&w, w.at), w.head, timed);
+      __rp_advance(&w, next);
+      if (!wide) __rp_meet();
     }
-    __rp_meet();
-    const float cost = timed ? __rp_cost_since(began, head.items / members) : 0;
-    if (wide) __rp_meet_grid(&m, arrivals += members);
-    if (timed) __rp_learn_cost(&m, entry, cost);
-
-    const local uint* limit = limits + 2 * __rp_entry_of(nextHead.kind);
-    bool follows = ++done != most && !stopped && head.successor && (nextHead.kind & __RP_IN_CHAIN) == __RP_IN_CHAIN &&
-                   __rp_within(nextHead, limit[wide]);
+    const local uint* limit = limits + 2 * __rp_entry_of(w.head.kind);
+    if (stopped || !__rp_comes_next(&w, __RP_IN_CHAIN) || !__rp_within(w.head, limit[wide])) break;
     if (wide) {
-      smallStreak = __rp_within(nextHead, limit[0]) ? smallStreak + 1 : 0;
-      follows &= smallStreak <= __RP_SMALL_STREAK;
+      smallStreak = __rp_within(w.head, limit[0]) ? smallStreak + 1 : 0;
+      if (smallStreak > __RP_SMALL_STREAK) break;
+      __rp_reach_gate(&c, members);
+      // An edge writes arguments.
+      if (entry == __RP_EDGE) __rp_pass_gate(&c);
     }
-    if (keepsBooks && !scripted) log[done - 1] = at | (follows ? __RP_FOLLOWED : 0);
-    at = head.successor;
-    if (!follows) break;
-    record = next;
-    head = nextHead;
   }
+  if (w.log) w.log[w.done - 1] &= ~__RP_FOLLOWED;
   if (keepsBooks) {
-    __RP_SET(&m, chained, done);
-    if (scripted) __RP_SET(&m, cursor, at), __RP_SET(&m, stopped, (uint)stopped);
+    __RP_SET(&m, chained, w.done);
+    if (scripted) __RP_SET(&m, cursor, w.at), __RP_SET(&m, stopped, (uint)stopped);
   }
 }

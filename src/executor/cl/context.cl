@@ -27,13 +27,30 @@ typedef struct {
   uint team;
   uint teamSize;
   local uchar* localMemory;
+  bool gated;     // The launch before this one may still be running on other groups.
+  uint arrivals;  // At the grid's barrier, once it has ended.
+  bool defers;    // The work-item leaves its final store here.
+  global void* storeTo;
+  ulong stored;
   __rp_machine machine;
   __rp_producer producer;
 } __rp_context;
 
+// A context is never cleared or copied whole: a driver that does so in a loop cannot keep it in registers.
+__RP_FUNCTION void __rp_open_context(private __rp_context* c, bool direct) {
+  c->direct = direct;
+  c->teamed = c->gated = c->defers = false;
+}
+
+__RP_FUNCTION void __rp_open_on(private __rp_context* c, const private __rp_machine* m) {
+  __rp_open_context(c, false);
+  c->machine = *m;
+}
+
 #define __RP_KERNEL_CONTEXT(bytes)                                              \
   local uchar __rp_locals[(bytes) ? (bytes) : 1] __attribute__((aligned(128))); \
-  __rp_context __rp_own = {true};                                               \
+  __rp_context __rp_own;                                                        \
+  __rp_open_context(&__rp_own, true);                                           \
   __rp_own.localMemory = __rp_locals;                                           \
   __rp_own.machine.variables = __rp_variable_memory;                            \
   private __rp_context* const __rp = &__rp_own
@@ -92,6 +109,12 @@ __RP_FUNCTION void __rp_barrier(const private __rp_context* c, cl_mem_fence_flag
   if (c->teamed) return __rp_team_barrier(c->team, c->teamSize);
 #endif
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
+
+__RP_FUNCTION bool __rp_defers_store(const private __rp_context* c) { return c->defers; }
+__RP_FUNCTION void __rp_defer_store(private __rp_context* c, global void* to, ulong bits) {
+  c->storeTo = to;
+  c->stored = bits;
 }
 
 __RP_FUNCTION local uchar* __rp_local_memory(const private __rp_context* c) { return c->localMemory; }

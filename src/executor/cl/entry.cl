@@ -1,9 +1,46 @@
-// The ways to run one entry. The generator repeats this file for each, with __RP_OF_ENTRY, __RP_TRAITS, __RP_ARGUMENTS,
-// __RP_CALL, __RP_OPAQUE_PARAMETERS and the __RP_ENTRY_* conditions defined.
+// The ways to run one entry. The generator repeats this file for each, with the macros of appendEntry defined.
 
 #if __RP_ENTRY_IN_GROUPS
 
-#if __RP_ENTRY_IN_TEAMS
+#if __RP_ENTRY_IN_TEAMS && __RP_SERIAL
+// Takes every work-item of the group to the next barrier. All of them leave the same in `common`.
+__RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_stretch)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
+                                                   uint start, private __RP_OF_MODULE(common)* common) {
+  const __RP_OF_MODULE(common) before = *common;
+  const uint across = __rp_get_local_size(c, 0), items = across * __rp_get_local_size(c, 1) * __rp_get_local_size(c, 2);
+  uint next = 0;
+  for (uint first = 0; first < items; first += across) {
+    __rp_seat_lane(c, first);
+    const uint groupStart = c->item[0];
+#if __RP_ENTRY_INDEPENDENT
+    __RP_INDEPENDENT_ITERATIONS
+#endif
+    for (uint x = 0; x < (across & 0xffff); ++x) {
+      c->localId[0] = x;
+      c->item[0] = groupStart + x;
+      c->producer.failures = 0;
+      *common = before;
+      next = __RP_OF_MODULE(stretch)(c, arguments, start, common, c->machine.pool + __RP_POOL_BYTES, (size_t)first + x,
+                                     items);
+    }
+  }
+  return next;
+}
+
+#define __RP_STRETCH_CASE(n)                                           \
+  case n:                                                              \
+    next = __RP_OF_ENTRY(__rp_run_stretch)(c, &arguments, n, &common); \
+    break;
+
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const global __rp_record* record) {
+  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
+  __RP_OF_MODULE(common) common = {0};
+  uint next = 0;
+  do {
+    switch (next) { __RP_STRETCHES(__RP_STRETCH_CASE) }
+  } while (next);
+}
+#elif __RP_ENTRY_IN_TEAMS
 __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const global __rp_record* record) {
   const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
   __RP_CALL(c, &arguments);
@@ -27,39 +64,98 @@ kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* po
 
 #else
 
+#if __RP_ENTRY_LIGHT
+// The barrier ends the launch before this one, and hides the wait for the arguments.
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_small)(private __rp_context* c, const global __rp_record* record,
+                                                 __rp_head head) {
+  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
+  __rp_meet();
+  if (c->machine.lane >= head.items) return;
+  __rp_enter_plain(c, head.items, __rp_group_size(head));
+  __rp_seat_item(c, c->machine.lane);
+  __RP_CALL(c, &arguments);
+}
+#endif
+
+#if __RP_ITEMS_AT_ONCE > 1
+// With their stores put off, the loads of several work-items are in flight together. Where the share has ended, the
+// first work-item runs again to no effect, which keeps the code free of branches.
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_at_once)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
+                                                   uint base, __rp_share share) {
+  global __RP_STORED* to[__RP_ITEMS_AT_ONCE];
+  __RP_STORED stored[__RP_ITEMS_AT_ONCE];
+  __rp_enter_plain(c, c->extent.items[0], c->extent.group[0]);
+  c->defers = true;
+#pragma unroll
+  for (uint k = 0; k < __RP_ITEMS_AT_ONCE; ++k) {
+    const uint i = share.first + k * share.stride;
+    c->storeTo = 0;
+    __rp_seat_item(c, base + (i < share.end ? i : share.first));
+    __RP_CALL(c, arguments);
+    to[k] = (global __RP_STORED*)c->storeTo;
+    stored[k] = c->stored;
+  }
+  c->defers = false;
+#pragma unroll
+  for (uint k = 0; k < __RP_ITEMS_AT_ONCE; ++k) {
+    if (share.first + k * share.stride < share.end && to[k]) *to[k] = stored[k];
+  }
+}
+#endif
+
+#if __RP_SERIAL
+// Part of one row, in a loop that the driver can vectorise. The context is seated at its start.
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_row)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
+                                               uint first, uint count) {
+  const uint groupStart = first - c->localId[0];
+#if __RP_ENTRY_INDEPENDENT
+  __RP_INDEPENDENT_ITERATIONS
+#endif
+  for (uint x = first; x < first + count; ++x) {
+    c->item[0] = x;
+    c->localId[0] = x - groupStart;
+    if (__RP_TRAITS & __RP_USES_RUNTIME) c->producer.failures = 0;
+    __RP_CALL(c, arguments);
+  }
+}
+#endif
+
 // Runs the items base + i for each i of the share, and returns the first i beyond it.
 __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const global __rp_record* record, ulong base,
                                                  __rp_share share) {
   const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
-  uint i = share.first;
+  __rp_pass_gate(c);
 #if __RP_SERIAL
-  // Row by row, so that the inner loop is one that the driver can vectorise.
-  do {
-    __rp_seat_item(c, base + i);
-    const uint firstItem = c->item[0], groupStart = firstItem - c->localId[0];
-    uint count = min(share.end - i, c->extent.items[0] - firstItem);
+  while (share.first < share.end) {
+    __rp_seat_item(c, base + share.first);
+    uint count = min(share.end - share.first, c->extent.items[0] - c->item[0]);
     if (__RP_TRAITS & __RP_USES_GROUPS) count = min(count, c->extent.group[0] - c->localId[0]);
-#if __RP_ENTRY_VECTORISES
-    __RP_INDEPENDENT_ITERATIONS
-#endif
-    for (uint x = firstItem; x < firstItem + count; ++x) {
-      c->item[0] = x;
-      c->localId[0] = x - groupStart;
-      if (__RP_TRAITS & __RP_USES_RUNTIME) c->producer.failures = 0;
-      __RP_CALL(c, &arguments);
+    if (__RP_ENTRY_INDEPENDENT && !(__RP_TRAITS & __RP_LOOPS) && !c->extent.offset[0] && c->extent.items[0] <= __RP_SMALL_IDS) {
+      // The masks change nothing, but tell the vectoriser that indices do not wrap.
+      c->extent.offset[0] = 0;
+      __RP_OF_ENTRY(__rp_run_row)(c, &arguments, c->item[0] & (2 * __RP_SMALL_IDS - 1), count & (2 * __RP_SMALL_IDS - 1));
+    } else {
+      __RP_OF_ENTRY(__rp_run_row)(c, &arguments, c->item[0], count);
     }
-    i += count;
-  } while (i < share.end);
+    share.first += count;
+  }
 #else
+#if __RP_ITEMS_AT_ONCE > 1
 #pragma unroll 1
-  do {
-    __rp_seat_item(c, base + i);
+  while (share.first + 2 * share.stride < share.end && __rp_is_plain(c)) {
+    __RP_OF_ENTRY(__rp_run_at_once)(c, &arguments, base, share);
+    if (share.first + __RP_ITEMS_AT_ONCE * share.stride >= share.end) return __rp_beyond(share);
+    share.first += __RP_ITEMS_AT_ONCE * share.stride;
+  }
+#endif
+#pragma unroll 1
+  for (; share.first < share.end; share.first += share.stride) {
+    __rp_seat_item(c, base + share.first);
     if (__RP_TRAITS & __RP_USES_RUNTIME) c->producer.failures = 0;
     __RP_CALL(c, &arguments);
-    i += share.stride;
-  } while (i < share.end);
+  }
 #endif
-  return i;
+  return share.first;
 }
 
 #if !__RP_SERIAL
@@ -78,7 +174,7 @@ kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* po
   __rp_begin_wave(&c, machine);
   __rp_enter(&c, record, head);
   __rp_produce_for(&c, piece.slot, record, head.kind);
-  const __rp_share share = {unit, 0, 0};
+  const __rp_share share = {unit, unit + 1, 1};
   __RP_OF_ENTRY(__rp_run_items)(&c, record, __rp_count_items(record, head) - piece.later, share);
   __rp_end_producing(&c);
   if (unit == 0) *__RP_FAR(&machine, sample) = __rp_cost_since(began, 0);

@@ -12,11 +12,6 @@
 
 #if __RP_RESIDENT
 
-__RP_FUNCTION void __rp_await(volatile global uint* counter, uint target) {
-  while ((int)(__rp_load_acquire(counter) - target) < 0) {
-  }
-}
-
 __RP_FUNCTION uint __rp_joined(const private __rp_machine* m) {
   local __rp_plan* plan = &m->schedule->plan;
   if (plan->joined == plan->groups) return plan->joined;
@@ -28,8 +23,8 @@ __RP_FUNCTION uint __rp_joined(const private __rp_machine* m) {
 
 __RP_FUNCTION void __rp_hand_out(const private __rp_machine* m, bool delegated) {
   local __rp_schedule* s = m->schedule;
-  m->control->schedule.counters = s->counters;
-  m->control->schedule.step = s->step;
+  __RP_COPY(global, m->control->schedule.counters, local, s->counters);
+  __RP_COPY(global, m->control->schedule.step, local, s->step);
   s->plan.ticket = (s->plan.ticket | (__RP_TICKET_NUMBER - 1)) + 1;
   s->plan.ticket |= s->step.members | (delegated ? __RP_TICKET_DELEGATED : 0);
   ++s->plan.gridSteps;
@@ -39,7 +34,7 @@ __RP_FUNCTION void __rp_hand_out(const private __rp_machine* m, bool delegated) 
 
 __RP_FUNCTION void __rp_gather(const private __rp_machine* m) {
   __rp_await(&m->control->grid.arrived, m->schedule->plan.arrivals);
-  m->schedule->counters = m->control->schedule.counters;
+  __RP_COPY(local, m->schedule->counters, global, m->control->schedule.counters);
 }
 
 // Only members read the step, and the planner waits for all of them before it writes the next.
@@ -55,7 +50,7 @@ __RP_FUNCTION void __rp_await_step(const private __rp_machine* m, uint seat) {
     s->plan.ticket = ticket;
     if (seat - !!(ticket & __RP_TICKET_DELEGATED) < (ticket & __RP_MEMBER_MASK)) break;
   }
-  s->step = m->control->schedule.step;
+  __RP_COPY(local, s->step, global, m->control->schedule.step);
 }
 
 // The last group to leave clears the grid for the next launch.
@@ -69,14 +64,3 @@ __RP_FUNCTION void __rp_leave_grid(const private __rp_machine* m, uint seat) {
 }
 
 #endif
-
-// The second half of a barrier for all of a step's members, after __rp_meet. `target` counts every arrival so far.
-__RP_FUNCTION void __rp_meet_grid(const private __rp_machine* m, uint target) {
-#if __RP_RESIDENT
-  if (m->lane == 0) {
-    __rp_increment_release(&m->control->grid.barrier);
-    __rp_await(&m->control->grid.barrier, target);
-  }
-  __rp_meet();
-#endif
-}

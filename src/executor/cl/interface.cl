@@ -23,6 +23,10 @@ typedef struct {
 //   local uchar* __rp_local_memory(__rp);   The work-group's own, aligned to 128 bytes.
 //   global uchar* __rp_variables(__rp);     Program-scope variables.
 //
+// The final store of an entry with `finalStoreBytes` goes to the second of these if the first says so:
+//   bool __rp_defers_store(__rp);
+//   void __rp_defer_store(__rp, global void* to, ulong bits);
+//
 // Queues and events, where a module has an entry with `usesRuntime` or takes a queue:
 //   __rp_queue __rp_get_default_queue(__rp);
 //   __rp_event __rp_create_user_event(__rp, uint site);
@@ -45,6 +49,13 @@ typedef struct {
 //   if (status == 0 && event != 0) *event = __rp_launch_event(&launch);
 #define __RP_MARKER 0xffffU
 #define __RP_EMPTY_LOCAL (~0UL)
+
+// For an entry N with `stretches`, the module also defines what the work-items of a group have in common, and a function
+// that takes one of them from a barrier (0 for the start) to the next, whose number it returns (0 for the end). `frames`
+// has frameBytes for each of `items`.
+//   typedef struct { ... } Pcommon_N;
+//   uint Pstretch_N(__rp, private const Parguments_N*, uint start, private Pcommon_N*, local uchar* frames,
+//                   size_t item, size_t items);
 
 // A kernel that the driver launches directly has this shape, where BYTES is its entry's staticLocalBytes. Its local
 // arguments stay the driver's. The runtime sets the one extra parameter to the program-scope variables, or to null.

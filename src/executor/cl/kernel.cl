@@ -7,24 +7,24 @@ __RP_FUNCTION uint __rp_step_items(const private __rp_machine* m) {
 }
 
 // Every step but PREPARE and AUDIT. With `parents` false, no code that enqueues is reached.
-__RP_FUNCTION void __rp_take_step(const private __rp_machine* m, local uchar* pool, local uint* limits, bool parents) {
+__RP_FUNCTION void __rp_take_step(const private __rp_machine* m, local uint* limits, bool parents) {
   const uint action = __RP_STEP(m, action);
   if (action == __RP_RUN) {
     const bool timed = __RP_ANY_LOOPS && m->lane == 0 && m->rank == 0;
     const ulong began = timed ? __rp_ticks() : 0;
     if (parents && __RP_STEP(m, list) >= __RP_PARENT_ITEMS) {
-      __rp_run(*m, pool, true);
+      __rp_run(*m, true);
     } else {
-      __rp_run(*m, pool, false);
+      __rp_run(*m, false);
     }
     if (__RP_ANY_LOOPS) __rp_meet();
     if (timed) __RP_SET(m, sample, __rp_cost_since(began, __rp_step_items(m)));
   } else if (action == __RP_SETTLE) {
     __rp_settle(m);
   } else if (__RP_RESIDENT && __RP_STEP(m, members) > 1) {
-    __rp_run_chain(*m, pool, limits, true);
+    __rp_run_chain(*m, limits, true);
   } else {
-    __rp_run_chain(*m, pool, limits, false);
+    __rp_run_chain(*m, limits, false);
   }
 }
 
@@ -41,7 +41,7 @@ __RP_FUNCTION float __rp_lap(private ulong* since) {
 __attribute__((noinline)) static void __rp_drain(__rp_machine m, uint producer) {
   local __rp_schedule* const own = m.schedule;
   local __rp_schedule* const s = m.schedule = own + 1;
-  *s = *own;
+  __RP_COPY(local, *s, local, *own);
   s->step.flags = (s->step.flags & ~__RP_SOLE) | __RP_SLICING | __RP_DELEGATED;
 #if !__RP_SERIAL
   if (__rp_joined(&m) < 2) return;
@@ -56,7 +56,7 @@ __attribute__((noinline)) static void __rp_drain(__rp_machine m, uint producer) 
     if (!__rp_plan_round(&m, teamed ? __RP_PARENT_ITEMS : __RP_LEAF_GROUPS)) break;
 #if __RP_SERIAL
     s->step.members = 1;
-    __rp_take_step(&m, 0, (local uint*)(own + 2), false);
+    __rp_take_step(&m, (local uint*)(own + 2), false);
 #else
     s->step.place = __RP_GRID;
     __rp_hand_out(&m, true);
@@ -66,9 +66,9 @@ __attribute__((noinline)) static void __rp_drain(__rp_machine m, uint producer) 
   }
   __rp_slot(&m, producer)->unfinished = 0;
   s->counters.rescan = 1;
-  own->counters = s->counters;
+  __RP_COPY(local, own->counters, local, s->counters);
   s->plan.phase = own->plan.phase;
-  own->plan = s->plan;
+  __RP_COPY(local, own->plan, local, s->plan);
   own->step.ringEnd = s->step.ringEnd;
   own->step.fresh = s->step.fresh;
   own->step.barriers = s->step.barriers;
@@ -88,7 +88,7 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
     uint limits[2 * (__RP_EDGE + 1)];
   } state;
   local ulong buffers[__RP_BUFFER_COUNT];
-  local uchar pool[__RP_POOL_BYTES ? __RP_POOL_BYTES : 1] __attribute__((aligned(128)));
+  local uchar pool[__RP_POOL_BYTES ? __RP_POOL_BYTES + __RP_FRAME_BYTES : 1] __attribute__((aligned(128)));
   local uint seat;
   local ulong since;
   local __rp_schedule* const s = state.schedule;
@@ -98,10 +98,11 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
   m.copied = true;
   m.lane = __RP_SERIAL ? 0 : get_local_id(0);
   m.lanes = __RP_LANES;
+  m.pool = pool;
 
   if (m.lane == 0) {
     seat = __RP_RESIDENT && !wave ? atomic_inc(&m.control->grid.joined) : get_group_id(0);
-    if (wave || seat == 0) *s = m.control->schedule;
+    if (wave || seat == 0) __RP_COPY(local, *s, global, m.control->schedule);
     s->plan.ticket = s->plan.arrivals = s->plan.joined = s->step.barriers = 0;
     s->plan.groups = get_num_groups(0);
     if (!wave && seat == 0) {
@@ -136,7 +137,7 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
     } else if (action == __RP_AUDIT) {
       __rp_audit(&m);
     } else {
-      __rp_take_step(&m, pool, state.limits, __RP_ANY_PARENTS);
+      __rp_take_step(&m, state.limits, __RP_ANY_PARENTS);
     }
     if (wave) return;
     __rp_meet();
@@ -146,7 +147,7 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
 #endif
   }
   if (m.lane != 0) return;
-  if (seat == 0) m.control->schedule = *s;
+  if (seat == 0) __RP_COPY(global, m.control->schedule, local, *s);
 #if __RP_RESIDENT
   __rp_leave_grid(&m, seat);
 #endif

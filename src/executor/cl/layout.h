@@ -14,9 +14,10 @@ enum {
   __RP_RESPAWNED = 1 << 24,   // The launch has ended, and the record now describes its first child.
   __RP_USER_EVENT = 1 << 25,
   __RP_UNUSED = 1 << 26,  // Claimed and not needed.
-  __RP_FREE = 1 << 29,
   __RP_CANCELLED = 1 << 27,
   __RP_FOLLOWS = 1 << 28,  // Waits only for the record whose successor it is.
+  __RP_FREE = 1 << 29,
+  __RP_SMALL = 1 << 30,  // A plain range of a light entry, with no more work-items than the executor has lanes.
 };
 
 // What a launch needs first, in one load.
@@ -214,6 +215,7 @@ enum {
   __RP_USES_GROUPS = 4,
   __RP_USES_RUNTIME = 8,
   __RP_LOOPS = 16,
+  __RP_LIGHT = 32,  // A leaf so short that following a chain would cost more than running it.
 };
 
 enum { __RP_AUTO_MODE, __RP_WAVES_MODE, __RP_RESIDENT_MODE, __RP_SINGLE_MODE };

@@ -21,13 +21,15 @@ typedef struct {
   uint rank;                      // Among the step's members.
   uint lane;
   uint lanes;
+  local uchar* pool;  // The teams' local memory.
 } __rp_machine;
 
 #define __RP_STEP(m, field) ((m)->copied ? (m)->schedule->step.field : (m)->control->schedule.step.field)
 #define __RP_NEAR(m, field) (&(m)->schedule->counters.field)
 #define __RP_FAR(m, field) (&(m)->control->schedule.counters.field)
-#define __RP_UPDATE(m, atomic, field, ...) \
-  ((m)->alone ? atomic(__RP_NEAR(m, field), __VA_ARGS__) : atomic(__RP_FAR(m, field), __VA_ARGS__))
+#define __RP_UPDATE(m, atomic, field, value) \
+  ((m)->alone ? atomic(__RP_NEAR(m, field), value) : atomic(__RP_FAR(m, field), value))
+#define __RP_FIRST(word, value) atomic_cmpxchg(word, 0, value)
 #define __RP_SET(m, field, value) ((m)->alone ? (*__RP_NEAR(m, field) = (value)) : (*__RP_FAR(m, field) = (value)))
 
 // With one work-item in the group, being alone needs no atomics.
@@ -35,6 +37,15 @@ typedef struct {
 #define __RP_ADD_WITH(m, atomic, field, amount) \
   (__RP_SERIAL && (m)->alone ? __RP_PLAIN_ADD(__RP_NEAR(m, field), amount) : __RP_UPDATE(m, atomic, field, amount))
 #define __RP_ADD(m, field, amount) __RP_ADD_WITH(m, atomic_add, field, amount)
+
+// Some drivers assign a large struct byte by byte. These are all aligned to 16 bytes.
+#define __RP_COPY(toSpace, to, fromSpace, from)                                                        \
+  do {                                                                                                 \
+    uint4 __rp_words[sizeof(to) / 16];                                                                 \
+    _Pragma("unroll") for (uint i = 0; i < sizeof(to) / 16; ++i) __rp_words[i] = ((fromSpace __rp_chunk*)&(from))[i]; \
+    _Pragma("unroll") for (uint i = 0; i < sizeof(to) / 16; ++i) ((toSpace __rp_chunk*)&(to))[i] = __rp_words[i];     \
+  } while (0)
+typedef uint4 __attribute__((may_alias)) __rp_chunk;
 
 __RP_FUNCTION uint __rp_add(const private __rp_machine* m, global uint* word, uint amount) {
   return __RP_SERIAL && m->alone ? __RP_PLAIN_ADD(word, amount) : atomic_add(word, amount);
@@ -91,7 +102,7 @@ __RP_FUNCTION global __rp_record* __rp_script_record(const private __rp_machine*
 }
 
 __RP_FUNCTION void __rp_report_fault(const private __rp_machine* m, uint code, uint place) {
-  __RP_UPDATE(m, atomic_cmpxchg, fault, 0, place << __RP_FAULT_BITS | code);
+  __RP_UPDATE(m, __RP_FIRST, fault, place << __RP_FAULT_BITS | code);
 }
 
 __RP_FUNCTION float __rp_nanoseconds(ulong ticks) { return (float)ticks * __RP_NANOSECONDS_PER_TICK; }

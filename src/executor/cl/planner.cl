@@ -72,7 +72,7 @@ __RP_FUNCTION void __rp_plan_pass(const private __rp_machine* m, uint key) {
     const ulong items = (ulong)groups * size;
     if (groups == 1 || items <= __rp_limit_alone(__RP_ALONE_NANOSECONDS, cost)) return;
     __rp_place_widely(m, groups);
-    if (items <= __rp_limit_grid(step->members, cost) || (step->flags & __RP_DELEGATED)) return;
+    if (__RP_SERIAL || items <= __rp_limit_grid(step->members, cost) || (step->flags & __RP_DELEGATED)) return;
   }
   step->place = __RP_OWN_WAVE;
   step->members = groups;

@@ -74,12 +74,13 @@ __RP_FUNCTION void __rp_run_items(private __rp_context* c, bool parents) {
   }
 }
 
-__RP_FUNCTION void __rp_run_groups(private __rp_context* c, local uchar* pool, bool parents) {
+__RP_FUNCTION void __rp_run_groups(private __rp_context* c, bool parents) {
   const private __rp_machine* m = &c->machine;
   const uint pass = __RP_STEP(m, key);
   uint lane;
-  const __rp_share share = __rp_share_groups(c, pool, __RP_STEP(m, members), __rp_window_units(m), __rp_key_size(pass),
-                                             __RP_STEP(m, localBytes), &lane);
+  __rp_share share =
+      __rp_share_groups(c, __RP_STEP(m, members), __rp_key_size(pass), __RP_STEP(m, localBytes), &lane);
+  share.end = __rp_window_units(m);
   for (uint unit = share.first; unit < share.end; unit += share.stride) {
     const uint key = __rp_seat_window_group(c, unit);
     if (key >> 16 != pass >> 16 || key < pass) {
@@ -94,17 +95,17 @@ __RP_FUNCTION void __rp_run_groups(private __rp_context* c, local uchar* pool, b
       __rp_run_leaf_group(c, __rp_entry_of(key), record);
     }
     // The next group has the same local memory.
-    if (unit + share.stride < share.end) __rp_barrier(c, CLK_LOCAL_MEM_FENCE);
+    if (unit + share.stride < share.end) __rp_meet_team(c);
   }
 }
 
-__RP_FUNCTION void __rp_run(__rp_machine m, local uchar* pool, bool parents) {
-  __rp_context c = {false};
-  c.machine = m;
+__RP_FUNCTION void __rp_run(__rp_machine m, bool parents) {
+  __rp_context c;
+  __rp_open_on(&c, &m);
   __rp_log_window(&m, __rp_share_items(&m, __RP_STEP(&m, members), __rp_window_endings(&m)));
   if (parents) __rp_begin_producing(&c);
   if (__RP_POOL_BYTES && (__RP_STEP(&m, list) & 1)) {
-    __rp_run_groups(&c, pool, parents);
+    __rp_run_groups(&c, parents);
   } else {
     __rp_run_items(&c, parents);
   }

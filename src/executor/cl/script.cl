@@ -49,6 +49,9 @@ __RP_FUNCTION void __rp_plant(const private __rp_machine* m, const global __rp_r
   s->step.fresh = 1;
   s->step.ringEnd = s->counters.freed = s->counters.taken = s->plan.admitted;
   ++s->counters.taken;
+  // The last record of a chain has this one as its successor.
+  const __rp_head none = {0};
+  __rp_slot(m, 0)->head = none;
   global __rp_record* root = __rp_slot(m, 1);
   __rp_head head = from->head;
   s->counters.cursor = head.successor;

@@ -5,6 +5,15 @@ __RP_FUNCTION void __rp_enter(private __rp_context* c, const global __rp_record*
   c->extent = __rp_extent_of(record, head);
 }
 
+// The same for a record that is known not to be shaped, so that the unused dimensions fold away.
+__RP_FUNCTION void __rp_enter_plain(private __rp_context* c, uint items, uint group) {
+  const __rp_extent plain = {{items, 1, 1}, {group, 1, 1}, {0, 0, 0}};
+  c->dimensions = 1;
+  c->extent = plain;
+}
+
+__RP_FUNCTION bool __rp_is_plain(const private __rp_context* c) { return c->dimensions == 1 && !c->extent.offset[0]; }
+
 __RP_FUNCTION void __rp_seat_along(private __rp_context* c, uint d, uint item) {
   c->item[d] = item;
   c->groupId[d] = item / c->extent.group[d];
@@ -61,6 +70,13 @@ typedef struct {
   uint first, end, stride;
 } __rp_share;
 
+__RP_FUNCTION uint __rp_beyond(__rp_share share) {
+  return share.first + __rp_divide_up(share.end - share.first, share.stride) * share.stride;
+}
+
+// Up to here, an id plus a typical index fits in an int.
+#define __RP_SMALL_IDS (1U << 28)
+
 // Plain loops want one stretch each. Lanes want neighbouring items, spread over as many groups as have a warp's worth.
 __RP_FUNCTION __rp_share __rp_share_items(const private __rp_machine* m, uint members, uint items) {
   if (members == 1) {
@@ -77,26 +93,30 @@ __RP_FUNCTION __rp_share __rp_share_items(const private __rp_machine* m, uint me
 }
 
 // Divides the executor's group into teams, gives the context its team's local memory, and shares out work-groups.
-// Returns the work-item's lane in its team through `lane`.
-__RP_FUNCTION __rp_share __rp_share_groups(private __rp_context* c, local uchar* pool, uint members, uint groups,
-                                           uint size, uint localBytes, private uint* lane) {
+// The share's end is left to the caller. Returns the work-item's lane in its team through `lane`.
+__RP_FUNCTION __rp_share __rp_share_groups(private __rp_context* c, uint members, uint size,
+                                           uint localBytes, private uint* lane) {
   const private __rp_machine* m = &c->machine;
   uint teams = 1;
   c->team = 0;
   *lane = m->lane;
 #if __RP_TEAMS
-  const uint width = max(size, (uint)__RP_WARP);
-  if (groups > members) {
-    teams = size > __RP_WARP ? min(__RP_LANES / width, (uint)__RP_TEAMS) : __RP_LANES / __RP_WARP;
-    if (teams * localBytes > __RP_POOL_BYTES) teams = __RP_POOL_BYTES / localBytes;
-    c->team = m->lane / width;
-    *lane = m->lane % width;
-  }
+  // Teams start at multiples of a power of two, since every lane would pay for a division.
+  const uint shift = 32 - clz(max(size, (uint)__RP_WARP) - 1);
+  teams = min(__RP_LANES >> shift, size > __RP_WARP ? __RP_TEAMS : __RP_LANES);
+  while (teams * localBytes > __RP_POOL_BYTES) --teams;
+  c->team = m->lane >> shift;
+  *lane = m->lane - (c->team << shift);
   c->teamed = true;
   c->teamSize = size;
 #endif
-  c->localMemory = pool + c->team * localBytes;
-  const __rp_share share = {c->team < teams && *lane < size ? c->team * members + m->rank : groups, groups,
-                            teams * members};
+  c->localMemory = m->pool + c->team * localBytes;
+  const __rp_share share = {c->team < teams && *lane < size ? c->team * members + m->rank : UINT_MAX, 0, teams * members};
   return share;
+}
+
+__RP_FUNCTION void __rp_meet_team(const private __rp_context* c) {
+#if !__RP_SERIAL
+  __rp_barrier(c, CLK_LOCAL_MEM_FENCE);
+#endif
 }

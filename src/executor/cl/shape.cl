@@ -25,10 +25,11 @@ __RP_FUNCTION uint __rp_smallest_group(const private __rp_extent* extent) {
          ((extent->items[2] - 1) % extent->group[2] + 1);
 }
 
-// Whether a group of this size can be a team: a part of the executor's own group, with a barrier of its own.
+// Whether a group of this size can be a team: a part of the executor's own group, with a barrier of its own, or
+// on a CPU one loop for each stretch between barriers.
 __RP_FUNCTION bool __rp_fits_team(uint size, uint localBytes) {
-  if (__RP_SERIAL || localBytes > __RP_POOL_BYTES) return false;
-  return __RP_TEAMS ? size <= __RP_LANES && (size <= __RP_WARP || size % __RP_WARP == 0) : size == __RP_LANES;
+  if (size > __RP_LARGEST_TEAM || localBytes > __RP_POOL_BYTES) return false;
+  return __RP_SERIAL || (__RP_TEAMS ? size <= __RP_WARP || size % __RP_WARP == 0 : size == __RP_LANES);
 }
 
 // Uniform, as programs that name no local size tend to assume, and a power of two if a useful one divides.
@@ -60,6 +61,8 @@ __RP_FUNCTION __rp_head __rp_describe(global __rp_record* record, uint entry, ui
   if (dimensions > 1 || extent.offset[0] != 0) {
     head.kind |= __RP_SHAPED;
     record->extent = extent;
+  } else if ((traits & __RP_LIGHT) && head.items <= __RP_LANES) {
+    head.kind |= __RP_SMALL;
   }
   const bool teamed = __rp_fits_team(size, __rp_local_bytes(head)) && __rp_smallest_group(&extent) == size;
   if (!(traits & (__RP_USES_RUNTIME | __RP_ISOLATED)) && (!(traits & __RP_COOPERATIVE) || teamed)) {

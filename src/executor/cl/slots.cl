@@ -34,7 +34,7 @@ __RP_FUNCTION uint __rp_take_slot(private __rp_context* c, uint site, bool mayDr
     }
 #endif
     if (!found) {
-      __RP_UPDATE(&c->machine, atomic_cmpxchg, exhausted, 0, site << __RP_FAULT_BITS | __RP_EXHAUSTED);
+      __RP_UPDATE(&c->machine, __RP_FIRST, exhausted, site << __RP_FAULT_BITS | __RP_EXHAUSTED);
       p->flags |= __RP_CLOSED;
       return 0;
     }

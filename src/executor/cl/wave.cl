@@ -8,9 +8,7 @@
 #define __RP_MACHINE {__rp_shared, __rp_arena, __rp_variable_memory, __rp_trace, __rp_default_queue, __rp_capacity}
 
 __RP_FUNCTION void __rp_begin_wave(private __rp_context* c, __rp_machine machine) {
-  const __rp_context blank = {false};
-  *c = blank;
-  c->machine = machine;
+  __rp_open_on(c, &machine);
   __rp_begin_producing(c);
 }
 

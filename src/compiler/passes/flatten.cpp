@@ -1,0 +1,163 @@
+// Gives each entry with barriers a second function, in which they all stand in one body and every variable has a name
+// of its own. stretches.cpp then cuts that function at its barriers.
+#include <fmt/format.h>
+
+#include "compiler/analysis/calls.hpp"
+#include "compiler/analysis/entry_facts.hpp"
+#include "compiler/analysis/statements.hpp"
+#include "compiler/analysis/uniformity.hpp"
+#include "compiler/frontend/spelling.hpp"
+#include "compiler/passes/entry_source.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace reprise::compiler {
+namespace {
+
+// Bounds the text, which can double at each level of calls.
+constexpr unsigned kMostCopies = 48;
+
+class Flattener {
+ public:
+  explicit Flattener(const Program& program) : program_(program) {}
+
+  // Empty if the entry has a barrier in a place that this does not handle.
+  std::string flatten(const clang::FunctionDecl* entry, std::size_t index) {
+    const std::string body = copyBody(entry, 0);
+    if (refused_) return "";
+    return fmt::format("void {}(private const {}* {}) {{ {} }}\n", flatName(index), argumentStructName(index),
+                       kArgumentsParameter.data(), body);
+  }
+
+ private:
+  static std::string nameIn(unsigned copy, const clang::VarDecl* variable) {
+    return copy == 0 ? variable->getNameAsString() : fmt::format("__rp_v{}_{}", copy, variable->getID());
+  }
+
+  [[nodiscard]] bool holdsBarrier(const clang::CallExpr* call) const {
+    const clang::FunctionDecl* callee = calledDefinition(call);
+    return callee != nullptr && llvm::any_of(reachableFrom(callee), [&](const clang::FunctionDecl* function) {
+             return llvm::any_of(program_.statementsOf(function), [&](const clang::Stmt* statement) {
+               const auto* inner = llvm::dyn_cast<clang::CallExpr>(statement);
+               return inner != nullptr && isBarrier(program_.builtinName(inner));
+             });
+           });
+  }
+
+  // The statement that always makes this call exactly once, before it does anything else; or null.
+  [[nodiscard]] const clang::Stmt* statementOf(const clang::Stmt* node) const {
+    const clang::Stmt* parent = program_.parent(node);
+    if (const auto* binary = llvm::dyn_cast<clang::BinaryOperator>(parent)) {
+      if ((binary->isLogicalOp() || binary->isCommaOp()) && node != binary->getLHS()) return nullptr;
+    }
+    if (llvm::isa<clang::AbstractConditionalOperator, clang::UnaryExprOrTypeTraitExpr, clang::StmtExpr>(parent)) {
+      return nullptr;
+    }
+    const auto* choice = llvm::dyn_cast<clang::IfStmt>(parent);
+    const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(parent);
+    if (declaration != nullptr && !declaration->isSingleDecl()) return nullptr;
+    if (llvm::isa<clang::Expr, clang::ReturnStmt>(parent) || declaration || (choice && node == choice->getCond())) {
+      return statementOf(parent);
+    }
+    return standsAlone(program_, node) ? node : nullptr;
+  }
+
+  // Returns the statements that take the call's place, and leaves its result there.
+  std::string expand(SourceText& text, const clang::CallExpr* call) {
+    const clang::FunctionDecl* callee = calledDefinition(call);
+    const unsigned copy = ++copies_;
+    const bool hasResult = !callee->getReturnType()->isVoidType();
+    const std::string result = fmt::format("__rp_result{}", copy);
+    std::string statements = hasResult ? declare(program_, valueType(callee->getReturnType()), result) + "; {" : "{";
+    for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), call->arguments())) {
+      statements +=
+          fmt::format(" {} = {};", declare(program_, valueType(parameter->getType()), nameIn(copy, parameter)),
+                      text.text(argument));
+    }
+    text.replace(text.span(call), hasResult ? result : "(void)0");
+    return statements + copyBody(callee, copy) + "} ";
+  }
+
+  void redeclare(SourceText& text, const clang::DeclStmt* statement, unsigned copy) {
+    std::string plain;
+    for (const clang::Decl* declaration : statement->decls()) {
+      const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+      refused_ |= variable == nullptr || !variable->hasLocalStorage() || variable->hasAttrs();
+      if (refused_) return;
+      text.replace(text.span(variable->getLocation()), nameIn(copy, variable));
+      plain += declare(program_, valueType(variable->getType()), nameIn(copy, variable));
+      plain += variable->hasInit() ? " = " + text.text(variable->getInit()) + "; " : "; ";
+    }
+    // Variables are assigned again after a barrier, so none stays const.
+    if (statement->isSingleDecl() || standsAlone(program_, statement)) text.replace(text.span(statement), plain);
+  }
+
+  std::string copyBody(const clang::FunctionDecl* function, unsigned copy) {
+    refused_ |= copy > kMostCopies;
+    SourceText text = program_.source();
+    llvm::DenseMap<const clang::Stmt*, std::string> preludes;
+    for (const clang::Stmt* statement : program_.statementsOf(function)) {
+      refused_ |= llvm::isa<clang::LabelStmt, clang::PredefinedExpr>(statement);
+      if (refused_) return "";
+      if (const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(statement)) {
+        const auto* variable = llvm::dyn_cast<clang::VarDecl>(use->getDecl());
+        if (variable != nullptr && variable->hasLocalStorage()) text.replace(text.span(use), nameIn(copy, variable));
+      } else if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement); call && holdsBarrier(call)) {
+        const clang::Stmt* owner = statementOf(call);
+        refused_ |= owner == nullptr;
+        preludes[owner] += expand(text, call);
+      } else if (const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(statement)) {
+        redeclare(text, declaration, copy);
+      } else if (const auto* exit = llvm::dyn_cast<clang::ReturnStmt>(statement)) {
+        const clang::Expr* value = exit->getRetValue();
+        const bool stores = value != nullptr && !function->getReturnType()->isVoidType();
+        text.replace(statementSpan(text, exit),
+                     fmt::format("{{ {}{}; break; }}", stores ? fmt::format("__rp_result{} = ", copy) : "",
+                                 value != nullptr ? "(" + text.text(value) + ")" : ""));
+        refused_ |= isInBreakable(exit);
+      }
+      if (const auto prelude = preludes.find(statement); prelude != preludes.end()) {
+        const bool declares = llvm::isa<clang::DeclStmt>(statement);
+        text.wrap(statementSpan(text, statement), (declares ? "" : "{ ") + prelude->second, declares ? "" : " }");
+      }
+    }
+    return " do " + text.text(function->getBody()) + " while (0); ";
+  }
+
+  // A return becomes a break, since a goto would blind the analysis of uniformity.
+  [[nodiscard]] bool isInBreakable(const clang::Stmt* statement) const {
+    for (; statement != nullptr; statement = program_.parent(statement)) {
+      if (llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::SwitchStmt>(statement)) return true;
+    }
+    return false;
+  }
+
+  const Program& program_;
+  unsigned copies_ = 0;
+  bool refused_ = false;
+};
+
+}  // namespace
+
+void flattenBarriers(Program& program, Lowering& lowering) {
+  // A copy at the end of the text would stand under other pragmas.
+  const auto setsArithmetic = [](const Token& token) {
+    const llvm::StringRef text = token.text;
+    return token.isDirective() && (text.contains("FP_CONTRACT") || text.contains("clang fp"));
+  };
+  if (lowering.target.instructionSet != InstructionSet::Portable ||
+      llvm::any_of(program.source().tokens(), setsArithmetic)) {
+    return;
+  }
+  EntryAnalysis analysis(program);
+  std::string functions;
+  for (std::size_t index = 0; index < lowering.module.entries.size(); ++index) {
+    Entry entry = lowering.module.entries[index];
+    const clang::FunctionDecl* function = program.function(entryName(index));
+    analysis.describe(function, entry);
+    if (program.failed()) return;
+    if (entry.cooperative && entry.isolation.empty()) functions += Flattener(program).flatten(function, index);
+  }
+  program.source().append(functions);
+}
+
+}  // namespace reprise::compiler

@@ -1,0 +1,228 @@
+// Cuts a flat function at its barriers, so that a CPU can run a work-group as one plain loop for each stretch
+// (continuations, as in Karrenberg and Hack, CC 2012). A barrier returns its number, and the next call starts there.
+// What is live across it is computed again if it can be, kept once if the group shares it, or else kept for each
+// work-item: the first two let the driver vectorise the loops.
+#include <fmt/format.h>
+
+#include "compiler/analysis/memory_use.hpp"
+#include "compiler/analysis/statements.hpp"
+#include "compiler/analysis/uniformity.hpp"
+#include "compiler/frontend/spelling.hpp"
+#include "compiler/passes/entry_source.hpp"
+#include "compiler/passes/launch_sites.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace reprise::compiler {
+namespace {
+
+// Each stretch may hold a copy of most of the function.
+constexpr std::size_t kMostStretches = 40;
+constexpr std::uint64_t kMostFrameBytes = 512;
+
+bool canBeAssigned(clang::QualType type) {
+  const clang::Type* element = type->getBaseElementTypeUnsafe();
+  const auto* record = element->getAs<clang::RecordType>();
+  return !element->isOpenCLSpecificType() && !type.isVolatileQualified() && !(record && record->hasConstFields());
+}
+
+class Cutter {
+ public:
+  Cutter(Program& program, const clang::FunctionDecl* function)
+      : program_(program),
+        source_(program.source()),
+        function_(function),
+        divergence_(findDivergence(program, function)) {
+    for (const clang::Stmt* statement : program.statementsOf(function)) note(statement);
+    forEachStatement(function->getBody(), [&](const clang::Stmt* statement) {
+      const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(statement);
+      if (declaration == nullptr) return;
+      for (const clang::Decl* declared : declaration->decls()) {
+        const auto* variable = llvm::cast<clang::VarDecl>(declared);
+        if (!changed_.contains(variable) && variable->hasInit() && isStable(variable->getInit()))
+          stable_.insert(variable);
+      }
+    });
+  }
+
+  void cut(std::size_t index, Entry& entry) {
+    std::vector<std::string> crossings;
+    crossings.reserve(barriers_.size());
+    for (const clang::CallExpr* barrier : barriers_) crossings.push_back(cross(barrier, crossings.size() + 1));
+    if (refused_ || divergence_.barrier || barriers_.size() >= kMostStretches || frameBytes_ > kMostFrameBytes) return;
+
+    std::string cases;
+    for (const auto& [number, barrier] : llvm::enumerate(barriers_)) {
+      source_.replace(statementSpan(source_, barrier), crossings[number]);
+      cases += fmt::format("case {0}: goto __rp_after{0}; ", number + 1);
+    }
+    source_.replace(
+        program_.topLevelAt(source_.span(function_->getLocation()).begin),
+        fmt::format(
+            "{0}typedef struct {{ uint unused; {1}}} __rp_common_{2};\n"
+            "uint {3}(private const {4}* {5}, uint __rp_start, private __rp_common_{2}* __rp_common, "
+            "local uchar* __rp_frames, size_t __rp_item, size_t __rp_items) {{ switch (__rp_start) {{ {6}}} {7} "
+            "return 0; }}\n",
+            wrappers_, commonFields_, index, stretchName(index), argumentStructName(index), kArgumentsParameter.data(),
+            cases, source_.text(function_->getBody())));
+    entry.stretches = barriers_.size() + 1;
+    entry.frameBytes = frameBytes_;
+  }
+
+ private:
+  void note(const clang::Stmt* statement) {
+    if (const clang::Expr* object = assignedObject(statement)) changed_.insert(variableHolding(object));
+    if (const auto* assembly = llvm::dyn_cast<clang::AsmStmt>(statement)) {
+      for (const clang::Expr* output : assembly->outputs()) changed_.insert(variableHolding(output));
+    }
+    if (const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(statement)) {
+      auto& last = lastUse_[use->getDecl()];
+      last = std::max(last, source_.span(use).begin);
+    }
+    const auto* call = llvm::dyn_cast<clang::CallExpr>(statement);
+    if (call != nullptr && isBarrier(program_.builtinName(call))) barriers_.push_back(call);
+    const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(statement);
+    const auto* cast = llvm::dyn_cast<clang::CastExpr>(statement);
+    if (unary && unary->getOpcode() == clang::UO_AddrOf) noteAddress(unary, unary->getSubExpr());
+    if (cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay) noteAddress(cast, cast->getSubExpr());
+  }
+
+  void noteAddress(const clang::Stmt* address, const clang::Expr* object) {
+    const clang::VarDecl* variable = variableHolding(object);
+    changed_.insert(variable);
+    const clang::Stmt* user = program_.parent(address);
+    const auto isPointerCast = [](const clang::Stmt* s) {
+      return llvm::isa<clang::CastExpr, clang::ParenExpr>(s) && llvm::cast<clang::Expr>(s)->getType()->isPointerType();
+    };
+    while (isPointerCast(user)) user = program_.parent(user);
+    const auto* call = llvm::dyn_cast<clang::CallExpr>(user);
+    const bool forgets =
+        call != nullptr && !call->getType()->isPointerType() &&
+        (!calledDefinition(call) || call->getDirectCallee()->getName().starts_with(kLaunchFunctionPrefix));
+    if (!forgets && !llvm::isa<clang::ArraySubscriptExpr>(user)) pointedAt_.insert(variable);
+  }
+
+  // Whether a work-item gets the same value whenever it asks.
+  [[nodiscard]] bool isStable(const clang::Expr* value) const {
+    bool stable = !llvm::isa<clang::InitListExpr>(value) && !value->getType()->isArrayType();
+    forEachStatement(value, [&](const clang::Stmt* part) {
+      if (const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(part)) {
+        const auto* variable = llvm::dyn_cast<clang::VarDecl>(use->getDecl());
+        stable &= !variable || !variable->isLocalVarDecl() || stable_.contains(variable);
+      } else if (const auto* call = llvm::dyn_cast<clang::CallExpr>(part)) {
+        const llvm::StringRef name = program_.builtinName(call);
+        stable &= (name.starts_with("get_") && !name.contains("pipe")) ||
+                  llvm::is_contained<llvm::StringRef>(
+                      {"min", "max", "mul24", "mad24", "__rp_local_memory", "__rp_variables"}, name);
+      } else if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(part)) {
+        stable &= cast->getCastKind() != clang::CK_LValueToRValue || isUnchanging(cast->getSubExpr());
+      } else {
+        stable &= assignedObject(part) == nullptr &&
+                  llvm::isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::ParenExpr, clang::BinaryOperator,
+                            clang::UnaryOperator, clang::ConditionalOperator, clang::MemberExpr,
+                            clang::ArraySubscriptExpr, clang::UnaryExprOrTypeTraitExpr>(part);
+      }
+    });
+    return stable;
+  }
+
+  // A stable variable, or a field of the entry's arguments.
+  [[nodiscard]] bool isUnchanging(const clang::Expr* object) const {
+    const auto* member = llvm::dyn_cast<clang::MemberExpr>(object->IgnoreParens());
+    if (member != nullptr && member->isArrow()) object = member->getBase()->IgnoreImpCasts();
+    const clang::VarDecl* variable = variableHolding(object);
+    return variable == function_->getParamDecl(0) || (!(member && member->isArrow()) && stable_.contains(variable));
+  }
+
+  struct Visible {
+    const clang::VarDecl* variable;
+    unsigned liveFrom;  // A use beyond this offset may follow the barrier.
+  };
+
+  // In the order of their declarations.
+  std::vector<Visible> visibleAt(const clang::Stmt* barrier) {
+    std::vector<Visible> visible;
+    unsigned liveFrom = source_.span(barrier).end;
+    for (const clang::Stmt* inner = barrier; inner != function_->getBody(); inner = program_.parent(inner)) {
+      const clang::Stmt* outer = program_.parent(inner);
+      refused_ |= llvm::isa<clang::Expr, clang::SwitchStmt>(outer);
+      if (llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(outer) && !runsOnce(outer, program_.context())) {
+        liveFrom = source_.span(outer).begin;
+      }
+      std::vector<Visible> here;
+      for (const clang::Stmt* earlier : outer->children()) {
+        if (earlier == inner) break;
+        const auto* declaration = llvm::dyn_cast_or_null<clang::DeclStmt>(earlier);
+        if (declaration == nullptr) continue;
+        for (const clang::Decl* declared : declaration->decls())
+          here.push_back({llvm::cast<clang::VarDecl>(declared), liveFrom});
+      }
+      visible.insert(visible.begin(), here.begin(), here.end());
+    }
+    return visible;
+  }
+
+  // Where the variable waits, as an lvalue of `type`.
+  std::string homeOf(const clang::VarDecl* variable, const std::string& type, bool differs) {
+    std::string& home = homes_[{variable, differs}];
+    if (!home.empty()) return home;
+    const std::string name = variable->getNameAsString();
+    if (!differs) {
+      commonFields_ += fmt::format("{} {}; ", type, name);
+      return home = "__rp_common->" + name;
+    }
+    const auto layout = program_.context().getTypeInfoInChars(variable->getType());
+    const std::uint64_t offset = llvm::alignTo(frameBytes_, layout.Align.getQuantity());
+    frameBytes_ = offset + layout.Width.getQuantity();
+    return home = fmt::format("((local {}*)(__rp_frames + {} * __rp_items))[__rp_item]", type, offset);
+  }
+
+  std::string cross(const clang::CallExpr* barrier, std::size_t number) {
+    refused_ |= !standsAlone(program_, barrier) || barrier->getArg(0)->HasSideEffects(program_.context());
+    std::string save;
+    std::string restore;
+    for (const auto& [variable, liveFrom] : visibleAt(barrier)) {
+      const std::string name = variable->getNameAsString();
+      refused_ |= pointedAt_.contains(variable) || !canBeAssigned(variable->getType());
+      if (stable_.contains(variable)) {
+        restore += fmt::format("{} = {}; ", name, source_.text(variable->getInit()));
+      } else if (lastUse_.lookup(variable) >= liveFrom) {
+        // In a struct, an array can be assigned.
+        const bool isArray = variable->getType()->isArrayType();
+        const std::string type = fmt::format("__rp_kept_{}", variable->getID());
+        if (wrapped_.insert(variable).second) {
+          const std::string member = declare(program_, valueType(variable->getType()), isArray ? "all" : type);
+          wrappers_ +=
+              isArray ? fmt::format("typedef struct {{ {}; }} {};\n", member, type) : "typedef " + member + ";\n";
+        }
+        const std::string value = isArray ? fmt::format("*(private {}*){}", type, name) : name;
+        const std::string home = homeOf(variable, type, isArray || divergence_.mayDiffer(barrier, variable));
+        save += fmt::format("{} = {}; ", home, value);
+        restore += fmt::format("{} = {}; ", value, home);
+      }
+    }
+    return fmt::format("{{ {0}return {1}; __rp_after{1}:; {2}}}", save, number, restore);
+  }
+
+  Program& program_;
+  SourceText& source_;
+  const clang::FunctionDecl* function_;
+  Divergence divergence_;
+  std::vector<const clang::CallExpr*> barriers_;
+  llvm::DenseSet<const clang::VarDecl*> changed_, pointedAt_, stable_, wrapped_;
+  llvm::DenseMap<const clang::Decl*, unsigned> lastUse_;
+  std::map<std::pair<const clang::VarDecl*, bool>, std::string> homes_;
+  std::string wrappers_;
+  std::string commonFields_;
+  std::uint64_t frameBytes_ = 0;
+  bool refused_ = false;
+};
+
+}  // namespace
+
+void cutIntoStretches(Program& program, Lowering& lowering) {
+  for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
+    if (const clang::FunctionDecl* flat = program.function(flatName(index))) Cutter(program, flat).cut(index, entry);
+  }
+}
+
+}  // namespace reprise::compiler

@@ -24,6 +24,7 @@ constexpr std::array kPasses = {
     Pass{"constant pointers", nullptr, retargetConstantPointers},
     Pass{"opaque slots", nullptr, assignOpaqueSlots},
     Pass{"opaque choices", nullptr, followOpaqueChoices},
+    Pass{"local variables of blocks", nullptr, detachBlockLocals},
     Pass{"blocks", hasBlocks, liftBlocks},
     Pass{"device runtime", usesDeviceRuntime, lowerDeviceRuntime},
     Pass{"kernel entries", nullptr, defineKernelEntries},

@@ -175,6 +175,8 @@ TEST(Enqueues, ABlockCallsAKernelWithLocalArrays) {
   EXPECT_EQ(run("built_ins", "localArrays", 7), (Ints{1003, 1002, 1001, 1000, 1106, 1105, 1104}));
 }
 
+TEST(Enqueues, ABlockDeclaresLocalVariables) { EXPECT_EQ(run("built_ins", "ownLocals", 4), Ints(4, 10)); }
+
 TEST(Enqueues, ChildrenPrint) {
   program("built_ins");
   const std::string output = outputDuring([] { run("built_ins", "talk", 1); });

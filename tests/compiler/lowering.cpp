@@ -87,6 +87,11 @@ TEST(Diagnostics, Recursion) {
   expectError("int f(int n) { return n ? @f(n - 1) : 0; }\n" + kernelWith("*p = f(n);"), "recursive");
 }
 
+TEST(Diagnostics, AFunctionWithoutAParameterList) {
+  expectError("typedef int F(int); F @f; int f(int x) { return x; }\n" + kernelWith("*p = f(n);"),
+              "in its parentheses");
+}
+
 TEST(Diagnostics, AFunctionWithoutABody) {
   expectError("int absent(void);\n" + kernelWith("*p = @absent();"), "'absent' is declared but never defined");
   EXPECT_TRUE(compile("int absent(void); int unused(void) { return absent(); }" + kernelWith("")).success);

@@ -12,6 +12,8 @@ class Indexer : public clang::RecursiveASTVisitor<Indexer> {
   explicit Indexer(Index& index) : index_(index) {}
 
   bool dataTraverseStmtPre(clang::Stmt* statement) {
+    // The text of a _Static_assert or of an attribute has no type.
+    if (const auto* text = llvm::dyn_cast<clang::StringLiteral>(statement); text && text->isUnevaluated()) return false;
     // Declarators that share a type specifier share the expressions in it.
     if (!index_.parents.try_emplace(statement, open_.empty() ? nullptr : open_.back()).second) return false;
     open_.push_back(statement);

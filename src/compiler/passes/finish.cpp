@@ -20,6 +20,14 @@ constexpr std::array<std::string_view, 11> kWorkItemFunctions = {
 constexpr std::array<std::pair<const char*, const char*>, 2> kFallbackMacros = {
     {{"NULL", "0"}, {"CLK_IMAGE_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"}}};
 
+// Not so if its type is a typedef, or if it is defined in the oldest style of C.
+bool hasParameterList(const Program& program, const clang::FunctionDecl* function) {
+  const clang::FunctionTypeLoc type = function->getFunctionTypeLoc();
+  if (!type) return false;
+  const Span parentheses = program.source().span(type.getParensRange());
+  return function->param_empty() || parentheses.contains(program.source().span(function->parameters().back()));
+}
+
 class Finisher {
  public:
   Finisher(Program& program, Module& module) : program_(program), source_(program.source()), module_(module) {}
@@ -66,7 +74,8 @@ class Finisher {
     }
     // The AST keeps only the value of some attributes' arguments.
     for (const Token& token : source_.tokens()) {
-      if (token.text != "opencl_unroll_hint" && token.text != "ext_vector_type") continue;
+      const llvm::StringRef attribute = llvm::StringRef(token.text).trim('_');
+      if (attribute != "opencl_unroll_hint" && attribute != "ext_vector_type" && attribute != "vector_size") continue;
       const Token& open = source_.tokenFrom(token.span.end);
       for (const Token& word : source_.tokens({open.span.begin, source_.closing(open).span.end})) {
         if (constants.contains(word.text)) source_.replace(word.span, constants.lookup(word.text));
@@ -226,6 +235,11 @@ class Finisher {
 }  // namespace
 
 void finishModule(Program& program, Lowering& lowering) {
+  for (const auto* function : program.all<clang::FunctionDecl>()) {
+    if (function->isDefined() && !hasParameterList(program, function)) {
+      program.error(function->getLocation(), "Reprise needs the types of a function's parameters in its parentheses");
+    }
+  }
   EntryAnalysis analysis(program);
   for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
     readArgumentLayout(program, index, entry);

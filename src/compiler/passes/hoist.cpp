@@ -1,5 +1,6 @@
 // Moves types and static variables from functions to file scope. A lifted block needs the types around it, and a kernel
 // that has become a plain function may not have `constant` variables.
+#include <clang/AST/Attr.h>
 #include <fmt/format.h>
 
 #include <map>
@@ -67,12 +68,28 @@ std::string substitute(const Program& program, const clang::DeclRefExpr* use, co
   while (llvm::isa_and_present<clang::ParenExpr>(user)) user = program.parent(user);
   const auto* unary = llvm::dyn_cast_or_null<clang::UnaryOperator>(user);
   clang::Expr::EvalResult value;
-  if ((unary && unary->getOpcode() == clang::UO_AddrOf) || !type->isIntegerType() ||
-      !use->EvaluateAsInt(value, context)) {
-    return "";
+  if ((unary && unary->getOpcode() == clang::UO_AddrOf) || !use->EvaluateAsRValue(value, context)) return "";
+  if (value.Val.isFloat() && value.Val.getFloat().isFinite() && !type->isHalfType() &&
+      !context.getLangOpts().SinglePrecisionConstants) {
+    const bool single = type->isSpecificBuiltinType(clang::BuiltinType::Float);
+    return fmt::format("({:a}{})", value.Val.getFloat().convertToDouble(), single ? "f" : "");
   }
+  if (!value.Val.isInt()) return "";
   return fmt::format("(({}){}UL)", declare(program, valueType(type)),
                      value.Val.getInt().extend(128).trunc(64).getZExtValue());
+}
+
+// No pass finds a name in a directive, as in `#pragma unroll kFactor`.
+void foldLoopHints(Program& program) {
+  for (const auto* loop : program.all<clang::AttributedStmt>()) {
+    for (const clang::Attr* attribute : loop->getAttrs()) {
+      const auto* hint = llvm::dyn_cast<clang::LoopHintAttr>(attribute);
+      const clang::Expr* value = hint != nullptr ? hint->getValue() : nullptr;
+      if (value == nullptr || llvm::isa<clang::IntegerLiteral>(value->IgnoreParens())) continue;
+      program.source().replace(program.source().span(value),
+                               std::to_string(value->EvaluateKnownConstInt(program.context()).getExtValue()));
+    }
+  }
 }
 
 // With the attributes that follow its closing brace.
@@ -112,6 +129,7 @@ void foldOuterReferences(Program& program, Lowering& /*lowering*/) {
     if (llvm::none_of(moving, [&](Span part) { return part.contains(span) && !part.contains(declared); })) continue;
     if (std::string text = substitute(program, use, variable); !text.empty()) source.replace(span, std::move(text));
   }
+  foldLoopHints(program);
 }
 
 void hoistTypes(Program& program, Lowering& /*lowering*/) {

@@ -12,25 +12,23 @@ namespace {
 
 // Programs cast arrays of scalars to vectors, and drivers happen to let them.
 constexpr std::uint64_t kArrayAlignment = 16;
+constexpr std::uint64_t kLargestAlignment = 128;
 
-const clang::VarDecl* asLocalVariable(const clang::Decl* declaration) {
+bool isLocalVariable(const clang::Decl* declaration) {
   const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration);
-  return variable && variable->getType().getAddressSpace() == clang::LangAS::opencl_local ? variable : nullptr;
+  return variable != nullptr && variable->getType().getAddressSpace() == clang::LangAS::opencl_local;
 }
 
-// Places the function's memory from `start` on, and returns where it ends.
-std::uint64_t place(Program& program, const clang::FunctionDecl* function, std::uint64_t start) {
+// Gives the text for a `local uchar*` to so many bytes, with that alignment.
+using Allocate = llvm::function_ref<std::string(std::uint64_t bytes, std::uint64_t alignment)>;
+
+// Turns the declaration or the use of a chosen variable into that of a pointer.
+void makePointer(Program& program, const clang::Stmt* statement, llvm::function_ref<bool(const clang::Decl*)> chosen,
+                 Allocate allocate) {
   const clang::ASTContext& context = program.context();
-  SourceText& source = program.source();
-  std::uint64_t end = start;
-  const auto allocate = [&](std::uint64_t bytes, std::uint64_t alignment) {
-    const std::uint64_t offset = llvm::alignTo(end, alignment);
-    end = offset + bytes;
-    return fmt::format("(__rp_local_memory(__rp) + {})", offset);
-  };
   const auto pointerFor = [&](const clang::Decl* declaration) -> std::optional<std::string> {
-    const clang::VarDecl* variable = asLocalVariable(declaration);
-    if (variable == nullptr) return std::nullopt;
+    if (!chosen(declaration)) return std::nullopt;
+    const auto* variable = llvm::cast<clang::VarDecl>(declaration);
     const clang::QualType pointer = context.getPointerType(variable->getType());
     const std::uint64_t alignment = std::max<std::uint64_t>(context.getDeclAlign(variable).getQuantity(),
                                                             variable->getType()->isArrayType() ? kArrayAlignment : 1);
@@ -38,21 +36,51 @@ std::uint64_t place(Program& program, const clang::FunctionDecl* function, std::
                        declare(program, pointer),
                        allocate(context.getTypeSizeInChars(variable->getType()).getQuantity(), alignment));
   };
+  if (const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(statement); use && chosen(use->getDecl())) {
+    program.source().wrap(program.source().span(use), "(*", ")");
+  } else if (const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(statement)) {
+    rewriteDeclaration(program, declaration, pointerFor);
+  }
+}
+
+// Places the function's memory from `start` on, and returns where it ends.
+std::uint64_t place(Program& program, const clang::FunctionDecl* function, std::uint64_t start) {
+  std::uint64_t end = start;
+  const auto allocate = [&](std::uint64_t bytes, std::uint64_t alignment) {
+    const std::uint64_t offset = llvm::alignTo(end, alignment);
+    end = offset + bytes;
+    return fmt::format("(__rp_local_memory(__rp) + {})", offset);
+  };
   for (const clang::Stmt* statement : program.statementsOf(function)) {
-    if (const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(statement); use && asLocalVariable(use->getDecl())) {
-      source.wrap(source.span(use), "(*", ")");
-    } else if (const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(statement)) {
-      rewriteDeclaration(program, declaration, pointerFor);
-    } else if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement);
-               call && program.builtinName(call) == "__rp_static_local") {
-      source.replace(source.span(call),
-                     allocate(call->getArg(0)->EvaluateKnownConstInt(context).getZExtValue(), kArrayAlignment));
-    }
+    makePointer(program, statement, isLocalVariable, allocate);
+    const auto* call = llvm::dyn_cast<clang::CallExpr>(statement);
+    if (call == nullptr || program.builtinName(call) != "__rp_static_local") continue;
+    // A type's alignment divides its size.
+    const std::uint64_t bytes = call->getArg(0)->EvaluateKnownConstInt(program.context()).getZExtValue();
+    program.source().replace(program.source().span(call),
+                             allocate(bytes, std::clamp(bytes & -bytes, kArrayAlignment, kLargestAlignment)));
   }
   return end;
 }
 
 }  // namespace
+
+void detachBlockLocals(Program& program, Lowering& /*lowering*/) {
+  const auto isInBlock = [](const clang::Decl* declaration) {
+    return isLocalVariable(declaration) && llvm::isa<clang::BlockDecl>(declaration->getDeclContext());
+  };
+  for (const auto* statement : program.all<clang::Stmt>()) {
+    const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(statement);
+    if (use && isInBlock(use->getDecl()) && use->refersToEnclosingVariableOrCapture() &&
+        !use->getType()->isArrayType()) {
+      program.error(use->getLocation(),
+                    "a block cannot capture another block's local variable; capture a private copy");
+    }
+    makePointer(program, statement, isInBlock, [](std::uint64_t bytes, std::uint64_t alignment) {
+      return fmt::format("__rp_static_local({})", llvm::alignTo(bytes, alignment));
+    });
+  }
+}
 
 void placeLocalVariables(Program& program, Lowering& lowering) {
   std::vector<Entry>& entries = lowering.module.entries;

@@ -16,6 +16,9 @@ void foldOuterReferences(Program& program, Lowering& lowering);
 void hoistTypes(Program& program, Lowering& lowering);
 void hoistStaticVariables(Program& program, Lowering& lowering);
 
+// A block in a kernel may have local variables, which the function that it becomes may not.
+void detachBlockLocals(Program& program, Lowering& lowering);
+
 void assignOpaqueSlots(Program& program, Lowering& lowering);
 void followOpaqueChoices(Program& program, Lowering& lowering);
 bool hasBlocks(const Program& program, const Lowering& lowering);

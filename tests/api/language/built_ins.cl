@@ -105,6 +105,19 @@ kernel void localArrays(global int* out) {
   }, 16U, 16U);
 }
 
+kernel void ownLocals(global int* out) {
+  const int kSize = 4;
+  enqueue_kernel(QUEUE, AFTER, ndrange_1D(kSize, kSize), ^{
+    local char flag;
+    local long16 cells[kSize];
+    cells[get_local_id(0)] = get_local_id(0) + 1;
+    flag = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll kSize
+    for (int i = 0; i < kSize; ++i) out[get_local_id(0)] += flag * cells[i].sf;
+  });
+}
+
 kernel void talk(global int* out) {
   printf("parent %d\n", 1);
   const float2 pair = (float2)(2, 3);

@@ -16,6 +16,7 @@ typedef struct Tight { char c; int i; } Tight;
 struct Node;
 struct Node { real value; int links[2]; } __attribute__((aligned(kGroup * 2)));
 typedef union { float f; uint u; } Bits;
+_Static_assert(sizeof(Bits) == 4, "one word");
 
 __constant real kWeights[2][3] = {{0.5f, 0.25f, 0.125f}, [1] = {[kUnroll] = M_PI_F}};
 static __constant struct { int first, second; } kPair = {3, 4};
@@ -27,7 +28,7 @@ __attribute__((pure)) real at(input from, int i) { return from[i]; }
 __attribute__((overloadable)) int kind(int x) { return 1; }
 __attribute__((overloadable)) int kind(realV x) { return 2; }
 inline void accumulate(__private real* sum, __local const volatile real* cells, __constant real* factors) {
-#pragma unroll WIDTH
+#pragma unroll WIDTH / kUnroll
   for (int i = 0; i < kGroup; ++i) *sum += cells[i] * factors[i % 2];
 }
 real unused(real x) { return x; }
@@ -37,6 +38,8 @@ void everything(input in, __global uint* restrict out, __constant real* factors,
                 __local real* scratch) {
   __local real cells[kGroup], total;
   __local struct Node nodes[2] __attribute__((aligned(32)));
+  const float third = 1.0f / 3;
+  __constant real kThirds[] = {third, 2 * third};
   __constant uchar kOrder[] = {3, 1, 0, 2};
   const int id = get_local_id(0);
   __global uint* row = out + item() * 16;
@@ -47,7 +50,7 @@ void everything(input in, __global uint* restrict out, __constant real* factors,
   real sum = 0;
   accumulate(&sum, cells, factors);
   *row++ = as_uint(sum);
-  *row++ = as_uint(mix3(sum, 1.0f / 3, scratch[kGroup - 1 - id]) * total);
+  *row++ = as_uint(mix3(sum, kThirds[id & 1], scratch[kGroup - 1 - id]) * total);
   *row++ = as_uint(later(kWeights[id & 1][2]) + vload2(0, kWeights[0]).y);
   *row++ = sizeof(Tight) + 100 * sizeof(struct Node) + 10000 * sizeof(cells);
   *row++ = kind(id) + 10 * kind((realV)(sum)) + 100 * kPair.second + 1000 * kOrder[id % 4];

@@ -3,6 +3,8 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/TokenConcatenation.h>
 
+#include <memory>
+
 #include "compiler/frontend/instance.hpp"
 #include "compiler/frontend/source_text.hpp"
 
@@ -145,8 +147,8 @@ void adjustHeaderMacros(clang::Preprocessor& preprocessor, const Dialect& dialec
     clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier);
     if (macro == nullptr) continue;
     if (describesTarget(name, dialect)) {
-      preprocessor.appendMacroDirective(identifier, new (preprocessor.getPreprocessorAllocator())
-                                                        clang::UndefMacroDirective(macro->getDefinitionLoc()));
+      auto* room = preprocessor.getPreprocessorAllocator().Allocate<clang::UndefMacroDirective>();
+      preprocessor.appendMacroDirective(identifier, std::construct_at(room, macro->getDefinitionLoc()));
     } else if (isLeftToDriver(name)) {
       macro->DisableMacro();  // Still defined, but never expanded.
     }

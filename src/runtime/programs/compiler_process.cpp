@@ -49,7 +49,8 @@ CompileResult runCompiler(const CompileRequest& request) {
   const auto child = runChild(bytes);
   auto result = deserialize<CompileResult>(child.output);
   if (!result) {
-    const auto failure = child.failure.empty() ? "gave no result" : child.failure;
+    const auto failure =
+        child.failure.empty() ? "gave no result that this release of the layer can read" : child.failure;
     throw driver::Error(CL_BUILD_PROGRAM_FAILURE,
                         "error: Reprise's compiler, " + commandPath().string() + ", " + failure +
                             (child.timedOut ? "; REPRISE_COMPILE_SECONDS raises the limit\n" : "\n") + child.errors);

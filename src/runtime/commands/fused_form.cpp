@@ -5,6 +5,8 @@
 #include "runtime/objects/device_queue.hpp"
 #include "runtime/program.hpp"
 #include "runtime/threads.hpp"
+#include "support/log.hpp"
+#include "support/observe.hpp"
 #include "support/settings.hpp"
 
 namespace reprise::runtime::commands {
@@ -82,6 +84,12 @@ void FusedForm::addWordKernels() {
   const auto build = std::make_shared<const Build>(first.context(), first.device(), std::move(recipe));
   routines_.push_back(copyWords_ = Routine::of(first.context(), first.device(), build, "copy_words"));
   routines_.push_back(fillWords_ = Routine::of(first.context(), first.device(), build, "fill_words"));
+}
+
+void FusedForm::noteUnfused(const std::string& obstacle) {
+  if (noted_.exchange(true)) return;
+  log(LogLevel::Info, "the command buffer of " + names_ + " runs unfused: " + obstacle);
+  if (observe::enabled()) observe::noteUnfusedLoop(names_, obstacle);
 }
 
 std::string FusedForm::packLaunch(const LaunchView& launch, BatchBuilder& builder) const {

@@ -24,6 +24,8 @@ class FusedForm : public std::enable_shared_from_this<FusedForm> {
   // Once it is ready: adds one launch for each command, or says why the commands must run unfused.
   [[nodiscard]] std::string pack(const Commands& commands, BatchBuilder& builder) const;
   [[nodiscard]] const executor::Executable& executable() const { return whole_ ? *whole_ : fusion_->executable(); }
+  // Tells the log and the report, once.
+  void noteUnfused(const std::string& obstacle);
 
  private:
   void compile();
@@ -36,6 +38,7 @@ class FusedForm : public std::enable_shared_from_this<FusedForm> {
   bool needsWordKernels_ = false;
   std::atomic<bool> started_ = false;
   std::atomic<bool> ready_ = false;
+  std::atomic<bool> noted_ = false;
 
   // The rest is fixed once it is ready.
   std::string obstacle_;

@@ -6,7 +6,6 @@
 #include "executor/executor.hpp"
 #include "runtime/commands/fused_form.hpp"
 #include "runtime/threads.hpp"
-#include "support/log.hpp"
 #include "support/observe.hpp"
 
 namespace reprise::runtime::commands {
@@ -73,8 +72,7 @@ class Playback {
     auto obstacle = fused_.pack(commands_, builder);
     if (obstacle.empty()) obstacle = describeLoop(first, builder);
     if (!obstacle.empty()) {
-      log(LogLevel::Info, "the command buffer of " + fused_.kernelNames() + " runs unfused: " + obstacle);
-      if (observe::enabled()) observe::noteUnfusedLoop(fused_.kernelNames(), obstacle);
+      fused_.noteUnfused(obstacle);
       return false;
     }
     outcome_ = context_.executor.run(fused_.executable(), builder.batch, context_.queue);

@@ -111,9 +111,10 @@ executor::Modules Fusion::selectEntries() {
       selection->entries.clear();
     }
     const auto* entry = kernelNamed(*whole, member.routine->name());
-    selection->source +=
-        fmt::format("\n#define {0}arguments_{1} {2}arguments_{3}\n#define {0}entry_{1} {2}entry_{3}\n",
-                    selection->prefix, selection->entries.size(), whole->prefix, entry - whole->entries.data());
+    for (const char* part : {"arguments", "entry", "common", "stretch"}) {
+      selection->source += fmt::format("\n#define {0}{1}_{2} {3}{1}_{4}\n", selection->prefix, part,
+                                       selection->entries.size(), whole->prefix, entry - whole->entries.data());
+    }
     selection->entries.push_back(*entry);
     member.entry = count++;
     member.seesGroups = (entry->usesGroups || entry->cooperative) && entry->requiredGroupSize.empty();

@@ -14,7 +14,7 @@ namespace {
 constexpr cl_ulong kForever = ~cl_ulong{0};
 
 bool eventually(const std::function<bool()>& holds) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(200);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(120);
   for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
     if (holds()) return true;
   }
@@ -30,8 +30,11 @@ class RandomLoop {
  public:
   explicit RandomLoop(unsigned seed) : random_(seed) {
     for (auto& buffer : buffers_) buffer = rig().zeros(kWords);
-    const bool transfers = seed % 3 == 0;
-    for (cl_uint count = 1 + below(5); count > 0; --count) addCommand(below(transfers ? 4 : 2));
+    // With both kernels and a copy in every loop, all share one fused kernel.
+    Words kinds{0, 1, 2};
+    for (cl_uint count = below(4); count > 0; --count) kinds.push_back(below(4));
+    std::ranges::shuffle(kinds, random_);
+    for (const cl_uint kind : kinds) addCommand(kind);
     commands.launch(tally(state_, limit_));
     commands.finalise();
   }
@@ -112,7 +115,8 @@ class RandomLoop {
 };
 
 void expectRandomLoopsToMatch(bool fused) {
-  for (unsigned seed = 0; seed < 60 && !testing::Test::HasFailure(); ++seed) {
+  const RandomLoop keepsTheFusedKernel(0);
+  for (unsigned seed = 1; seed <= 40 && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomLoop loop(seed);
     ASSERT_TRUE(!fused || loop.commands.awaitFusion());

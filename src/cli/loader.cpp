@@ -3,10 +3,10 @@
 #include <stdexcept>
 
 #include "support/installation.hpp"
+#include "support/layer_list.hpp"
 #include "support/log.hpp"
 #include "support/os/files.hpp"
 #include "support/os/libraries.hpp"
-#include "support/text.hpp"
 
 namespace reprise::cli {
 namespace {
@@ -74,12 +74,7 @@ void enableLayer(const Loaders& loaders) {
     log(LogLevel::Error, "the layer will not be loaded unless the program brings a loader: " + why);
   }
   preferLayeredLoader(loaders);
-
-  // First, since ocl-icd lets a program's children inherit only the first.
-  auto layers = split(os::variable("OPENCL_LAYERS"), ":");
-  std::erase_if(layers, [](const fs::path& layer) { return layer.filename() == layerPath().filename(); });
-  layers.insert(layers.begin(), layerPath());
-  os::setVariable("OPENCL_LAYERS", join(layers, ":"));
+  putLayerFirst();
 }
 
 }  // namespace reprise::cli

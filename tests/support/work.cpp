@@ -50,7 +50,7 @@ bool runHostLoop(const Rig& on, cl_program loop, cl_uint rounds) {
 
 void runUntilFused(const Rig& on, cl_program loop) {
   using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + 4min;
+  const auto deadline = std::chrono::steady_clock::now() + 2min;
   for (auto pause = 1ms; std::chrono::steady_clock::now() < deadline; pause = std::min(2 * pause, 200ms)) {
     const auto messages = messagesDuring([&] {
       if (!runHostLoop(on, loop, 300)) throw std::runtime_error("the loop's result is wrong");

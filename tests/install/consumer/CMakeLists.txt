@@ -7,3 +7,7 @@ enable_testing()
 add_executable(plain has_device_enqueue.c)
 target_link_libraries(plain PRIVATE reprise::headers)
 add_test(NAME wrapped COMMAND reprise::command run -- $<TARGET_FILE:plain>)
+
+add_executable(linked has_device_enqueue.c)
+target_link_libraries(linked PRIVATE reprise::reprise)
+add_test(NAME linked COMMAND linked)

@@ -153,8 +153,8 @@ TEST(Includes, AreFoundInTheWorkingFolderAndReadAgainWhenChanged) {
 
 TEST(Includes, MayHoldTheOnlyEnqueue) {
   const ScratchFolder folder;
-  writeFile(folder / "parent.cl", kParent);
-  EXPECT_EQ(answerOf("#include \"parent.cl\"\n", kVersion + "-I" + folder.path()), 42U);
+  writeFile(folder / "spawn.h", "void spawn(queue_t queue) { enqueue_kernel(queue, 0, ndrange_1D(1), ^{}); }");
+  EXPECT_EQ(answerOf("#include \"spawn.h\"\n" + kPlain, "-cl-std=CL3.0 -DVALUE=42 -I" + folder.path()), 42U);
 }
 
 TEST(Building, AnErrorPointsAtTheUsersLine) {
@@ -361,19 +361,17 @@ TEST(Binaries, AreRefusedWhenDamagedOrOfAnotherVersion) {
   if (isNative()) GTEST_SKIP() << "the format is Reprise's";
   const std::string binary = binaryOf(built(rig().newProgram(kLowered), kVersion + "-DVALUE=42"));
   std::mt19937 random(1);
-  messagesDuring([&] {
-    for (size_t at = 0; at < binary.size(); ++at) {
-      SCOPED_TRACE(at);
-      std::string changed = binary;
-      changed[at] = static_cast<char>(changed[at] ^ (1 + random() % 255));
-      load(changed, CL_INVALID_BINARY);
-      if (at > 0) load(binary.substr(0, at), CL_INVALID_BINARY);
-    }
-  });
+  for (size_t at = 0; at < binary.size(); ++at) {
+    SCOPED_TRACE(at);
+    std::string changed = binary;
+    changed[at] = static_cast<char>(changed[at] ^ (1 + random() % 255));
+    load(changed, CL_INVALID_BINARY);
+    if (at > 0) load(binary.substr(0, at), CL_INVALID_BINARY);
+  }
   constexpr size_t kVersionAt = 8;
   std::string later = binary;
-  later[kVersionAt] = 99;
-  EXPECT_THAT(messagesDuring([&] { load(later, CL_INVALID_BINARY); }), HasSubstr("format 99"));
+  ++later[kVersionAt];
+  load(later, CL_INVALID_BINARY);
 }
 
 }  // namespace

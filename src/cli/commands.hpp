@@ -23,5 +23,7 @@ int bench(unsigned deviceNumber, double seconds, bool asJson);
 int probe(std::optional<unsigned> deviceNumber, double seconds, unsigned limitSeconds);
 // For the layer's use: a CompileRequest on standard input, its CompileResult on standard output.
 int compile();
+// For the layer's use: compiles the fusion that standard input describes, into the caches.
+int prepare();
 
 }  // namespace reprise::cli

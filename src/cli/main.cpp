@@ -84,6 +84,7 @@ int dispatch(Arguments arguments) {
     each->add_option("--device", device, "The device's number in `reprise doctor`");
   }
   for (auto* each : {&doctorApp, &benchApp}) each->add_flag("--json", asJson, "Print JSON");
+  const auto& prepareApp = *app.add_subcommand("prepare")->group("");
   const auto& compileApp = *app.add_subcommand("compile")->group("");
 
   try {
@@ -93,6 +94,7 @@ int dispatch(Arguments arguments) {
     return app.exit(error) == 0 ? 0 : kMisuse;
   }
   if (compileApp) return compile();
+  if (prepareApp) return prepare();
   if (!settings().errors.empty()) return misuse(settings().errors);
   if (lowerApp) return lower(file, tail, device.value_or(0));
   if (!runApp && !tail.empty()) return misuse({"unexpected " + tail.front() + " after --"});

@@ -23,6 +23,7 @@ class Build {
 
   // The same for equal source, options and device, whatever the handle.
   [[nodiscard]] std::uint64_t identity() const { return identity_; }
+  [[nodiscard]] const Recipe& recipe() const { return recipe_; }
 
   // The module that the driver's kernels came from, or null if the driver was given the user's own text. Such kernels
   // have one hidden last parameter, for variables().

@@ -30,6 +30,7 @@ struct Crew {
   const int process = os::processId();
 };
 
+thread_local bool isCompiler = false;
 thread_local bool isAtWork = false;
 thread_local bool runsExitHandlers = false;
 
@@ -50,13 +51,13 @@ void beginExit() {
   crew.changed.wait_for(lock, std::chrono::seconds(settings().compileSeconds), [&] { return !crew.compiling; });
 }
 
-// False if compilation may not begin.
-bool setCompiling(bool compiling) {
+// No compilation begins, or goes on, once exit has.
+void setCompiling(bool compiling) {
   auto& crew = immortal<Crew>();
-  const std::lock_guard lock(crew.mutex);
-  crew.compiling = compiling && !crew.exiting;
+  std::unique_lock lock(crew.mutex);
+  crew.changed.wait(lock, [&] { return !compiling || !crew.exiting; });
+  crew.compiling = compiling;
   crew.changed.notify_all();
-  return crew.compiling;
 }
 
 void runLogged(const std::function<void()>& task) {
@@ -101,8 +102,8 @@ class SerialThread {
 struct CompilerThread : SerialThread {
   CompilerThread()
       : SerialThread("reprise-compile", [](std::function<void()> task) {
-          os::lowerThreadPriority();
-          while (!setCompiling(true)) immortal<Crew>().exiting.wait(true);
+          isCompiler = true;
+          setCompiling(true);
           runLogged(std::exchange(task, nullptr));
           setCompiling(false);
         }) {}
@@ -122,7 +123,12 @@ void compileInBackground(std::function<void()> task) { immortal<CompilerThread>(
 
 void callBack(std::function<void()> task) { immortal<CallbackThread>().post(std::move(task)); }
 
-bool isExiting() { return immortal<Crew>().exiting; }
+void waitOutsideDriver(const std::function<void()>& wait) {
+  if (!isCompiler) return;
+  setCompiling(false);
+  runLogged(wait);
+  setCompiling(true);
+}
 
 void watchForExit() {
   // The exiting thread's own objects go before any handler, even one that the driver registers later.

@@ -10,7 +10,8 @@ namespace reprise::runtime {
 void compileInBackground(std::function<void()> task);
 void callBack(std::function<void()> task);
 
-bool isExiting();
+// In a task of compileInBackground, runs `wait`, for which exit does not wait. Elsewhere it does nothing.
+void waitOutsideDriver(const std::function<void()>& wait);
 
 // Call on an application's thread before it gives work to one of the layer's.
 void watchForExit();

@@ -18,6 +18,7 @@ constexpr std::string_view kPrefix = "REPRISE_";
 constexpr std::string_view kUnits = "KMGT";
 constexpr unsigned kUnitBits = 10;
 constexpr std::array<std::string_view, 4> kModes{"auto", "waves", "resident", "single"};
+constexpr std::array<std::string_view, 3> kTransfers{"auto", "staged", "direct"};
 constexpr std::array<std::string_view, 4> kLogLevels{"off", "error", "info", "debug"};
 constexpr std::array kVariables{
 #define REPRISE_SETTING(Type, field, flag, variable, fallback, help) std::string_view(variable),
@@ -34,6 +35,7 @@ std::size_t choose(std::string_view text, std::span<const std::string_view> name
 }
 
 void parse(std::string_view text, Mode& value) { value = static_cast<Mode>(choose(text, kModes)); }
+void parse(std::string_view text, Transfers& value) { value = static_cast<Transfers>(choose(text, kTransfers)); }
 void parse(std::string_view text, LogLevel& value) { value = static_cast<LogLevel>(choose(text, kLogLevels)); }
 void parse(std::string_view text, Path& value) { value = text; }
 

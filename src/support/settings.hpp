@@ -12,6 +12,7 @@ using Bytes = std::uint64_t;  // Such as 4096, 64K, 16M or 2G.
 using Count = std::uint32_t;  // 1 or more.
 using Path = std::string;
 enum class Mode : std::uint8_t { Auto, Waves, Resident, Single };
+enum class Transfers : std::uint8_t { Auto, Staged, Direct };
 enum class LogLevel : std::uint8_t { Off, Error, Info, Debug };
 
 struct Settings {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "runtime/loops/preparation.hpp"
 #include "runtime/program.hpp"
 #include "support/immortal.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 
 struct Fusions {
   std::mutex mutex;
-  std::map<std::vector<const Routine*>, std::weak_ptr<const Fusion>> known;
+  std::vector<std::weak_ptr<const Fusion>> known;
 };
 
 // The order decides the generated source, and so must be the same in every process.
@@ -53,19 +54,27 @@ std::string obstacleTo(const Routine& routine) {
 }  // namespace
 
 std::shared_ptr<const Fusion> Fusion::of(const Routines& routines) {
-  const auto ordered = inFixedOrder(routines);
-  std::vector<const Routine*> key;
-  for (const auto& routine : ordered) key.push_back(routine.get());
   auto& fusions = immortal<Fusions>();
-  {
-    const std::lock_guard lock(fusions.mutex);
-    std::erase_if(fusions.known, [](const auto& entry) { return entry.second.expired(); });
-    if (auto known = fusions.known[key].lock()) return known;
+  std::unique_lock lock(fusions.mutex);
+  std::erase_if(fusions.known, [](const auto& known) { return known.expired(); });
+  for (const auto& weak : fusions.known) {
+    if (auto known = weak.lock(); known && known->covers(routines)) return known;
   }
+  lock.unlock();
+  const auto ordered = inFixedOrder(routines);
+  prepareElsewhere(ordered);
   auto fusion = std::make_shared<const Fusion>(ordered);
-  const std::lock_guard lock(fusions.mutex);
-  fusions.known[key] = fusion;
+  lock.lock();
+  fusions.known.push_back(fusion);
   return fusion;
+}
+
+bool Fusion::covers(const Routines& routines) const {
+  const auto has = [&](const auto& routine) { return find(routine.get()) != nullptr; };
+  // A kernel that was left out for the company that it was in may fuse in another.
+  const auto fuses = [&](const auto& routine) { return find(routine.get())->entry.has_value(); };
+  return std::ranges::all_of(routines, has) &&
+         (routines.size() >= members_.size() || std::ranges::all_of(routines, fuses));
 }
 
 Fusion::Fusion(const Routines& routines) {

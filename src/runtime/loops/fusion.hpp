@@ -16,7 +16,7 @@ using Routines = std::vector<std::shared_ptr<Routine>>;
 
 class Fusion {
  public:
-  // Compiles, unless another caller has the same. Kernels that cannot be fused safely are left out.
+  // Compiles, unless another caller has one that serves. Kernels that cannot be fused safely are left out.
   static std::shared_ptr<const Fusion> of(const Routines& routines);
   explicit Fusion(const Routines& routines);
 
@@ -44,6 +44,7 @@ class Fusion {
     }
     return nullptr;
   }
+  [[nodiscard]] bool covers(const Routines& routines) const;
   void leaveOutClashingOptions();
   executor::Modules selectEntries();
   void compile();

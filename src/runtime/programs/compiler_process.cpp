@@ -13,14 +13,6 @@
 namespace reprise::runtime {
 namespace {
 
-// Changes whenever the compiler is rebuilt or upgraded.
-std::string compilerStamp() {
-  std::error_code missing;
-  const auto path = commandPath();
-  return std::to_string(std::filesystem::file_size(path, missing)) + " " +
-         std::to_string(std::filesystem::last_write_time(path, missing).time_since_epoch().count());
-}
-
 bool isCurrent(const CompileResult& result, const CompileRequest& request) {
   return std::ranges::all_of(result.includedFiles, [&](const SourceFile& file) {
     return std::ranges::count(request.savedFiles, file.name, &SourceFile::name) != 0 ||
@@ -36,6 +28,13 @@ os::Finished runChild(const std::string& request) {
 }
 
 }  // namespace
+
+std::string compilerStamp() {
+  std::error_code missing;
+  const auto path = commandPath();
+  return std::to_string(std::filesystem::file_size(path, missing)) + " " +
+         std::to_string(std::filesystem::last_write_time(path, missing).time_since_epoch().count());
+}
 
 CompileResult runCompiler(const CompileRequest& request) {
   const auto bytes = serialize(request);

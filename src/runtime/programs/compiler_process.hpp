@@ -8,4 +8,7 @@ namespace reprise::runtime {
 // that gives no answer: if it is missing, crashes or overruns REPRISE_COMPILE_SECONDS.
 CompileResult runCompiler(const CompileRequest& request);
 
+// Changes whenever the compiler is rebuilt or upgraded.
+std::string compilerStamp();
+
 }  // namespace reprise::runtime

@@ -8,6 +8,7 @@
 #include "runtime/queues/queue.hpp"
 #include "runtime/queues/user_events.hpp"
 #include "support/observe.hpp"
+#include "support/settings.hpp"
 
 namespace reprise::runtime {
 namespace {
@@ -97,7 +98,8 @@ bool Queue::holdBackTransfer(cl_command_type type, const Transfer& transfer, Wai
   const bool isRead = type == CL_COMMAND_READ_BUFFER;
   const bool isWrite = type == CL_COMMAND_WRITE_BUFFER;
   const bool isFill = type == CL_COMMAND_FILL_BUFFER;
-  if (!mayHoldBack() || !(isHoldingBack() || (transfersCanBlock_ && (isRead || isWrite)))) return false;
+  if ((isRead || isWrite) && settings().transfers == Transfers::Direct) return false;
+  if (!mayHoldBack() || !(isHoldingBack() || (stagesTransfers_ && (isRead || isWrite)))) return false;
 
   const auto usable = [&](cl_mem handle, std::size_t offset, cl_mem_flags forbidden) -> Memory* {
     auto* const memory = Memory::find(handle);

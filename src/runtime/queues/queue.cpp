@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "driver/capabilities.hpp"
 #include "driver/info.hpp"
 #include "runtime/loops/watcher.hpp"
+#include "runtime/queues/staging.hpp"
 #include "runtime/queues/user_events.hpp"
 #include "runtime/threads.hpp"
 
@@ -39,7 +39,7 @@ Queue::Queue(driver::Queue queue)
       context_(driver::info<cl_context>(driver::api().clGetCommandQueueInfo, handle(), CL_QUEUE_CONTEXT)),
       device_(driver::info<cl_device_id>(driver::api().clGetCommandQueueInfo, handle(), CL_QUEUE_DEVICE)),
       properties_(driver::info<cl_bitfield>(driver::api().clGetCommandQueueInfo, handle(), CL_QUEUE_PROPERTIES)),
-      transfersCanBlock_(driver::capabilities(device_).quirks.enqueueCanBlock),
+      stagesTransfers_(stagesTransfers(device_)),
       originAlignment_(std::max(driver::deviceInfo<cl_uint>(device_, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U)),
       loops_(std::make_shared<LoopWatcher>()),
       stream_(std::make_shared<Stream>(Stream::Setup{context_, device_, profiles(), loops_})) {}

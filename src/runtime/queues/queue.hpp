@@ -96,7 +96,7 @@ class Queue : public Shared {
   cl_context context_;
   cl_device_id device_;
   cl_command_queue_properties properties_;
-  bool transfersCanBlock_;
+  bool stagesTransfers_;
   std::size_t originAlignment_;
   std::shared_ptr<LoopWatcher> loops_;
   std::shared_ptr<Stream> stream_;

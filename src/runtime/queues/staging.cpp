@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "driver/capabilities.hpp"
+#include "support/settings.hpp"
 
 namespace reprise::runtime {
 namespace {
@@ -17,8 +18,13 @@ bool isRead(const Transfer& transfer) { return transfer.from != nullptr; }
 
 }  // namespace
 
+bool stagesTransfers(cl_device_id device) {
+  return settings().transfers == Transfers::Auto ? driver::capabilities(device).quirks.enqueueCanBlock
+                                                 : settings().transfers == Transfers::Staged;
+}
+
 Staging::Staging(cl_context context, cl_device_id device)
-    : context_(context), wanted_(driver::capabilities(device).quirks.enqueueCanBlock) {}
+    : context_(context), wanted_(stagesTransfers(device)) {}
 
 Staging::~Staging() {
   if (ring_ == nullptr) return;

@@ -8,6 +8,9 @@
 
 namespace reprise::runtime {
 
+// Whether every non-blocking read and write is held back, and staged.
+bool stagesTransfers(cl_device_id device);
+
 class Staging {
  public:
   Staging(cl_context context, cl_device_id device);

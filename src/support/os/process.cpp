@@ -72,6 +72,8 @@ pid_t spawn(const Command& command, const std::map<std::string, std::string>& en
   for (int number = 0; number < std::ssize(streams); ++number) {
     posix_spawn_file_actions_adddup2(&actions, streams.at(number).theirs.get(), number);
   }
+  // It may outlive the application, whose pipes and sockets must close all the same.
+  posix_spawn_file_actions_addclosefrom_np(&actions, std::ssize(streams));
   // A group of its own: an application that handles Ctrl-C does not expect its build to die of it.
   posix_spawnattr_t attributes{};
   posix_spawnattr_init(&attributes);

@@ -23,6 +23,6 @@ void startThread(const char* name, std::function<void()> body) {
 
 bool isMainThread() { return gettid() == getpid(); }
 
-void lowerThreadPriority() { setpriority(PRIO_PROCESS, gettid(), 10); }
+void lowerThreadPriority() { setpriority(PRIO_PROCESS, gettid(), 5); }
 
 }  // namespace reprise::os

@@ -8,7 +8,7 @@ namespace reprise::os {
 void startThread(const char* name, std::function<void()> body);
 
 bool isMainThread();
-// The calling thread, and the processes that it starts, yield to all others from now on.
+// The calling thread, and the processes that it starts, yield to others from now on.
 void lowerThreadPriority();
 
 }  // namespace reprise::os

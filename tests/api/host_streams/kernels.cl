@@ -7,7 +7,7 @@ typedef struct {
   ulong salt;
 } Blend;
 
-kernel void mix(global const uint* restrict from, global uint* restrict to, uint salt) {
+kernel void stir(global const uint* restrict from, global uint* restrict to, uint salt) {
   size_t i = get_global_id(0);
   to[i] += from[(i * 5 + salt) % WORDS] * FACTOR + get_global_size(0);
 }

@@ -14,8 +14,8 @@ namespace {
 constexpr size_t kWords = 256, kBytes = kWords * sizeof(cl_uint);
 constexpr unsigned kBuffers = 5;
 
-enum Routine : unsigned { Mix, OtherMix, Blend, Reduce, Place, kRoutines };
-constexpr std::array<const char*, kRoutines> kNames{"mix", "mix", "blend", "reduce", "place"};
+enum Routine : unsigned { Stir, OtherStir, Blend, Reduce, Place, kRoutines };
+constexpr std::array<const char*, kRoutines> kNames{"stir", "stir", "blend", "reduce", "place"};
 
 struct BlendArgument {
   cl_uint shift;
@@ -173,11 +173,11 @@ class Script {
 
   void makeMistake() {
     const size_t items = kWords, odd = 7, huge = size_t{1} << 20;
-    const Kernel unset = kernelOf(stage_.programs[0], "mix");
+    const Kernel unset = kernelOf(stage_.programs[0], "stir");
     const auto launchOf = [&](cl_kernel kernel, cl_uint dimensions, const size_t* global, const size_t* local) {
       return std::bind_front(clEnqueueNDRangeKernel, queue_, kernel, dimensions, nullptr, global, local);
     };
-    const Kernel set = kernelOf(stage_.programs[0], "mix", buffers_[0], buffers_[1], 0U);
+    const Kernel set = kernelOf(stage_.programs[0], "stir", buffers_[0], buffers_[1], 0U);
     switch (pick(8)) {
       case 0:
         return enqueue(launchOf(unset, 1, &items, nullptr));

@@ -142,16 +142,18 @@ cl_int CL_API_CALL enqueueFillBuffer(cl_command_queue queue, cl_mem to, const vo
   });
 }
 
-template <auto Entry, cl_command_type Type>
+template <cl_command_type Type>
 cl_int CL_API_CALL enqueueOrdering(cl_command_queue queue, cl_uint count, const cl_event* waits, cl_event* event) {
   return guard(Type == CL_COMMAND_MARKER ? "clEnqueueMarkerWithWaitList" : "clEnqueueBarrierWithWaitList", [&] {
     if (Queue::of(queue).holdBackMarker(Type, {count, waits}, event)) return CL_SUCCESS;
-    return Passed<Entry, kNeverBlocks, Queue::Manner::PartOfLoop>::pass({queue, count, waits, event});
+    if (Type == CL_COMMAND_BARRIER) return Queue::of(queue).passBarrier({count, waits}, event);
+    return Passed<&Dispatch::clEnqueueMarkerWithWaitList, kNeverBlocks, Queue::Manner::PartOfLoop>::pass(
+        {queue, count, waits, event});
   });
 }
 
-constexpr auto kMarker = enqueueOrdering<&Dispatch::clEnqueueMarkerWithWaitList, CL_COMMAND_MARKER>;
-constexpr auto kBarrier = enqueueOrdering<&Dispatch::clEnqueueBarrierWithWaitList, CL_COMMAND_BARRIER>;
+constexpr auto kMarker = enqueueOrdering<CL_COMMAND_MARKER>;
+constexpr auto kBarrier = enqueueOrdering<CL_COMMAND_BARRIER>;
 
 cl_int CL_API_CALL enqueueMarker(cl_command_queue queue, cl_event* event) {
   return event == nullptr && Queue::find(queue) != nullptr ? CL_INVALID_VALUE : kMarker(queue, 0, nullptr, event);

@@ -50,14 +50,6 @@ Queue::~Queue() {
   for (const auto& stream : sideStreams_) stream->close();
 }
 
-void Queue::appendFence(Stream& stream, WaitList waits) {
-  cl_event marker = nullptr;
-  driver::check(driver::api().clEnqueueMarkerWithWaitList(handle(), waits.count, waits.events, &marker), "A marker");
-  const auto owned = driver::Event::adopt(marker);
-  driver::api().clFlush(handle());
-  stream.append(Chunk::Kind::Marker, {1, &marker}, {}, kNoData);
-}
-
 void Queue::appendGate(Stream& stream) {
   auto event = EventReference::adopt((new Event(*this, stream, kGate))->handle());
   const auto opened = event.own()->twin();
@@ -74,13 +66,31 @@ void Queue::fence() {
   const std::lock_guard lock(ordering_);
   const auto passed = passed_.load();
   if (fenced_ >= passed && !driverIsCalledDirectly) return;
-  appendFence(*stream_, {});
+  cl_event marker = nullptr;
+  driver::check(driver::api().clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &marker), "A marker");
+  const auto owned = driver::Event::adopt(marker);
+  driver::api().clFlush(handle());
+  stream_->append(Chunk::Kind::Marker, {1, &marker}, {}, kNoData);
   raiseTo(fenced_, passed);
 }
 
 void Queue::gate() {
   const std::lock_guard lock(ordering_);
   if (isHoldingBack()) appendGate(*stream_);
+}
+
+cl_int Queue::passBarrier(WaitList waits, cl_event* event) {
+  return pass(Manner::PartOfLoop, waits, event, [&](cl_uint count, const cl_event* events) {
+    if (isInOrder()) return driver::api().clEnqueueBarrierWithWaitList(handle(), count, events, event);
+    cl_event barrier = nullptr;
+    const cl_int status = driver::api().clEnqueueBarrierWithWaitList(handle(), count, events, &barrier);
+    if (status != CL_SUCCESS) return status;
+    auto owned = driver::Event::adopt(barrier);
+    const std::lock_guard lock(ordering_);
+    lastBarrier_ = owned;
+    if (event != nullptr) *event = owned.detach();
+    return status;
+  });
 }
 
 Stream& Queue::idleSideStream() {
@@ -107,14 +117,16 @@ void Queue::submit(cl_command_type type, Job job, WaitList waits, cl_event* even
     own = appendJob(*stream_);
     if (driverIsCalledDirectly) gate();
   } else {
-    gate();
     const std::lock_guard lock(ordering_);
     auto& stream = idleSideStream();
-    // A marker with a wait list follows barriers, and no other commands.
-    auto always = EventReference::adopt((new Event(*this, stream, kGate))->handle());
-    always.own()->setStatus(CL_COMPLETE);
-    auto* const ended = always.own()->twin().get();
-    appendFence(stream, {1, &ended});
+    // The job follows the barriers so far: the driver's last, and any that are held back.
+    if (auto* const barrier = lastBarrier_.get()) stream.append(Chunk::Kind::Marker, {1, &barrier}, {}, kNoData);
+    if (!stream_->isIdle()) {
+      const auto caughtUp = EventReference::adopt((new Event(*this, *stream_, kGate))->handle());
+      stream_->append(Chunk::Kind::Marker, {}, EventReference::retain(caughtUp.get()), kNoData);
+      auto* const wait = caughtUp.get();
+      stream.append(Chunk::Kind::Marker, {1, &wait}, {}, kNoData);
+    }
     own = appendJob(stream);
     ++passed_;
     appendGate(stream);

@@ -59,6 +59,7 @@ class Queue : public Shared {
     return conclude(manner, passage, call(waits.count, waits.events));
   }
 
+  cl_int passBarrier(WaitList waits, cl_event* event);
   cl_int flush();
   cl_int finish();
 
@@ -83,7 +84,6 @@ class Queue : public Shared {
 
   void fence();
   void gate();
-  void appendFence(Stream& stream, WaitList waits);
   void appendGate(Stream& stream);
   Stream& idleSideStream();
 
@@ -109,6 +109,7 @@ class Queue : public Shared {
   std::mutex ordering_;  // Fences and gates reach the stream and the driver in the same order.
   // Jobs of an out-of-order queue that may wait for a user event must not wait for each other.
   std::vector<std::shared_ptr<Stream>> sideStreams_;
+  driver::Event lastBarrier_;
 };
 
 }  // namespace reprise::runtime

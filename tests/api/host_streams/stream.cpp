@@ -188,7 +188,7 @@ class Script {
       case 3:
         return enqueue(launchOf(set, 1, &huge, &huge));
       case 4:
-        return note(clEnqueueNDRangeKernel(queue_, set, 1, nullptr, &items, nullptr, 1, nullptr, nullptr));
+        return enqueue(std::bind_front(clEnqueueFillBuffer, queue_, buffers_[0].get(), &items, 3, 0, 6));
       case 5:
         return enqueue(std::bind_front(clEnqueueReadBuffer, queue_, buffers_[0].get(), CL_FALSE, huge, 4, hostWords()));
       case 6:

@@ -14,10 +14,10 @@ constexpr driver::Features kSuppliedFeatures{
     .deviceEnqueue = true,
     .genericPointers = true,
     .programScopeVariables = true,
-    .nonUniformGroups = false,
-    .workGroupFunctions = false,
+    .nonUniformGroups = true,
+    .workGroupFunctions = true,
     .deviceAtomics = false,
-    .pipes = false,
+    .pipes = true,
 };
 
 // The __opencl_c_* features that the application sees.

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <numeric>
 #include <random>
@@ -82,6 +83,12 @@ TEST(ProgramVariables, MustBeDefined) {
   const Program program = rig().newProgram("extern int missing;\nint other;\nkernel void k() { other = missing; }");
   ASSERT_EQ(clBuildProgram(program, 0, nullptr, "-cl-std=CL2.0", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
   EXPECT_THAT(rig().buildLog(program), testing::HasSubstr("missing"));
+}
+
+TEST(Atomics, CountEveryWorkItem) {
+  const Buffer tally = rig().zeros(10);
+  rig().run(kernelOf(programOf("atomics"), "count", tally), {1024}, {32});
+  EXPECT_EQ(rig().read<cl_int>(tally), (Ints{523776, -1023, -1, 255, 0, -1024, std::bit_cast<int>(512.0F), 1, 1, 32}));
 }
 
 // What work_group.cl computes for one group's values.

@@ -21,6 +21,17 @@ std::string includeWith(const std::string& file, const Instances::Macros& macros
 
 }  // namespace
 
+clang::QualType writtenPointee(const clang::Expr* pointer) {
+  const auto* cast = llvm::dyn_cast<clang::ImplicitCastExpr>(pointer);
+  const bool converts = cast != nullptr && cast->getSubExpr()->getType()->isPointerType();
+  return converts ? writtenPointee(cast->getSubExpr()) : pointer->getType()->getPointeeType();
+}
+
+std::string spaceKeyword(clang::QualType object) {
+  const clang::LangAS space = object.getAddressSpace();
+  return space == clang::LangAS::opencl_generic ? "" : clang::Qualifiers::getAddrSpaceAsString(space);
+}
+
 std::string Instances::nameOf(std::size_t instance) const {
   return fmt::format("__rp_{}_{}", llvm::StringRef(file_.name).split('.').first.str(), instance);
 }

@@ -9,6 +9,11 @@
 
 namespace reprise::compiler {
 
+// What an argument of a built-in points to, before it is converted to a generic pointer.
+clang::QualType writtenPointee(const clang::Expr* pointer);
+// Empty for the generic space.
+std::string spaceKeyword(clang::QualType object);
+
 class Instances {
  public:
   using Macros = std::map<std::string, std::string>;

@@ -12,14 +12,6 @@ constexpr const char* kPipeSource =
 #include "embedded/pipe.cl.inc"
     ;
 
-// Empty for a generic pointer.
-std::string spaceOf(const Program& program, const clang::Expr* pointer) {
-  clang::QualType type = pointer->IgnoreImpCasts()->getType();
-  if (type->isArrayType()) type = program.context().getArrayDecayedType(type);
-  const clang::LangAS space = type->getPointeeType().getAddressSpace();
-  return space == clang::LangAS::opencl_generic ? "" : clang::Qualifiers::getAddrSpaceAsString(space);
-}
-
 // Who acts together, by the prefix that this takes off `name`.
 Instances::Macros takeScope(llvm::StringRef& name) {
   if (name.consume_front("work_group_")) {
@@ -60,7 +52,7 @@ Instances::Macros pipeMacros(Program& program, const clang::CallExpr* call, std:
     macros["COMMIT"] = "";
   } else {
     macros["PACKET"] = packetAlias(program, call, packets);
-    macros["SPACE"] = spaceOf(program, call->getArg(call->getNumArgs() - 1));
+    macros["SPACE"] = spaceKeyword(writtenPointee(call->getArg(call->getNumArgs() - 1)));
     macros["RESERVED"] = call->getNumArgs() > 2 ? "1" : "0";
   }
   return macros;
@@ -80,6 +72,15 @@ void replacePipeType(SourceText& source, const clang::NamedDecl* declaration, co
   source.replace(span, fmt::format("{}global uint* {}", prefix, declaration->getNameAsString()));
 }
 
+void notePipeParameters(const Program& program, Module& module) {
+  for (Entry& entry : module.entries) {
+    for (auto&& [parameter, declaration] : llvm::zip(entry.parameters, program.function(entry.name)->parameters())) {
+      const auto* pipe = declaration->getType()->getAs<clang::PipeType>();
+      if (pipe != nullptr) parameter.pipeAccess = pipe->isReadOnly() ? PipeAccess::Read : PipeAccess::Write;
+    }
+  }
+}
+
 }  // namespace
 
 bool needsPipes(const Program& program, const Lowering& lowering) {
@@ -90,6 +91,7 @@ bool needsPipes(const Program& program, const Lowering& lowering) {
 
 void supplyPipes(Program& program, Lowering& lowering) {
   if (!needsPipes(program, lowering)) return;
+  notePipeParameters(program, lowering.module);
   SourceText& source = program.source();
   for (const Token& token : source.tokens()) {
     if (token.text == "reserve_id_t") source.replace(token.span, "ulong");

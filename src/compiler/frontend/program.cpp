@@ -113,7 +113,8 @@ Span Program::topLevelAt(unsigned offset) const {
 llvm::StringRef Program::builtinName(const clang::CallExpr* call) const {
   const clang::FunctionDecl* callee = call->getDirectCallee();
   if (callee == nullptr || callee->isDefined()) return {};
-  // Clang declares a built-in where it is first used.
+  // Clang declares a built-in where it is first used, and some, such as to_global, anew for each pointer type.
+  if (callee->getIdentifier() != nullptr && callee->getIdentifier()->getBuiltinID() != 0) return callee->getName();
   const clang::FunctionDecl* first = callee->getFirstDecl();
   return first->isImplicit() || !source_.contains(first->getLocation()) ? callee->getName() : "";
 }

@@ -232,17 +232,23 @@ std::map<unsigned, unsigned> listedDeclarators(const Program& program) {
 
 bool isGenericKeyword(const Token& token) { return token.text == "generic" || token.text == "__generic"; }
 
-bool isSupplied(const Lowering& lowering) { return lowering.version >= 200 && !lowering.target.native.genericPointers; }
+bool lacksGenericPointers(const Lowering& lowering) { return lowering.version >= 200 && !lowering.target.native.genericPointers; }
+
+// A driver with flat addresses cannot tell the spaces apart, and says that a pointer is in all of them.
+bool needsAnswers(const Program& program, const Lowering& lowering) {
+  return lowering.version >= 200 && lowering.target.native.flatAddresses && asksForSpace(program);
+}
 
 }  // namespace
 
 bool needsGenericPointers(const Program& program, const Lowering& lowering) {
-  return isSupplied(lowering) && (asksForSpace(program) || llvm::any_of(program.source().tokens(), isGenericKeyword) ||
+  if (needsAnswers(program, lowering)) return true;
+  return lacksGenericPointers(lowering) && (asksForSpace(program) || llvm::any_of(program.source().tokens(), isGenericKeyword) ||
                                   replacementSpace(spacesInUse(program)) != LangAS::opencl_private);
 }
 
 void convertGenericPointers(Program& program, Lowering& lowering) {
-  if (!isSupplied(lowering)) return;
+  if (!lacksGenericPointers(lowering) && !needsAnswers(program, lowering)) return;
   const auto spaces = spacesInUse(program);
   const bool mixed = spaces.size() > 1;
   if (mixed && (!lowering.target.native.flatAddresses || lowering.target.addressBits != 64)) {
@@ -255,7 +261,7 @@ void convertGenericPointers(Program& program, Lowering& lowering) {
 }
 
 void qualifyGenericPointers(Program& program, Lowering& lowering) {
-  if (!isSupplied(lowering)) return;
+  if (!lacksGenericPointers(lowering)) return;
   SourceText& source = program.source();
   for (const Token& token : source.tokens()) {
     if (isGenericKeyword(token)) source.replace(token.span, " ");

@@ -1,9 +1,10 @@
 // The work_group_* functions, from barriers and local memory, so that they also hold for the executor's virtual groups.
-// Each ends in a barrier, since the next call has the same scratch memory. See instances.hpp.
+// All calls have the same scratch memory, so most end in a barrier. A result covers COUNT work-items. See instances.hpp.
 #if defined(COMMON)
 
 #define ADD(a, b) ((a) + (b))
 
+enum { __rp_group_scratch_half = SCRATCH_BYTES / 2 };
 local uchar* __rp_group_scratch(void) { return __rp_static_local(SCRATCH_BYTES); }
 
 #elif defined(VOTE)
@@ -39,10 +40,31 @@ T NAME(T value, size_t x, size_t y, size_t z) {
   return result;
 }
 
+#elif defined(SERIAL)
+
+// A CPU runs a group's work-items in turn, and its driver takes long to compile each barrier. The results have their
+// own half of the scratch memory, so the next call may start while they are read.
+T NAME(T value) {
+  local T* values = (local T*)__rp_group_scratch();
+  local T* sums = (local T*)(__rp_group_scratch() + __rp_group_scratch_half);
+  const uint own = get_local_linear_id();
+  const uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
+  values[own] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (own == 0) {
+    T sum = sums[0] = values[0];
+    for (uint i = 1; i < size; ++i) sums[i] = sum = OPERATION(sum, values[i]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint count = COUNT;
+  const T result = sums[max(count, 1U) - 1];
+  return count > 0 ? result : IDENTITY;
+}
+
 #else
 
-// Scans stretches of about the square root of the group's size, then their ends. A loop round a barrier would take CPU
-// drivers long to compile. Stretches are odd, so that they start in different memory banks.
+// Scans stretches of about the square root of the group's size, then their ends. Stretches are odd, so that they
+// start in different memory banks.
 T NAME(T value) {
   local T* values = (local T*)__rp_group_scratch();
   const uint own = get_local_linear_id();
@@ -62,7 +84,6 @@ T NAME(T value) {
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  // The result covers this many work-items.
   const uint count = COUNT;
   const uint whole = count / stretch * stretch;
   T result = IDENTITY;

@@ -53,10 +53,12 @@ void supplyWorkGroupFunctions(Program& program, Lowering& lowering) {
   Instances instances(program, lowering, {"work_group.cl", kWorkGroupSource});
   std::uint64_t scratchBytes = 0;
   for (const auto* call : program.all<clang::CallExpr>()) {
-    const Instances::Macros macros = workGroupMacros(program, call);
+    Instances::Macros macros = workGroupMacros(program, call);
     if (macros.empty()) continue;
     if (keepsRounding && call->getType()->isFloatingType() && program.builtinName(call).ends_with("_add")) continue;
-    const std::uint64_t values = macros.contains("COUNT") ? lowering.target.maxGroupItems : 1;
+    const bool serial = lowering.target.native.flatAddresses;
+    if (serial) macros["SERIAL"] = "";
+    const std::uint64_t values = macros.contains("COUNT") ? lowering.target.maxGroupItems * (serial ? 2 : 1) : 1;
     scratchBytes = std::max(scratchBytes, values * program.context().getTypeSizeInChars(call->getType()).getQuantity());
     redirectCall(program, call, instances.add(call, macros), "");
   }

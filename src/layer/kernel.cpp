@@ -110,8 +110,9 @@ cl_int CL_API_CALL getKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_a
         return reply.value<cl_kernel_arg_type_qualifier>(CL_KERNEL_ARG_TYPE_PIPE);
       }
       if (name == CL_KERNEL_ARG_ACCESS_QUALIFIER && parameter.pipeAccess != PipeAccess::None) {
-        return reply.value<cl_kernel_arg_access_qualifier>(
-            parameter.pipeAccess == PipeAccess::Read ? CL_KERNEL_ARG_ACCESS_READ_ONLY : CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
+        return reply.value<cl_kernel_arg_access_qualifier>(parameter.pipeAccess == PipeAccess::Read
+                                                               ? CL_KERNEL_ARG_ACCESS_READ_ONLY
+                                                               : CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
       }
     }
     return api().clGetKernelArgInfo(handle, index, name, size, value, sizeReturned);

@@ -101,8 +101,8 @@ std::vector<Longs> collect(const Ints& values) {
   const cl_uint leastUnsigned = std::ranges::min(Words(values.begin(), values.end()));
   cl_long sum = 0, low = INT_MAX, high = LONG_MIN;
   for (const cl_long value : values) {
-    results.push_back({total, leastUnsigned, greatest, (sum + value) * (1L << 33), sum, low, high, std::max(high, value),
-                       least > -990, greatest > 990, values.back(), results.empty()});
+    results.push_back({total, leastUnsigned, greatest, (sum + value) * (1L << 33), sum, low, high,
+                       std::max(high, value), least > -990, greatest > 990, values.back(), results.empty()});
     sum += value, low = std::min(low, value), high = std::max(high, value);
   }
   return results;
@@ -114,7 +114,8 @@ void expectCollected(bool inChild, cl_uint2 items, cl_uint2 group) {
   Ints values(items.s[0] * items.s[1]);
   for (cl_int& value : values) value = static_cast<int>(random() % 2001) - 1000;
   std::map<std::pair<size_t, size_t>, Sizes> groups;
-  for (size_t i = 0; i < values.size(); ++i) groups[{i % items.s[0] / group.s[0], i / items.s[0] / group.s[1]}].push_back(i);
+  for (size_t i = 0; i < values.size(); ++i)
+    groups[{i % items.s[0] / group.s[0], i / items.s[0] / group.s[1]}].push_back(i);
   Longs expected(values.size() * kResults);
   for (const auto& [id, members] : groups) {
     Ints own;

@@ -28,7 +28,8 @@ Kernel plainKernel(const std::string& source, const char* name, const Arguments&
   if (!result.success || !result.needsLowering) throw std::runtime_error("not lowered: " + result.log);
   driver::ExecutionTraits traits;
   traits.primitives = readFile(sourcePath("src/driver/cl/portable.cl"));
-  const std::string generated = executor::generateSource({std::make_shared<Module>(result.module)}, traits, {.userKernels = true});
+  const std::string generated =
+      executor::generateSource({std::make_shared<Module>(result.module)}, traits, {.userKernels = true});
   return kernelOf(rig().build(generated, "-cl-std=CL1.2"), name, arguments..., cl_mem{});
 }
 
@@ -41,7 +42,8 @@ TEST(PlainDriver, GetsAtomics) {
 TEST(PlainDriver, ScansGroupsOfAnySize) {
   const Buffer out = rig().zeros(150);
   const Kernel kernel = plainKernel(
-      "kernel void k(global int* out) { out[get_local_id(0)] = work_group_scan_exclusive_add((int)get_local_id(0)); }", "k", out);
+      "kernel void k(global int* out) { out[get_local_id(0)] = work_group_scan_exclusive_add((int)get_local_id(0)); }",
+      "k", out);
   for (const int size : {1, 3, 34, 150}) {
     rig().run(kernel, {static_cast<size_t>(size)}, {static_cast<size_t>(size)});
     const Ints sums = rig().read<cl_int>(out);
@@ -50,9 +52,11 @@ TEST(PlainDriver, ScansGroupsOfAnySize) {
 }
 
 TEST(PlainDriver, MixesAddressSpacesOnlyIfTheyAreFlat) {
-  const std::string source = "void set(int* p) { *p = 1; }\nkernel void k(global int* g) { int own;\nset(g); set(&own); }";
+  const std::string source =
+      "void set(int* p) { *p = 1; }\nkernel void k(global int* g) { int own;\nset(g); set(&own); }";
   EXPECT_TRUE(compilePlainly(source, true).success);
-  EXPECT_THAT(compilePlainly(source, false).log, testing::AllOf(testing::HasSubstr("test.cl:3:"), testing::HasSubstr("one address space")));
+  EXPECT_THAT(compilePlainly(source, false).log,
+              testing::AllOf(testing::HasSubstr("test.cl:3:"), testing::HasSubstr("one address space")));
 }
 
 }  // namespace

@@ -6,10 +6,19 @@
 namespace reprise::compiler {
 namespace {
 
+// Clang loses the place of the name in a call of to_global and its like, so the call would begin at its argument.
+void locateCallee(clang::CallExpr* call, const SourceText& source) {
+  auto* callee = llvm::dyn_cast<clang::DeclRefExpr>(call->getCallee()->IgnoreImpCasts());
+  if (callee == nullptr || callee->getLocation().isValid() || call->getNumArgs() == 0) return;
+  const Token& name = source.tokenBefore(source.tokenBefore(source.span(call->getArg(0)).begin).span.begin);
+  const auto length = static_cast<int>(source.span(call->getRParenLoc()).begin - name.span.begin);
+  callee->setLocation(call->getRParenLoc().getLocWithOffset(-length));
+}
+
 // NOLINTBEGIN(readability-identifier-naming): Clang chooses the names.
 class Indexer : public clang::RecursiveASTVisitor<Indexer> {
  public:
-  explicit Indexer(Index& index) : index_(index) {}
+  Indexer(Index& index, const SourceText& source) : index_(index), source_(source) {}
 
   bool dataTraverseStmtPre(clang::Stmt* statement) {
     // The text of a _Static_assert or of an attribute has no type.
@@ -22,6 +31,7 @@ class Indexer : public clang::RecursiveASTVisitor<Indexer> {
 
   bool dataTraverseStmtPost(clang::Stmt* statement) {
     open_.pop_back();
+    if (auto* call = llvm::dyn_cast<clang::CallExpr>(statement)) locateCallee(call, source_);
     index_.statements.push_back(statement);
     return true;
   }
@@ -49,6 +59,7 @@ class Indexer : public clang::RecursiveASTVisitor<Indexer> {
 
  private:
   Index& index_;
+  const SourceText& source_;
   std::vector<const clang::Stmt*> open_;
   llvm::DenseSet<const clang::Decl*> seen_;
 };
@@ -58,7 +69,7 @@ class Indexer : public clang::RecursiveASTVisitor<Indexer> {
 
 Index indexProgram(clang::ASTContext& context, const SourceText& source) {
   Index index;
-  Indexer indexer(index);
+  Indexer indexer(index, source);
   for (clang::Decl* declaration : context.getTranslationUnitDecl()->decls()) {
     if (source.contains(declaration->getLocation())) indexer.TraverseDecl(declaration);
   }

@@ -11,6 +11,9 @@ namespace {
 constexpr const char* kAtomicSource =
 #include "embedded/atomic.cl.inc"
     ;
+constexpr const char* kCompareExchangeSource =
+#include "embedded/compare_exchange.cl.inc"
+    ;
 
 std::string scalarName(const Program& program, clang::QualType type) {
   const bool wide = program.context().getTypeSize(type) == 64;
@@ -18,7 +21,9 @@ std::string scalarName(const Program& program, clang::QualType type) {
   return fmt::format("{}{}", type->isUnsignedIntegerType() ? "u" : "", wide ? "long" : "int");
 }
 
-bool isOrderOrScope(llvm::StringRef name) { return name.starts_with("memory_order") || name.starts_with("memory_scope"); }
+bool isOrderOrScope(llvm::StringRef name) {
+  return name.starts_with("memory_order") || name.starts_with("memory_scope");
+}
 
 // What stands for a type or a constant of the C11 atomics; empty for any other name.
 std::string plainForm(const Program& program, const clang::NamedDecl* named) {
@@ -28,7 +33,8 @@ std::string plainForm(const Program& program, const clang::NamedDecl* named) {
   }
   const auto* alias = llvm::dyn_cast<clang::TypedefDecl>(named);
   if (alias == nullptr) return "";
-  if (const auto* atomic = alias->getUnderlyingType()->getAs<clang::AtomicType>()) return scalarName(program, atomic->getValueType());
+  if (const auto* atomic = alias->getUnderlyingType()->getAs<clang::AtomicType>())
+    return scalarName(program, atomic->getValueType());
   return isOrderOrScope(named->getName()) ? "int" : "";
 }
 
@@ -43,6 +49,38 @@ std::vector<Span> unknownScopes(const Program& program, const CompileTarget& tar
     }
   }
   return spans;
+}
+
+// A driver without generic pointers may have only the overloads whose expected value is private.
+bool needsPrivateCopy(const Program& program, const CompileTarget& target, const clang::CallExpr* call) {
+  if (target.native.genericPointers || !program.builtinName(call).starts_with("atomic_compare_exchange_")) return false;
+  const clang::LangAS space = writtenPointee(call->getArg(1)).getAddressSpace();
+  return space == clang::LangAS::opencl_global || space == clang::LangAS::opencl_local;
+}
+
+void completeDriverAtomics(Program& program, const Lowering& lowering) {
+  constexpr unsigned kArgumentsWithOrders = 5;
+  SourceText& source = program.source();
+  const char* widest = lowering.target.outputVersion == 200 ? "memory_scope_all_svm_devices" : "memory_scope_device";
+  for (const Span scope : unknownScopes(program, lowering.target)) source.replace(scope, widest);
+
+  Instances instances(program, lowering, {"compare_exchange.cl", kCompareExchangeSource});
+  for (const auto* call : program.all<clang::CallExpr>()) {
+    if (!needsPrivateCopy(program, lowering.target, call)) continue;
+    const clang::QualType expected = writtenPointee(call->getArg(1));
+    const Instances::Macros macros = {
+        {"FUNCTION", program.builtinName(call).str()},
+        {"EXPLICIT", call->getNumArgs() >= kArgumentsWithOrders ? "1" : "0"},
+        {"T", scalarName(program, expected)},
+        {"ATOMIC", "atomic_" + scalarName(program, expected)},
+        {"SPACE", spaceKeyword(writtenPointee(call->getArg(0)))},
+        {"EXPECTED_SPACE", spaceKeyword(expected)},
+    };
+    redirectCall(program, call, instances.add(call, macros), "");
+    if (call->getNumArgs() == kArgumentsWithOrders)
+      source.replace(source.span(call->getRParenLoc()), ", memory_scope_device)");
+  }
+  instances.insert();
 }
 
 class AtomicCalls {
@@ -105,18 +143,19 @@ class AtomicCalls {
 }  // namespace
 
 bool needsAtomics(const Program& program, const Lowering& lowering) {
-  if (lowering.target.native.atomics) return !unknownScopes(program, lowering.target).empty();
-  return llvm::any_of(program.mentions(), [&](const Mention& mention) { return !plainForm(program, mention.declaration).empty(); });
+  if (lowering.target.native.atomics) {
+    return !unknownScopes(program, lowering.target).empty() ||
+           llvm::any_of(program.all<clang::CallExpr>(),
+                        [&](const auto* call) { return needsPrivateCopy(program, lowering.target, call); });
+  }
+  return llvm::any_of(program.mentions(),
+                      [&](const Mention& mention) { return !plainForm(program, mention.declaration).empty(); });
 }
 
 void supplyAtomics(Program& program, Lowering& lowering) {
   if (lowering.version < 200) return;
+  if (lowering.target.native.atomics) return completeDriverAtomics(program, lowering);
   SourceText& source = program.source();
-  if (lowering.target.native.atomics) {
-    const char* widest = lowering.target.outputVersion == 200 ? "memory_scope_all_svm_devices" : "memory_scope_device";
-    for (const Span scope : unknownScopes(program, lowering.target)) source.replace(scope, widest);
-    return;
-  }
   for (const auto& [declaration, span] : program.mentions()) {
     if (std::string form = plainForm(program, declaration); !form.empty()) source.replace(span, std::move(form));
   }

@@ -84,7 +84,8 @@ std::map<LangAS, clang::SourceLocation> spacesInUse(const Program& program) {
     }
   }
   for (const auto* field : program.all<clang::FieldDecl>()) {
-    if (isGeneric(program.context().getBaseElementType(field->getType()))) spaces.emplace(LangAS::opencl_global, field->getLocation());
+    if (isGeneric(program.context().getBaseElementType(field->getType())))
+      spaces.emplace(LangAS::opencl_global, field->getLocation());
   }
   return spaces;
 }
@@ -108,7 +109,11 @@ const clang::Expr* followedPointer(const clang::Stmt* statement) {
 class Converter {
  public:
   Converter(Program& program, LangAS space, bool mixed)
-      : program_(program), source_(program.source()), space_(space), mixed_(mixed), tagged_(mixed && asksForSpace(program)) {}
+      : program_(program),
+        source_(program.source()),
+        space_(space),
+        mixed_(mixed),
+        tagged_(mixed && asksForSpace(program)) {}
 
   void run() {
     if (tagged_) source_.insert(0, kTagFunctions);
@@ -123,7 +128,9 @@ class Converter {
   }
 
  private:
-  [[nodiscard]] std::string address(const clang::Expr* pointer) const { return "(size_t)(" + source_.text(pointer) + ")"; }
+  [[nodiscard]] std::string address(const clang::Expr* pointer) const {
+    return "(size_t)(" + source_.text(pointer) + ")";
+  }
   [[nodiscard]] std::string untagged(const clang::Expr* pointer) const {
     return tagged_ ? "(" + address(pointer) + " & ~0UL >> 2)" : address(pointer);
   }
@@ -166,13 +173,16 @@ class Converter {
     const std::string evaluated = "((void)(" + source_.text(pointer) + "), ";
     if (asksFence) {
       const Space& local = describe(LangAS::opencl_local);
-      return rewrite(call, call->getType(),
-                     varies ? fmt::format("({} >> 62 == {} ? {} : {})", address(pointer), local.tag, local.fence, known.fence)
-                            : evaluated + known.fence + ")");
+      return rewrite(
+          call, call->getType(),
+          varies ? fmt::format("({} >> 62 == {} ? {} : {})", address(pointer), local.tag, local.fence, known.fence)
+                 : evaluated + known.fence + ")");
     }
     const Space& wanted = describe(pointeeSpace(call->getType()));
-    if (varies) return rewrite(call, call->getType(), fmt::format("__rp_if_tagged({}, {})", address(pointer), wanted.tag));
-    rewrite(call, call->getType(), wanted.space == known.space ? "(" + source_.text(pointer) + ")" : evaluated + "(size_t)0)");
+    if (varies)
+      return rewrite(call, call->getType(), fmt::format("__rp_if_tagged({}, {})", address(pointer), wanted.tag));
+    rewrite(call, call->getType(),
+            wanted.space == known.space ? "(" + source_.text(pointer) + ")" : evaluated + "(size_t)0)");
   }
 
   void callBuiltin(const clang::CallExpr* call) {
@@ -211,9 +221,11 @@ std::map<unsigned, unsigned> listedDeclarators(const Program& program) {
   std::map<unsigned, std::vector<std::pair<const clang::Decl*, clang::TypeLoc>>> lists;
   for (const auto* declaration : program.all<clang::Decl>()) {
     const clang::TypeSourceInfo* type = nullptr;
-    if (const auto* declarator = llvm::dyn_cast<clang::DeclaratorDecl>(declaration)) type = declarator->getTypeSourceInfo();
+    if (const auto* declarator = llvm::dyn_cast<clang::DeclaratorDecl>(declaration))
+      type = declarator->getTypeSourceInfo();
     if (const auto* alias = llvm::dyn_cast<clang::TypedefDecl>(declaration)) type = alias->getTypeSourceInfo();
-    if (type != nullptr) lists[source.span(declaration->getBeginLoc()).begin].emplace_back(declaration, type->getTypeLoc());
+    if (type != nullptr)
+      lists[source.span(declaration->getBeginLoc()).begin].emplace_back(declaration, type->getTypeLoc());
   }
   std::map<unsigned, unsigned> ends;
   for (const auto& [specifiers, list] : lists) {
@@ -224,7 +236,8 @@ std::map<unsigned, unsigned> listedDeclarators(const Program& program) {
         if (const auto pointer = part.getAs<clang::PointerTypeLoc>()) first = pointer;
       }
       if (!first) continue;
-      ends[beforeStar(source, first)] = std::max(source.span(declaration->getLocation()).end, source.span(type.getEndLoc()).end);
+      ends[beforeStar(source, first)] =
+          std::max(source.span(declaration->getLocation()).end, source.span(type.getEndLoc()).end);
     }
   }
   return ends;
@@ -232,7 +245,9 @@ std::map<unsigned, unsigned> listedDeclarators(const Program& program) {
 
 bool isGenericKeyword(const Token& token) { return token.text == "generic" || token.text == "__generic"; }
 
-bool lacksGenericPointers(const Lowering& lowering) { return lowering.version >= 200 && !lowering.target.native.genericPointers; }
+bool lacksGenericPointers(const Lowering& lowering) {
+  return lowering.version >= 200 && !lowering.target.native.genericPointers;
+}
 
 // A driver with flat addresses cannot tell the spaces apart, and says that a pointer is in all of them.
 bool needsAnswers(const Program& program, const Lowering& lowering) {
@@ -243,8 +258,9 @@ bool needsAnswers(const Program& program, const Lowering& lowering) {
 
 bool needsGenericPointers(const Program& program, const Lowering& lowering) {
   if (needsAnswers(program, lowering)) return true;
-  return lacksGenericPointers(lowering) && (asksForSpace(program) || llvm::any_of(program.source().tokens(), isGenericKeyword) ||
-                                  replacementSpace(spacesInUse(program)) != LangAS::opencl_private);
+  return lacksGenericPointers(lowering) &&
+         (asksForSpace(program) || llvm::any_of(program.source().tokens(), isGenericKeyword) ||
+          replacementSpace(spacesInUse(program)) != LangAS::opencl_private);
 }
 
 void convertGenericPointers(Program& program, Lowering& lowering) {
@@ -252,10 +268,11 @@ void convertGenericPointers(Program& program, Lowering& lowering) {
   const auto spaces = spacesInUse(program);
   const bool mixed = spaces.size() > 1;
   if (mixed && (!lowering.target.native.flatAddresses || lowering.target.addressBits != 64)) {
-    return program.error(spaces.rbegin()->second,
-                         fmt::format("this makes a generic pointer {} and another may be {}; on this device, all generic "
-                                     "pointers of a program must point into one address space",
-                                     describe(spaces.rbegin()->first).keyword, describe(spaces.begin()->first).keyword));
+    return program.error(
+        spaces.rbegin()->second,
+        fmt::format("this makes a generic pointer {} and another may be {}; on this device, all generic "
+                    "pointers of a program must point into one address space",
+                    describe(spaces.rbegin()->first).keyword, describe(spaces.begin()->first).keyword));
   }
   Converter(program, replacementSpace(spaces), mixed).run();
 }

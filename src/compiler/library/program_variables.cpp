@@ -84,7 +84,8 @@ class VariablePlacer {
     if (result.Val.isInt()) {
       return fmt::format("(({}){}UL)", type, result.Val.getInt().extend(128).trunc(64).getZExtValue());
     }
-    if (!result.Val.isFloat() || !result.Val.getFloat().isFinite() || bytesOf(use->getType()) != sizeof(float)) return "";
+    if (!result.Val.isFloat() || !result.Val.getFloat().isFinite() || bytesOf(use->getType()) != sizeof(float))
+      return "";
     return fmt::format("({:a}f)", result.Val.getFloat().convertToFloat());
   }
 
@@ -100,10 +101,12 @@ class VariablePlacer {
     }
     if (program_.functionAt(span.begin) == nullptr &&
         llvm::none_of(offsets_, [&](const auto& placed) { return source_.span(placed.first).contains(span); })) {
-      return program_.error(use->getLocation(),
-                            "Reprise cannot store the address of a global variable in a constant one; make both global");
+      return program_.error(
+          use->getLocation(),
+          "Reprise cannot store the address of a global variable in a constant one; make both global");
     }
-    source_.replace(span, fmt::format("(*({})(__rp_variables(__rp) + {}))", pointerName(variable), offsets_.at(definition)));
+    source_.replace(span,
+                    fmt::format("(*({})(__rp_variables(__rp) + {}))", pointerName(variable), offsets_.at(definition)));
   }
 
   void storeBits(const llvm::APInt& bits, std::uint64_t offset) {
@@ -120,14 +123,16 @@ class VariablePlacer {
     if (value.isFloat()) storeBits(value.getFloat().bitcastToAPInt(), offset);
     if (value.isVector()) {
       const clang::QualType lane = type->castAs<clang::VectorType>()->getElementType();
-      for (unsigned i = 0; i < value.getVectorLength(); ++i) storeValue(value.getVectorElt(i), lane, offset + i * bytesOf(lane));
+      for (unsigned i = 0; i < value.getVectorLength(); ++i)
+        storeValue(value.getVectorElt(i), lane, offset + i * bytesOf(lane));
     }
     return value.isInt() || value.isFloat() || value.isVector() || (value.isLValue() && value.isNullPointer());
   }
 
   void initialiseAggregate(const clang::InitListExpr* list, std::uint64_t offset) {
     if (const clang::ArrayType* array = context_.getAsArrayType(list->getType())) {
-      for (unsigned i = 0; i < list->getNumInits(); ++i) initialise(list->getInit(i), offset + i * bytesOf(array->getElementType()));
+      for (unsigned i = 0; i < list->getNumInits(); ++i)
+        initialise(list->getInit(i), offset + i * bytesOf(array->getElementType()));
     } else if (list->getType()->isUnionType()) {
       if (list->getNumInits() > 0) initialise(list->getInit(0), offset);
     } else {
@@ -150,7 +155,8 @@ class VariablePlacer {
       }
     } else if (list != nullptr && !type->isVectorType()) {
       const bool isAggregate = (type->isArrayType() || type->isRecordType()) && !list->isStringLiteralInit();
-      isAggregate ? initialiseAggregate(list, offset) : initialise(list->getNumInits() > 0 ? list->getInit(0) : nullptr, offset);
+      isAggregate ? initialiseAggregate(list, offset)
+                  : initialise(list->getNumInits() > 0 ? list->getInit(0) : nullptr, offset);
     } else if (cast != nullptr && cast->getCastKind() == clang::CK_NonAtomicToAtomic) {
       initialise(cast->getSubExpr(), offset);
     } else if (literal != nullptr && type->isRecordType()) {
@@ -159,8 +165,9 @@ class VariablePlacer {
       program_.error(value->getExprLoc(), "Reprise cannot store the address of a compound literal; give it a name");
     } else if (!value->EvaluateAsRValue(result, context_) || !storeValue(result.Val, type, offset)) {
       const clang::QualType object = context_.getAddrSpaceQualType(valueType(type), clang::LangAS::opencl_global);
-      stores_ += fmt::format("*({})(__rp_variables(__rp) + {}) = {};\n", declare(program_, context_.getPointerType(object)),
-                             offset, source_.locatedText(source_.span(value)));
+      stores_ +=
+          fmt::format("*({})(__rp_variables(__rp) + {}) = {};\n", declare(program_, context_.getPointerType(object)),
+                      offset, source_.locatedText(source_.span(value)));
     }
   }
 
@@ -187,7 +194,8 @@ class VariablePlacer {
   void replaceDeclarations() {
     for (const auto* statement : program_.all<clang::DeclStmt>()) {
       if (llvm::none_of(statement->decls(), asProgramVariable)) continue;
-      replaceDeclaration(source_.span(statement), std::vector<const clang::Decl*>(statement->decl_begin(), statement->decl_end()));
+      replaceDeclaration(source_.span(statement),
+                         std::vector<const clang::Decl*>(statement->decl_begin(), statement->decl_end()));
     }
     std::map<unsigned, std::vector<const clang::Decl*>> groups;
     for (const auto* declaration : program_.all<clang::Decl>()) {
@@ -211,7 +219,8 @@ class VariablePlacer {
 }  // namespace
 
 bool needsProgramVariables(const Program& program, const Lowering& lowering) {
-  return !lowering.target.native.programScopeVariables && llvm::any_of(program.all<clang::VarDecl>(), asProgramVariable);
+  return !lowering.target.native.programScopeVariables &&
+         llvm::any_of(program.all<clang::VarDecl>(), asProgramVariable);
 }
 
 void placeProgramVariables(Program& program, Lowering& lowering) { VariablePlacer(program, lowering.module).run(); }

@@ -17,7 +17,8 @@ std::string identity(const Program& program, llvm::StringRef operation, clang::Q
   if (type->isFloatingType()) return operation == "min" ? "INFINITY" : "-INFINITY";
   const unsigned bits = program.context().getIntWidth(type);
   const bool isUnsigned = type->isUnsignedIntegerType();
-  const llvm::APSInt value = operation == "min" ? llvm::APSInt::getMaxValue(bits, isUnsigned) : llvm::APSInt::getMinValue(bits, isUnsigned);
+  const llvm::APSInt value =
+      operation == "min" ? llvm::APSInt::getMaxValue(bits, isUnsigned) : llvm::APSInt::getMinValue(bits, isUnsigned);
   return fmt::format("(T){}UL", value.getZExtValue());
 }
 
@@ -44,7 +45,8 @@ Instances::Macros workGroupMacros(const Program& program, const clang::CallExpr*
 
 bool needsWorkGroupFunctions(const Program& program, const Lowering& lowering) {
   return !lowering.target.native.workGroupFunctions &&
-         llvm::any_of(program.all<clang::CallExpr>(), [&](const auto* call) { return !workGroupMacros(program, call).empty(); });
+         llvm::any_of(program.all<clang::CallExpr>(),
+                      [&](const auto* call) { return !workGroupMacros(program, call).empty(); });
 }
 
 void supplyWorkGroupFunctions(Program& program, Lowering& lowering) {

@@ -12,6 +12,8 @@ import time
 import openmm
 from openmm import app, unit
 
+UNTIMED_RUNS = 2
+
 
 def main() -> None:
     settle, runs, job = float(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
@@ -26,19 +28,19 @@ def main() -> None:
     context = openmm.Context(system, integrator, platform, {"OpenCLPlatformIndex": "0", "DeviceIndex": "0"})
     context.setPositions(box.positions)
 
-    # Each run goes on from the one before it, so only the first has an output to compare.
+    # Each run goes on from the one before it, so both sides make the same number and compare the last.
     def run() -> tuple[float, bytes]:
         start = time.perf_counter()
         integrator.step(int(job.split(":")[1]))
         positions = context.getState(getPositions=True).getPositions(asNumpy=True)
         return time.perf_counter() - start, positions.value_in_unit(unit.nanometers).tobytes()
 
-    first, output = run()
+    timed = [run()]
     cold = time.perf_counter() - started
-    settled = time.perf_counter() + settle
-    while runs and time.perf_counter() < settled:
-        run()
-    warm = statistics.median([run()[0] for _ in range(runs)] or [first])
+    if runs:
+        time.sleep(settle)
+        timed = [run() for _ in range(UNTIMED_RUNS + runs)][UNTIMED_RUNS:]
+    warm, output = statistics.median(seconds for seconds, _ in timed), timed[-1][1]
     print("digest", hashlib.sha256(output).hexdigest())
     print("result", job, cold, warm, warm, platform.getPropertyValue(context, "DeviceName"))
 

@@ -78,8 +78,12 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
       std::max<std::uint64_t>(std::uint64_t{slots} * blueprint.bytesPerLaunch(),
                               blueprint.usesRuntime ? std::min(budget, blueprint.traits.largestBuffer) : 0);
   const Dispatcher::Memory memory{
-      .control = reserve(control_, std::bit_ceil(script_.bytes().size()), "the host's launches"),
-      .arena = reserve(arena_, arenaBytes, "pending launches; lower REPRISE_MEMORY"),
+      .control =
+          reserve(control_, std::bit_ceil(script_.bytes().size() + __RP_LOOK_AHEAD_BYTES), "the host's launches"),
+      .arena = reserve(
+          arena_,
+          std::max<std::uint64_t>(arenaBytes, std::uint64_t{slots} * blueprint.slotBytes + __RP_LOOK_AHEAD_BYTES),
+          "pending launches; lower REPRISE_MEMORY"),
       .trace = reserve(trace_, blueprint.traceRows * sizeof(__rp_trace_row), "the trace"),
       .slots = slots};
   Dispatcher dispatcher(executable, *workspace, batch, memory, queue);

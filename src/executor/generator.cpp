@@ -35,7 +35,7 @@ class Definitions {
 // Forced modes that leave single-group chains aside have no use for it.
 bool isLight(const Blueprint& plan, const Entry& entry) {
   const auto lanes = plan.traits.lanes;
-  return lanes > 1 && (plan.mode == Mode::Auto || plan.mode == Mode::Single) && !runsInGroups(entry) &&
+  return plan.traits.teams != 0 && (plan.mode == Mode::Auto || plan.mode == Mode::Single) && !runsInGroups(entry) &&
          !entry.usesRuntime && plan.guessCost(entry) * static_cast<float>(lanes) <= plan.traits.chainNanoseconds;
 }
 
@@ -49,7 +49,8 @@ std::uint32_t itemsAtOnce(const Blueprint& plan, const Entry& entry) {
 std::uint32_t traitsOf(const Blueprint& plan, const Entry& entry) {
   return (entry.cooperative ? __RP_COOPERATIVE : 0) | (needsDriverLaunch(entry, plan.traits) ? __RP_ISOLATED : 0) |
          (entry.usesGroups ? __RP_USES_GROUPS : 0) | (entry.usesRuntime ? __RP_USES_RUNTIME : 0) |
-         (entry.loops ? __RP_LOOPS : 0) | (isLight(plan, entry) ? __RP_LIGHT : 0);
+         (entry.loops ? __RP_LOOPS : 0) | (isLight(plan, entry) ? __RP_LIGHT : 0) |
+         (entry.recordsPerItem == Entry::kUnbounded ? __RP_PROLIFIC : 0);
 }
 
 bool runsInTeams(const Blueprint& plan, const Entry& entry) {

@@ -39,6 +39,7 @@ uint __rp_get_kernel_preferred_work_group_size_multiple(int context, uint entry)
 void __rp_launch_begin(int context, private __rp_launch* launch, uint entry, uint site, __rp_queue queue, int flags,
                        __rp_ndrange range, ulong localBytes, uint waitCount, bool hasWaitList, bool wantsEvent);
 bool __rp_launch_ok(private __rp_launch* launch);
+bool __rp_launch_follows(int context, private __rp_launch* launch, __rp_event event);
 void __rp_launch_after(int context, private __rp_launch* launch, __rp_event event);
 global void* __rp_launch_arguments(int context, private __rp_launch* launch);
 int __rp_launch_end(int context, private __rp_launch* launch);

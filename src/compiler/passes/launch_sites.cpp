@@ -49,8 +49,8 @@ class LaunchFunction {
                         isGiven(waitList_), isGiven(event_));
     if (!waitList_.empty()) {
       body += fmt::format(
-          "for (uint __rp_i = 0; __rp_i < {} && __rp_launch_ok(&__rp_l); ++__rp_i) "
-          "__rp_launch_after(__rp, &__rp_l, {}[__rp_i]); ",
+          "uint __rp_i = {0} && __rp_launch_ok(&__rp_l) && __rp_launch_follows(__rp, &__rp_l, {1}[0]); "
+          "for (; __rp_i < {0} && __rp_launch_ok(&__rp_l); ++__rp_i) __rp_launch_after(__rp, &__rp_l, {1}[__rp_i]); ",
           waitCount_, waitList_);
     }
     if (!store.empty()) body += fmt::format("if (__rp_launch_ok(&__rp_l)) {} ", store);

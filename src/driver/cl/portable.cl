@@ -4,10 +4,6 @@
 __RP_FUNCTION ulong __rp_ticks(void) { return 0; }
 #endif
 
-#ifndef __RP_PREFETCH
-#define __RP_PREFETCH(line)
-#endif
-
 #ifndef __RP_INDEPENDENT_ITERATIONS
 #define __RP_INDEPENDENT_ITERATIONS
 #endif

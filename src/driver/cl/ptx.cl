@@ -29,4 +29,7 @@ __RP_FUNCTION void __rp_team_barrier(uint team, uint size) {
   }
 }
 
-#define __RP_PREFETCH(line) __asm__ volatile("prefetch.global.L1 [%0];" : : "l"(line))
+// Counts towards another team's barrier, without waiting.
+__RP_FUNCTION void __rp_team_signal(uint team, uint size) {
+  __asm__ volatile("barrier.arrive %0, %1;" : : "r"(team + 1), "r"(size) : "memory");
+}

@@ -8,56 +8,6 @@
 
 #define __RP_IN_CHAIN (__RP_IN_LINE | __RP_FOLLOWS)
 
-// Records mostly lie in the order in which they run.
-#define __RP_LOOK_AHEAD_BYTES 768
-
-// A place in a chain. Slot 0, which ends a chain in the arena, follows nothing.
-typedef struct {
-  global uchar* base;
-  uint stride;
-  global uint* log;  // Of ended records; null for all but one work-item, and for the script.
-  uint at;
-  __rp_head head;
-  uint done, most;
-} __rp_walk;
-
-__RP_FUNCTION global __rp_record* __rp_record_on(const private __rp_walk* w, uint at) {
-  return (global __rp_record*)(w->base + (ulong)at * w->stride);
-}
-
-__RP_FUNCTION __rp_head __rp_look_ahead(const private __rp_walk* w) {
-  const global __rp_record* next = __rp_record_on(w, w->head.successor);
-  __RP_PREFETCH((const global uchar*)next + __RP_LOOK_AHEAD_BYTES);
-  return next->head;
-}
-
-__RP_FUNCTION void __rp_advance(private __rp_walk* w, __rp_head next) {
-  if (w->log) w->log[w->done] = w->at | __RP_FOLLOWED;
-  ++w->done;
-  w->at = w->head.successor;
-  w->head = next;
-}
-
-__RP_FUNCTION bool __rp_comes_next(const private __rp_walk* w, uint flags) {
-  return (w->head.kind & flags) == flags && w->done != w->most;
-}
-
-#define __RP_SMALL_CASE(n)                  \
-  case n:                                   \
-    __rp_run_small_##n(c, record, w->head); \
-    break;
-
-// Every warp runs this loop, so each instruction in it counts.
-__RP_FUNCTION void __rp_walk_small(private __rp_context* c, private __rp_walk* w) {
-  do {
-    const global __rp_record* record = __rp_record_on(w, w->at);
-    const __rp_head next = __rp_look_ahead(w);
-    switch (__rp_entry_of(w->head.kind)) { __RP_LIGHT_ENTRIES(__RP_SMALL_CASE) }
-    __rp_advance(w, next);
-  } while (__rp_comes_next(w, __RP_SMALL | __RP_FOLLOWS));
-  __rp_meet();
-}
-
 __RP_FUNCTION void __rp_run_in_teams(private __rp_context* c, uint members,
                                      const global __rp_record* record, __rp_head head) {
   const uint size = __rp_group_size(head);
@@ -114,21 +64,23 @@ __RP_FUNCTION void __rp_run_chain(__rp_machine m, local uint* limits, bool wide)
   __rp_walk w;
   w.base = (global uchar*)(scripted ? __rp_script_record(&m, 0) : __rp_slot(&m, 0));
   w.stride = scripted ? __RP_SCRIPT_UNIT : __RP_SLOT_BYTES;
-  w.log = keepsBooks && !scripted ? __rp_ended(&m) + __RP_STEP(&m, endedBase) : 0;
+  w.log = scripted ? 0 : __rp_ended(&m) + __RP_STEP(&m, endedBase);
   w.at = __RP_STEP(&m, first);
-  w.head = __rp_record_on(&w, w.at)->head;
-  w.done = 0;
+  w.head = __rp_head_of(__rp_record_on(&w, w.at));
+  w.done = w.warming = w.warmed = 0;
   w.most = __RP_STEP(&m, last);
   uint smallStreak = 0;
   bool stopped = false;
   for (;;) {
     const uint entry = __rp_entry_of(w.head.kind);
-    if (!__RP_SERIAL && !wide && (w.head.kind & __RP_SMALL)) {
-      __rp_walk_small(&c, &w);
+    if (__RP_TEAMS && !wide && (w.head.kind & __RP_SMALL)) {
+      __rp_run_relay(&c, &w);
     } else {
-      const __rp_head next = __rp_look_ahead(&w);
+      const __rp_head next = __rp_head_after(&w, w.head);
+      if (!wide) __rp_warm_cache(&w, m.lane - (__RP_LANES - __RP_WARP));
       const bool timed = __RP_ANY_LOOPS && w.done < __RP_TIMED_LAUNCHES && (__rp_traits[entry] & __RP_LOOPS);
       stopped = __rp_run_link(&c, members, __rp_record_on(&w, w.at), w.head, timed);
+      if (keepsBooks) __rp_log_link(&w);
       __rp_advance(&w, next);
       if (!wide) __rp_meet();
     }
@@ -142,8 +94,10 @@ __RP_FUNCTION void __rp_run_chain(__rp_machine m, local uint* limits, bool wide)
       if (entry == __RP_EDGE) __rp_pass_gate(&c);
     }
   }
-  if (w.log) w.log[w.done - 1] &= ~__RP_FOLLOWED;
+  // Never true, but the driver cannot know, and so keeps the loads that warm the cache.
+  if (!__RP_SERIAL && w.most == 0) __RP_SET(&m, chained, w.warmed);
   if (keepsBooks) {
+    if (w.log) w.log[w.done - 1] &= ~__RP_FOLLOWED;
     __RP_SET(&m, chained, w.done);
     if (scripted) __RP_SET(&m, cursor, w.at), __RP_SET(&m, stopped, (uint)stopped);
   }

@@ -4,13 +4,14 @@
 typedef struct {
   uint self;
   uint scope;
+  uint untold;  // Children that the scope has not counted yet.
   uint flags;  // The step's.
   uint next, end;  // Claimed positions.
   uint claimed;
   uint ringEnd, fresh;
   __rp_event last;  // The newest event, while no record is its successor.
   bool lone;        // The only work-item of its launch, and free to reuse the launch's record.
-  uint children;
+  bool siblings;    // It has made a child in a record of its own.
   bool respawn;     // A child has taken over the record, and this is its head.
   __rp_head heir;
   uint failures;    // In a row.
@@ -40,6 +41,7 @@ typedef struct {
 __RP_FUNCTION void __rp_open_context(private __rp_context* c, bool direct) {
   c->direct = direct;
   c->teamed = c->gated = c->defers = false;
+  c->producer.scope = c->producer.untold = 0;
 }
 
 __RP_FUNCTION void __rp_open_on(private __rp_context* c, const private __rp_machine* m) {

@@ -40,42 +40,49 @@ __RP_FUNCTION void __rp_refuse(const private __rp_context* c, private __rp_launc
   if (c->producer.failures == 0) __rp_report_fault(&c->machine, fault, l->site);
 }
 
+// A lone producer on a GPU pays most for its branches, so the usual enqueue tests everything at once.
 __RP_FUNCTION bool __rp_is_valid_range(const private __rp_ndrange* r) {
-  const bool chosen = r->group[0] | r->group[1] | r->group[2];
-  if (r->dimensions - 1 > 2 || (r->items[0] | r->items[1] | r->items[2]) > UINT_MAX) return false;
-  if ((float)r->items[0] * r->items[1] * r->items[2] >= 0x1p39f) return false;
-  if (r->offset[0] > ~r->items[0] || r->offset[1] > ~r->items[1] || r->offset[2] > ~r->items[2]) return false;
-  if (!chosen) return true;
-  if (max(r->group[0], max(r->group[1], r->group[2])) > __RP_LARGEST_GROUP) return false;
-  return r->group[0] * r->group[1] * r->group[2] - 1 < __RP_LARGEST_GROUP;
+  const bool fits = (r->dimensions - 1 <= 2) & ((r->items[0] | r->items[1] | r->items[2]) <= UINT_MAX) &
+                    ((r->dimensions == 1) | ((float)r->items[0] * r->items[1] * r->items[2] < 0x1p39f)) &
+                    (r->offset[0] <= ~r->items[0]) & (r->offset[1] <= ~r->items[1]) & (r->offset[2] <= ~r->items[2]);
+  const bool groupFits = (max(r->group[0], max(r->group[1], r->group[2])) <= __RP_LARGEST_GROUP) &
+                         (r->group[0] * r->group[1] * r->group[2] - 1 < __RP_LARGEST_GROUP);
+  return fits & (groupFits | !(r->group[0] | r->group[1] | r->group[2]));
 }
 
 __RP_FUNCTION void __rp_launch_begin(private __rp_context* c, private __rp_launch* l, uint entry, uint site,
                                      __rp_queue queue, int flags, __rp_ndrange range, ulong localBytes, uint waitCount,
                                      bool hasWaitList, bool wantsEvent) {
-  const __rp_launch blank = {0, site, wantsEvent};
-  *l = blank;
-  const bool marker = entry == __RP_MARKER;
-  if (queue == 0) return __rp_refuse(c, l, __RP_INVALID_QUEUE, __RP_NO_QUEUE);
-  if (!marker && !__rp_is_valid_range(&range)) return __rp_refuse(c, l, __RP_INVALID_NDRANGE, __RP_BAD_RANGE);
-  if (hasWaitList != (waitCount != 0) || (marker && !hasWaitList)) {
-    return __rp_refuse(c, l, __RP_INVALID_EVENT_WAIT_LIST, __RP_BAD_WAIT_LIST);
-  }
-  if (localBytes > __RP_LOCAL_BYTES) {
-    const int status = localBytes == __RP_EMPTY_LOCAL ? __RP_INVALID_ARG_SIZE : __RP_OUT_OF_RESOURCES;
-    return __rp_refuse(c, l, status, __RP_BAD_LOCAL_SIZE);
-  }
-
-  // The parent has read its arguments, and completes with this child anyway: a chain of them takes one slot.
   private __rp_producer* p = &c->producer;
-  l->inPlace = p->lone && !p->respawn && !hasWaitList && !wantsEvent;
-  l->slot = l->inPlace ? p->self : __rp_take_slot(c, site, true);
-  if (!l->slot) {
-    l->status = __RP_DEVICE_QUEUE_FULL;
-    return;
+  l->status = l->blockers = l->links = l->join = 0;
+  l->site = site;
+  l->wantsEvent = wantsEvent;
+  l->event = 0;
+  // The parent has read its arguments, and completes with this child anyway: a chain of them takes one slot.
+  l->inPlace = p->lone & !p->respawn & !hasWaitList & !wantsEvent;
+
+  const bool marker = entry == __RP_MARKER, badRange = !marker && !__rp_is_valid_range(&range);
+  const bool badList = (hasWaitList != (waitCount != 0)) | (marker & !hasWaitList);
+  if (__RP_RARELY(!queue | badRange | badList | (localBytes > __RP_LOCAL_BYTES) | ((p->next == p->end) & !l->inPlace))) {
+    if (!queue) {
+      __rp_refuse(c, l, __RP_INVALID_QUEUE, __RP_NO_QUEUE);
+    } else if (badRange) {
+      __rp_refuse(c, l, __RP_INVALID_NDRANGE, __RP_BAD_RANGE);
+    } else if (badList) {
+      __rp_refuse(c, l, __RP_INVALID_EVENT_WAIT_LIST, __RP_BAD_WAIT_LIST);
+    } else if (localBytes > __RP_LOCAL_BYTES) {
+      __rp_refuse(c, l, localBytes == __RP_EMPTY_LOCAL ? __RP_INVALID_ARG_SIZE : __RP_OUT_OF_RESOURCES,
+                  __RP_BAD_LOCAL_SIZE);
+    } else if (!__rp_refill(c, site, true)) {
+      l->status = __RP_DEVICE_QUEUE_FULL;
+    }
   }
+  // A refused launch goes through the motions in slot 0.
+  const uint own = __rp_next_slot(c);
+  l->slot = l->status ? 0 : l->inPlace ? p->self : own;
+  p->next += !l->inPlace & !l->status;
   l->record = __rp_slot(&c->machine, l->slot);
-  if (marker || !range.items[0] || !range.items[1] || !range.items[2]) {
+  if (marker | badRange | !(uint)range.items[0] | !(uint)range.items[1] | !(uint)range.items[2]) {
     const __rp_head nothing = {__RP_NOTHING | __RP_IN_LINE, 1, 1, 0};
     l->head = nothing;
   } else {
@@ -113,14 +120,17 @@ __RP_FUNCTION void __rp_link_through_join(private __rp_context* c, private __rp_
   __rp_link(&c->machine, l->join, link, awaited);
 }
 
+// Only its maker writes an event's successor, so waiting for the newest event takes no atomic and no load.
+__RP_FUNCTION bool __rp_launch_follows(private __rp_context* c, private __rp_launch* l, __rp_event event) {
+  const bool follows = (event != 0) & (event == c->producer.last);
+  if (follows) __rp_slot(&c->machine, (uint)event)->head.successor = l->slot;
+  c->producer.last = follows ? 0 : c->producer.last;
+  l->blockers += follows;
+  return follows;
+}
+
 __RP_FUNCTION void __rp_launch_after(private __rp_context* c, private __rp_launch* l, __rp_event event) {
-  if (event != 0 && event == c->producer.last) {
-    // Only its maker writes an event's successor, so this takes no atomic and no load.
-    __rp_slot(&c->machine, (uint)event)->head.successor = l->slot;
-    c->producer.last = 0;
-    ++l->blockers;
-    return;
-  }
+  if (__rp_launch_follows(c, l, event)) return;
   if (!__rp_is_valid_event(c, event)) return __rp_refuse(c, l, __RP_INVALID_EVENT_WAIT_LIST, __RP_BAD_WAIT_LIST);
   global __rp_record* awaited = __rp_live_event(c, event);
   if (!awaited) return;
@@ -161,34 +171,41 @@ __RP_FUNCTION void __rp_observe_launch(const private __rp_context* c, const priv
 #endif
 }
 
-__RP_FUNCTION int __rp_launch_end(private __rp_context* c, private __rp_launch* l) {
+__RP_FUNCTION void __rp_file_launch(private __rp_context* c, private __rp_launch* l) {
   private __rp_producer* p = &c->producer;
-  if (!l->slot) return __rp_fail(c, l->status);
-  ++p->children;
-  if (l->inPlace) {
-    p->respawn = true;
-    p->heir = l->head;
-    p->failures = 0;
-    return 0;
-  }
-  // A refused launch may already stand in lists of waiters, so it stays, with nothing to run.
-  if (l->status) {
-    const __rp_head nothing = {__RP_NOTHING, 1, 1, 0};
-    l->head = nothing;
-  }
   if (l->blockers) l->head.kind |= __RP_WAITS;
   if (l->blockers == 1 && !l->links && !(l->head.kind & __RP_CANCELLED)) l->head.kind |= __RP_FOLLOWS;
-  if (l->wantsEvent && !l->status) {
+  const __rp_ties ties = {l->blockers + 1, 0, p->scope, p->self};
+  l->record->head = l->head;
+  l->record->ties = ties;
+  __rp_observe_launch(c, l);
+}
+
+__RP_FUNCTION int __rp_launch_end(private __rp_context* c, private __rp_launch* l) {
+  private __rp_producer* p = &c->producer;
+  if (__RP_RARELY(l->status)) {
+    // A refused launch may already stand in lists of waiters, so it stays, with nothing to run.
+    if (l->slot) {
+      const __rp_head nothing = {__RP_NOTHING, 1, 1, 0};
+      l->head = nothing;
+      __rp_file_launch(c, l);
+      ++p->untold;
+      p->siblings = true;
+    }
+    return __rp_fail(c, l->status);
+  }
+  p->failures = 0;
+  p->untold += !l->inPlace;
+  p->siblings |= !l->inPlace;
+  p->respawn |= l->inPlace;
+  p->heir.kind = l->inPlace ? l->head.kind : p->heir.kind;
+  p->heir.items = l->inPlace ? l->head.items : p->heir.items;
+  p->heir.group = l->inPlace ? l->head.group : p->heir.group;
+  if (l->wantsEvent) {
     l->head.kind |= __RP_HAS_EVENT;
     p->last = l->event = __rp_open_event(l->record, l->slot, __rp_newest_serial(c), 1);
     __rp_count_references(c, 1);
   }
-  const __rp_ties ties = {l->blockers + 1, 0, p->scope, p->self};
-  l->record->head = l->head;
-  l->record->ties = ties;
-  if (p->scope) __rp_add(&c->machine, &__rp_slot(&c->machine, p->scope)->event.open, 1);
-  __rp_observe_launch(c, l);
-  if (l->status) return __rp_fail(c, l->status);
-  p->failures = 0;
+  if (!l->inPlace) __rp_file_launch(c, l);
   return 0;
 }

@@ -64,30 +64,17 @@ kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* po
 
 #else
 
-#if __RP_ENTRY_LIGHT
-// The barrier ends the launch before this one, and hides the wait for the arguments.
-__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_small)(private __rp_context* c, const global __rp_record* record,
-                                                 __rp_head head) {
-  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
-  __rp_meet();
-  if (c->machine.lane >= head.items) return;
-  __rp_enter_plain(c, head.items, __rp_group_size(head));
-  __rp_seat_item(c, c->machine.lane);
-  __RP_CALL(c, &arguments);
-}
-#endif
-
 #if __RP_ITEMS_AT_ONCE > 1
 // With their stores put off, the loads of several work-items are in flight together. Where the share has ended, the
 // first work-item runs again to no effect, which keeps the code free of branches.
 __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_at_once)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
-                                                   uint base, __rp_share share) {
+                                                   uint base, __rp_share share, uint count) {
   global __RP_STORED* to[__RP_ITEMS_AT_ONCE];
   __RP_STORED stored[__RP_ITEMS_AT_ONCE];
   __rp_enter_plain(c, c->extent.items[0], c->extent.group[0]);
   c->defers = true;
 #pragma unroll
-  for (uint k = 0; k < __RP_ITEMS_AT_ONCE; ++k) {
+  for (uint k = 0; k < count; ++k) {
     const uint i = share.first + k * share.stride;
     c->storeTo = 0;
     __rp_seat_item(c, base + (i < share.end ? i : share.first));
@@ -97,8 +84,32 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_at_once)(private __rp_context* c, cons
   }
   c->defers = false;
 #pragma unroll
-  for (uint k = 0; k < __RP_ITEMS_AT_ONCE; ++k) {
+  for (uint k = 0; k < count; ++k) {
     if (share.first + k * share.stride < share.end && to[k]) *to[k] = stored[k];
+  }
+}
+#endif
+
+#if __RP_ENTRY_LIGHT
+// One team's turn in a relay.
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_small)(private __rp_context* c, const global __rp_record* record,
+                                                 __rp_head head, bool waits) {
+  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
+  const uint team = c->machine.lane / __RP_RELAY_LANES;
+  __rp_share share = {c->machine.lane % __RP_RELAY_LANES, head.items, __RP_RELAY_LANES};
+  __rp_enter_plain(c, head.items, __rp_group_size(head));
+#if __RP_ITEMS_AT_ONCE > 1
+  if (head.items > __RP_RELAY_LANES) {
+    if (waits) __rp_team_barrier(team, 2 * __RP_RELAY_LANES);
+    return __RP_OF_ENTRY(__rp_run_at_once)(c, &arguments, 0, share, __RP_RELAY_TEAMS);
+  }
+#endif
+  if (waits) __rp_team_barrier(team, 2 * __RP_RELAY_LANES);
+#pragma unroll 1
+  for (; share.first < share.end; share.first += share.stride) {
+    __rp_seat_item(c, share.first);
+    __RP_CALL(c, &arguments);
+    if (__RP_ITEMS_AT_ONCE > 1) break;
   }
 }
 #endif
@@ -125,6 +136,8 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
                                                  __rp_share share) {
   const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
   __rp_pass_gate(c);
+  // Reusing its own record would save such an entry less than the test costs it.
+  if (__RP_TRAITS & __RP_PROLIFIC) c->producer.lone = false;
 #if __RP_SERIAL
   while (share.first < share.end) {
     __rp_seat_item(c, base + share.first);
@@ -143,7 +156,7 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
 #if __RP_ITEMS_AT_ONCE > 1
 #pragma unroll 1
   while (share.first + 2 * share.stride < share.end && __rp_is_plain(c)) {
-    __RP_OF_ENTRY(__rp_run_at_once)(c, &arguments, base, share);
+    __RP_OF_ENTRY(__rp_run_at_once)(c, &arguments, base, share, __RP_ITEMS_AT_ONCE);
     if (share.first + __RP_ITEMS_AT_ONCE * share.stride >= share.end) return __rp_beyond(share);
     share.first += __RP_ITEMS_AT_ONCE * share.stride;
   }
@@ -169,7 +182,7 @@ kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* po
   if (unit >= __rp_window_units(&machine)) return;
   const __rp_piece piece = __rp_piece_in(&machine, __RP_STEP(&machine, first));
   const global __rp_record* record = __rp_slot(&machine, piece.slot);
-  const __rp_head head = record->head;
+  const __rp_head head = __rp_head_of(record);
   __rp_context c;
   __rp_begin_wave(&c, machine);
   __rp_enter(&c, record, head);

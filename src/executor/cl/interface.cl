@@ -43,7 +43,8 @@ typedef struct {
 // local arguments, or __RP_EMPTY_LOCAL if the size of one of them is 0.
 //   __rp_launch launch;
 //   __rp_launch_begin(__rp, &launch, entry, site, queue, flags, range, localBytes, waitCount, waitList != 0, event != 0);
-//   for (uint i = 0; i < waitCount && __rp_launch_ok(&launch); ++i) __rp_launch_after(__rp, &launch, waitList[i]);
+//   uint i = waitCount && __rp_launch_ok(&launch) && __rp_launch_follows(__rp, &launch, waitList[0]);
+//   for (; i < waitCount && __rp_launch_ok(&launch); ++i) __rp_launch_after(__rp, &launch, waitList[i]);
 //   if (__rp_launch_ok(&launch)) *(global Parguments_N*)__rp_launch_arguments(__rp, &launch) = arguments;
 //   int status = __rp_launch_end(__rp, &launch);
 //   if (status == 0 && event != 0) *event = __rp_launch_event(&launch);

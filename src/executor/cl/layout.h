@@ -172,6 +172,7 @@ typedef struct {
   uint scriptLaunches;  // For PREPARE: the table of launches, then of buffer fields.
   uint scriptFields;
   uint scriptTable;
+  uint drainRequest;  // The slot of a producer that waits for room.
 } __attribute__((aligned(16))) __rp_plan;
 
 // The arguments of a loop's back edge. The counters' offsets follow, with bit 0 set for one of 64 bits.
@@ -216,7 +217,11 @@ enum {
   __RP_USES_RUNTIME = 8,
   __RP_LOOPS = 16,
   __RP_LIGHT = 32,  // A leaf so short that following a chain would cost more than running it.
+  __RP_PROLIFIC = 64,  // Enqueues in a loop.
 };
+
+// The device may read this far beyond a record.
+enum { __RP_LOOK_AHEAD_BYTES = 2048 };
 
 enum { __RP_AUTO_MODE, __RP_WAVES_MODE, __RP_RESIDENT_MODE, __RP_SINGLE_MODE };
 // NOLINTEND

@@ -4,6 +4,16 @@
 // Conditions mix in the generator's constants, so that unused paths fold away.
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"
 
+// For the large parts. A CPU driver compiles a kernel's own body three times, and a call costs little there. They are
+// not static: the address of a local variable, folded into one, would outlive PoCL's moving of that variable.
+#if __RP_SERIAL
+#define __RP_ONCE __attribute__((noinline))
+#else
+#define __RP_ONCE __RP_FUNCTION
+#endif
+
+#define __RP_RARELY(condition) __builtin_expect(!!(condition), 0)
+
 // Two entries follow the program's own: a launch with nothing to run, and the back edge of the host's loop.
 #define __RP_NOTHING __RP_ENTRY_COUNT
 #define __RP_EDGE (__RP_ENTRY_COUNT + 1)
@@ -65,6 +75,11 @@ __RP_FUNCTION bool __rp_runs_in_groups(uint entry) { return __rp_traits[entry] &
 __RP_FUNCTION global __rp_record* __rp_slot(const private __rp_machine* m, uint slot) {
   return (global __rp_record*)(m->arena + (ulong)slot * __RP_SLOT_BYTES + __RP_ARGUMENTS_AT) - 1;
 }
+__RP_FUNCTION __rp_head __rp_head_of(const global __rp_record* record) {
+  const uint4 words = *(const global __rp_chunk*)&record->head;
+  const __rp_head head = {words.x, words.y, words.z, words.w};
+  return head;
+}
 __RP_FUNCTION global __rp_times* __rp_times_of(global __rp_record* record) { return (global __rp_times*)record - 1; }
 
 // After the slots: the ready lists, the ring of free slots, the log of ended records, and two sides for held ones.
@@ -80,7 +95,10 @@ __RP_FUNCTION global uint* __rp_ring_cell(const private __rp_machine* m, uint po
   return __rp_held(m, 2) + (position & (~0U >> (clz(m->capacity) - 1)));
 }
 __RP_FUNCTION uint __rp_slot_at(const private __rp_machine* m, uint position, uint ringEnd, uint fresh) {
-  return (int)(position - ringEnd) < 0 ? *__rp_ring_cell(m, position) : fresh + (position - ringEnd);
+  // A load of the same cell each time costs less than a branch.
+  const bool reused = (int)(position - ringEnd) < 0;
+  const uint listed = *__rp_ring_cell(m, reused ? position : 0);
+  return reused ? listed : fresh + (position - ringEnd);
 }
 
 // Marks in the log of ended records.

@@ -67,10 +67,12 @@ __RP_FUNCTION void __rp_plan_pass(const private __rp_machine* m, uint key) {
   __rp_place_alone(m, __RP_RUN);
   step->key = key;
   step->entry = __rp_entry_of(key);
-  if (__RP_MODE != __RP_WAVES_MODE && !(key & __RP_ISOLATED_KEY) && __rp_fits_team(size, step->localBytes)) {
+  // A CPU driver compiles an entry's own kernel again for each group size, and gains nothing by it.
+  const bool waves = __RP_MODE == __RP_WAVES_MODE;
+  if ((__RP_SERIAL || !waves) && !(key & __RP_ISOLATED_KEY) && __rp_fits_team(size, step->localBytes)) {
     const float cost = __rp_cost(m, step->entry);
     const ulong items = (ulong)groups * size;
-    if (groups == 1 || items <= __rp_limit_alone(__RP_ALONE_NANOSECONDS, cost)) return;
+    if ((groups == 1 && !waves) || items <= __rp_limit_alone(__RP_ALONE_NANOSECONDS, cost)) return;
     __rp_place_widely(m, groups);
     if (__RP_SERIAL || items <= __rp_limit_grid(step->members, cost) || (step->flags & __RP_DELEGATED)) return;
   }
@@ -153,7 +155,7 @@ __RP_FUNCTION bool __rp_plan_arena_chain(const private __rp_machine* m) {
   if (__rp_cell_slot(items) + __rp_cell_slot(groups) != 1 || m->schedule->plan.leafSliced) return false;
   const uint list = items ? __RP_LEAF_ITEMS : __RP_LEAF_GROUPS;
   const uint slot = __rp_cell_slot(__rp_list(m, list)[0]);
-  const __rp_head head = __rp_slot(m, slot)->head;
+  const __rp_head head = __rp_head_of(__rp_slot(m, slot));
   if (!head.successor || (head.kind & __RP_PARENT) || !__rp_plan_chain(m, __RP_CHAIN, slot, head, ~0UL)) return false;
   counters->top[list] = 0;
   counters->leastKey[0] = ~0U;
@@ -199,7 +201,7 @@ __RP_FUNCTION bool __rp_plan_settle(const private __rp_machine* m) {
 }
 
 // Returns false at the end of a round that did nothing. `lists` is __RP_LISTS, or fewer to leave the parents waiting.
-__RP_FUNCTION bool __rp_plan_round(const private __rp_machine* m, uint lists) {
+__RP_ONCE bool __rp_plan_round(const private __rp_machine* m, uint lists) {
   local __rp_schedule* s = m->schedule;
   if (s->counters.nextKey != ~0U) {
     const uint key = s->counters.nextKey;
@@ -268,7 +270,7 @@ __RP_FUNCTION void __rp_plan_step(const private __rp_machine* m) {
     const bool failed = s->counters.fault || s->counters.exhausted;
     if (failed || s->counters.stopped || !s->plan.remaining) return __rp_place_alone(m, __RP_FINISH);
     const global __rp_record* record = __rp_script_record(m, s->counters.cursor);
-    if (__rp_plan_chain(m, __RP_SCRIPT, s->counters.cursor, record->head, s->plan.remaining)) return;
+    if (__rp_plan_chain(m, __RP_SCRIPT, s->counters.cursor, __rp_head_of(record), s->plan.remaining)) return;
     __rp_plant(m, record);
     s->plan.busy = 1;
     --s->plan.remaining;

@@ -40,13 +40,13 @@ __RP_FUNCTION uint __rp_run_parent(private __rp_context* c, uint slot, __rp_head
   p->lone = head.items == 1 && !__RP_TIMED && !__RP_OBSERVED && !(p->flags & __RP_CLOSED);
   uint hops = p->flags & __RP_SOLE ? __RP_SOLE_HOPS : __RP_MODE == __RP_WAVES_MODE ? 0 : __RP_SHARED_HOPS;
   for (;;) {
-    p->children = p->respawn = 0;
+    p->siblings = p->respawn = false;
     __rp_enter(c, record, head);
     const uint next = __rp_run_parent_items(c, __rp_entry_of(head.kind), record, base, share);
     if (!p->respawn) return next;
     head = p->heir;
     const uint traits = __rp_traits[__rp_entry_of(head.kind)] & (__RP_USES_RUNTIME | __RP_COOPERATIVE | __RP_ISOLATED);
-    if (p->children != 1 || head.items != 1 || traits != __RP_USES_RUNTIME || hops-- == 0) {
+    if (p->siblings || head.items != 1 || traits != __RP_USES_RUNTIME || hops-- == 0) {
       record->head.kind = head.kind | kept | __RP_RESPAWNED;
       record->head.items = head.items;
       record->head.group = head.group;
@@ -62,7 +62,7 @@ __RP_FUNCTION void __rp_run_items(private __rp_context* c, bool parents) {
   for (uint unit = all.first; unit < all.end;) {
     piece = __RP_SERIAL && unit != all.first ? __rp_piece_in(m, piece.cell + 1) : __rp_piece_at(m, unit);
     const global __rp_record* record = __rp_slot(m, piece.slot);
-    const __rp_head head = record->head;
+    const __rp_head head = __rp_head_of(record);
     const ulong base = __rp_count_items(record, head) - piece.later;
     const __rp_share share = {unit - piece.first, min(piece.end, all.end) - piece.first, all.stride};
     if (parents) {

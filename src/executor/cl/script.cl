@@ -13,7 +13,7 @@ __RP_FUNCTION void __rp_prepare(const private __rp_machine* m, const local ulong
   const global uint* launches = __rp_script_words(m, plan->scriptTable);
   for (uint i = m->lane; i < plan->scriptLaunches; i += m->lanes) {
     global __rp_record* record = __rp_script_record(m, launches[i]);
-    const __rp_head raw = record->head;
+    const __rp_head raw = __rp_head_of(record);
     __rp_head head = __rp_describe(record, __rp_entry_of(raw.kind), raw.kind >> __RP_DIMENSIONS_SHIFT & 3,
                                    __rp_extent_of(record, raw), __rp_local_bytes(raw));
     head.kind |= __RP_FOLLOWS;
@@ -53,7 +53,7 @@ __RP_FUNCTION void __rp_plant(const private __rp_machine* m, const global __rp_r
   const __rp_head none = {0};
   __rp_slot(m, 0)->head = none;
   global __rp_record* root = __rp_slot(m, 1);
-  __rp_head head = from->head;
+  __rp_head head = __rp_head_of(from);
   s->counters.cursor = head.successor;
   head.successor = 0;
   const __rp_ties ties = {0};

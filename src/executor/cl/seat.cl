@@ -74,6 +74,10 @@ __RP_FUNCTION uint __rp_beyond(__rp_share share) {
   return share.first + __rp_divide_up(share.end - share.first, share.stride) * share.stride;
 }
 
+// See relay.cl.
+#define __RP_RELAY_TEAMS 4U
+#define __RP_RELAY_LANES (__RP_LANES / __RP_RELAY_TEAMS)
+
 // Up to here, an id plus a typical index fits in an int.
 #define __RP_SMALL_IDS (1U << 28)
 

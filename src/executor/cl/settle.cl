@@ -51,7 +51,7 @@ __RP_FUNCTION void __rp_make_ready(const private __rp_machine* m, uint slot, __r
 
 __RP_FUNCTION void __rp_unblock(const private __rp_machine* m, uint slot, bool failed) {
   global __rp_record* record = __rp_slot(m, slot);
-  __rp_head head = record->head;
+  __rp_head head = __rp_head_of(record);
   if (failed) atomic_or(&record->ties.blockers, __RP_DOOMED);
   const uint blockers = head.kind & __RP_WAITS ? __rp_add(m, &record->ties.blockers, -1) : 1;
   if ((blockers & ~__RP_DOOMED) != 1) return;
@@ -119,7 +119,7 @@ __RP_FUNCTION void __rp_retire(const private __rp_machine* m, uint item) {
   if (!slot) return;
   global __rp_record* record = __rp_slot(m, slot);
   if (item & __RP_RELEASED) return __rp_reclaim_event(m, slot);
-  const __rp_head head = record->head;
+  const __rp_head head = __rp_head_of(record);
   if (head.kind & __RP_RESPAWNED) return __rp_make_ready(m, slot, head);
   __rp_note_end(m, record, head.kind);
 

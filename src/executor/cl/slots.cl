@@ -3,8 +3,19 @@
 
 #define __RP_LARGEST_CHUNK 256U
 
-#if __RP_DRAINS
-static void __rp_drain(__rp_machine m, uint producer);
+// See drain.cl.
+#if __RP_DRAINS && __RP_SERIAL
+__RP_ONCE void __rp_drain(__rp_machine m, uint producer);
+#elif __RP_DRAINS
+#define __RP_PRODUCER_DONE (~0U)
+__RP_FUNCTION void __rp_drain(__rp_machine m, uint producer) {
+  volatile local uint* request = &m.schedule->plan.drainRequest;
+  mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  *request = producer;
+  while (*request) {
+  }
+  mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
 #endif
 
 __RP_FUNCTION bool __rp_claim_chunk(private __rp_context* c) {
@@ -20,45 +31,67 @@ __RP_FUNCTION bool __rp_claim_chunk(private __rp_context* c) {
   return left > 0;
 }
 
-// Returns 0 if the budget has run out. A producer that is the only running work-item may first run what it has made.
-__RP_FUNCTION uint __rp_take_slot(private __rp_context* c, uint site, bool mayDrain) {
+// The scope learns of its new members only when the work-item leaves it, or before any of them can end.
+__RP_FUNCTION void __rp_tell_scope(private __rp_context* c) {
   private __rp_producer* p = &c->producer;
-  if (__builtin_expect(p->next == p->end, 0)) {
-    if (p->flags & __RP_CLOSED) return 0;
-    bool found = __rp_claim_chunk(c);
+  if (p->scope && p->untold) __rp_add(&c->machine, &__rp_slot(&c->machine, p->scope)->event.open, p->untold);
+  p->untold = 0;
+}
+
+// Returns false if the budget has run out. A producer that is the only running work-item may first run what it has made.
+__RP_FUNCTION bool __rp_refill(private __rp_context* c, uint site, bool mayDrain) {
+  private __rp_producer* p = &c->producer;
+  if (p->flags & __RP_CLOSED) return false;
+#pragma unroll 1
+  while (!__rp_claim_chunk(c)) {
 #if __RP_DRAINS
-    if (!found && mayDrain && (p->flags & __RP_SOLE) && c->machine.alone) {
+    if (mayDrain && (p->flags & __RP_SOLE) && c->machine.alone) {
+      __rp_tell_scope(c);
       __rp_drain(c->machine, p->self);
       p->last = 0;
-      found = __rp_claim_chunk(c);
+      mayDrain = false;
+      continue;
     }
 #endif
-    if (!found) {
-      __RP_UPDATE(&c->machine, __RP_FIRST, exhausted, site << __RP_FAULT_BITS | __RP_EXHAUSTED);
-      p->flags |= __RP_CLOSED;
-      return 0;
-    }
+    __RP_UPDATE(&c->machine, __RP_FIRST, exhausted, site << __RP_FAULT_BITS | __RP_EXHAUSTED);
+    p->flags |= __RP_CLOSED;
+    return false;
   }
-  return __rp_slot_at(&c->machine, p->next++, p->ringEnd, p->fresh);
+  return true;
+}
+
+__RP_FUNCTION uint __rp_next_slot(const private __rp_context* c) {
+  return __rp_slot_at(&c->machine, c->producer.next, c->producer.ringEnd, c->producer.fresh);
+}
+
+// Returns 0 if the budget has run out.
+__RP_FUNCTION uint __rp_take_slot(private __rp_context* c, uint site, bool mayDrain) {
+  if (__RP_RARELY(c->producer.next == c->producer.end) && !__rp_refill(c, site, mayDrain)) return 0;
+  const uint slot = __rp_next_slot(c);
+  ++c->producer.next;
+  return slot;
 }
 
 // Never 0, and different for each use of a slot.
 __RP_FUNCTION uint __rp_newest_serial(const private __rp_context* c) { return c->producer.next | 1U << 31; }
 
 __RP_FUNCTION void __rp_begin_producing(private __rp_context* c) {
-  const __rp_producer idle = {0};
-  c->producer = idle;
-  c->producer.flags = __RP_STEP(&c->machine, flags);
+  private __rp_producer* p = &c->producer;
+  p->next = p->end = p->claimed = p->ringEnd = p->fresh = p->failures = 0;
+  p->last = 0;
+  p->lone = p->siblings = p->respawn = false;
+  p->heir.kind = p->heir.items = p->heir.group = p->heir.successor = 0;
+  p->flags = __RP_STEP(&c->machine, flags);
 }
 
 __RP_FUNCTION void __rp_end_producing(private __rp_context* c) {
   private __rp_producer* p = &c->producer;
-  for (; p->next != p->end; ++p->next) {
-    __rp_slot(&c->machine, __rp_slot_at(&c->machine, p->next, p->ringEnd, p->fresh))->head.kind = __RP_UNUSED;
-  }
+  __rp_tell_scope(c);
+  for (; p->next != p->end; ++p->next) __rp_slot(&c->machine, __rp_next_slot(c))->head.kind = __RP_UNUSED;
 }
 
 __RP_FUNCTION void __rp_produce_for(private __rp_context* c, uint slot, const global __rp_record* record, uint kind) {
+  __rp_tell_scope(c);
   c->producer.self = slot;
   c->producer.scope = kind & __RP_HAS_EVENT ? slot : record->ties.scope;
 }

@@ -76,7 +76,7 @@ __RP_FUNCTION uint __rp_key_size(uint key) { return (key & ~__RP_ISOLATED_KEY) >
 __RP_FUNCTION uint __rp_seat_window_group(private __rp_context* c, uint unit) {
   const __rp_piece piece = __rp_piece_at(&c->machine, unit);
   const global __rp_record* record = __rp_slot(&c->machine, piece.slot);
-  const __rp_head head = record->head;
+  const __rp_head head = __rp_head_of(record);
   __rp_enter(c, record, head);
   __rp_produce_for(c, piece.slot, record, head.kind);
   const ulong index = __rp_count_groups(&c->extent) - piece.later + (unit - piece.first);

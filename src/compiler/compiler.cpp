@@ -34,6 +34,7 @@ constexpr std::array kPasses = {
     Pass{"local variables", nullptr, placeLocalVariables},
     Pass{"generic conversions", needsGenericPointers, convertGenericPointers},
     Pass{"generic pointers", nullptr, qualifyGenericPointers},
+    Pass{"generic repairs", needsGenericRepairs, repairGenericPointers},
     Pass{"atomics", needsAtomics, supplyAtomics},
 };
 

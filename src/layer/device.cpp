@@ -14,7 +14,6 @@ namespace reprise::layer {
 namespace {
 
 using driver::api;
-using runtime::kSuppliedFeatures;
 using Answer = std::optional<cl_int>;
 
 // The layer serves device queues even where the driver has its own.
@@ -40,35 +39,29 @@ Answer answerForDeviceQueues(cl_device_info name, const Reply& reply) {
 }
 
 Answer answerForFeatures(cl_device_id device, cl_device_info name, const Reply& reply) {
-  const auto ifSupplied = [&]<class T>(bool supplied, T value) -> Answer {
-    return supplied ? Answer(reply.value<T>(value)) : std::nullopt;
-  };
-  constexpr cl_bool kTrue = CL_TRUE;
   switch (name) {
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
-      return ifSupplied(kSuppliedFeatures.genericPointers, kTrue);
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
-      return ifSupplied(kSuppliedFeatures.nonUniformGroups, kTrue);
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
-      return ifSupplied(kSuppliedFeatures.workGroupFunctions, kTrue);
+    case CL_DEVICE_PIPE_SUPPORT:
+      return reply.value<cl_bool>(CL_TRUE);
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
-      return ifSupplied(kSuppliedFeatures.programScopeVariables, runtime::maxVariableBytes(device));
-    case CL_DEVICE_PIPE_SUPPORT:
-      return ifSupplied(kSuppliedFeatures.pipes, kTrue);
+      return reply.value<std::size_t>(runtime::maxVariableBytes(device));
+    default:
+      return std::nullopt;
+  }
+}
+
+Answer answerForPipes(cl_device_id device, cl_device_info name, const Reply& reply) {
+  if (driver::capabilities(device).features.pipes) return std::nullopt;
+  switch (name) {
     case CL_DEVICE_MAX_PIPE_ARGS:
-      return ifSupplied(kSuppliedFeatures.pipes, runtime::kMaxPipeArguments);
+      return reply.value<cl_uint>(runtime::kMaxPipeArguments);
     case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
-      return ifSupplied(kSuppliedFeatures.pipes, runtime::kMaxPipeReservations);
+      return reply.value<cl_uint>(runtime::kMaxPipeReservations);
     case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
-      return ifSupplied(kSuppliedFeatures.pipes, runtime::kMaxPipePacketBytes);
-    case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
-    case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
-      return ifSupplied(kSuppliedFeatures.deviceAtomics,
-                        driver::optionalDeviceInfo<cl_device_atomic_capabilities>(device, name) |
-                            CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
-                            CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
-                            CL_DEVICE_ATOMIC_SCOPE_DEVICE);
+      return reply.value<cl_uint>(runtime::kMaxPipePacketBytes);
     default:
       return std::nullopt;
   }
@@ -94,6 +87,7 @@ cl_int CL_API_CALL getDeviceInfo(cl_device_id device, cl_device_info name, size_
     const Reply reply{size, value, sizeReturned};
     if (const auto status = answerForDeviceQueues(name, reply)) return *status;
     if (const auto status = answerForFeatures(device, name, reply)) return *status;
+    if (const auto status = answerForPipes(device, name, reply)) return *status;
     if (const auto status = answerForLists(device, name, reply)) return *status;
     return api().clGetDeviceInfo(device, name, size, value, sizeReturned);
   });

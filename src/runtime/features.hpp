@@ -8,25 +8,14 @@
 
 namespace reprise::runtime {
 
-// Device queries, and the __opencl_c_* macros of a build, report these or the driver's own. The specification lets
-// no device have device enqueue without generic pointers and program-scope variables.
-constexpr driver::Features kSuppliedFeatures{
-    .deviceEnqueue = true,
-    .genericPointers = true,
-    .programScopeVariables = true,
-    .nonUniformGroups = true,
-    .workGroupFunctions = true,
-    .deviceAtomics = false,
-    .pipes = true,
-};
-
-// The __opencl_c_* features that the application sees.
+// The __opencl_c_* features that the application sees. Those of atomics stay the driver's: no portable code can
+// order memory across a device.
 std::vector<cl_name_version> languageFeatures(const driver::Capabilities& device);
 
 // Device queries need numbers, but only REPRISE_MEMORY bounds the queues and events.
 constexpr cl_uint kPreferredDeviceQueueBytes = 16U << 20;
 constexpr cl_uint kMaxDeviceQueueBytes = 1U << 30;
-constexpr cl_uint kMaxDeviceQueues = 1U << 16;
+constexpr cl_uint kMaxDeviceQueues = 64;  // Few enough to pass to one kernel. More can be created.
 constexpr cl_uint kMaxDeviceEvents = 1U << 24;
 
 constexpr cl_uint kMaxPipeArguments = 16;

@@ -21,6 +21,12 @@ std::string scalarName(const Program& program, clang::QualType type) {
   return fmt::format("{}{}", type->isUnsignedIntegerType() ? "u" : "", wide ? "long" : "int");
 }
 
+// The integer that holds its bits.
+std::string wordName(const Program& program, clang::QualType type) {
+  if (!type->isFloatingType()) return scalarName(program, type);
+  return program.context().getTypeSize(type) == 64 ? "long" : "int";
+}
+
 bool isOrderOrScope(llvm::StringRef name) {
   return name.starts_with("memory_order") || name.starts_with("memory_scope");
 }
@@ -51,11 +57,15 @@ std::vector<Span> unknownScopes(const Program& program, const CompileTarget& tar
   return spans;
 }
 
-// A driver without generic pointers may have only the overloads whose expected value is private.
-bool needsPrivateCopy(const Program& program, const CompileTarget& target, const clang::CallExpr* call) {
-  if (target.native.genericPointers || !program.builtinName(call).starts_with("atomic_compare_exchange_")) return false;
-  const clang::LangAS space = writtenPointee(call->getArg(1)).getAddressSpace();
-  return space == clang::LangAS::opencl_global || space == clang::LangAS::opencl_local;
+// Drivers declare these but cannot link them: for PTX those on floats, and without generic pointers those whose
+// expected value is not private.
+bool lacksOverload(const Program& program, const CompileTarget& target, const clang::CallExpr* call) {
+  if (!program.builtinName(call).starts_with("atomic_compare_exchange_")) return false;
+  const clang::QualType expected = writtenPointee(call->getArg(1));
+  if (target.instructionSet == InstructionSet::Ptx && expected->isFloatingType()) return true;
+  const clang::LangAS space = expected.getAddressSpace();
+  return !target.native.genericPointers &&
+         (space == clang::LangAS::opencl_global || space == clang::LangAS::opencl_local);
 }
 
 void completeDriverAtomics(Program& program, const Lowering& lowering) {
@@ -66,13 +76,13 @@ void completeDriverAtomics(Program& program, const Lowering& lowering) {
 
   Instances instances(program, lowering, {"compare_exchange.cl", kCompareExchangeSource});
   for (const auto* call : program.all<clang::CallExpr>()) {
-    if (!needsPrivateCopy(program, lowering.target, call)) continue;
+    if (!lacksOverload(program, lowering.target, call)) continue;
     const clang::QualType expected = writtenPointee(call->getArg(1));
     const Instances::Macros macros = {
         {"FUNCTION", program.builtinName(call).str()},
         {"EXPLICIT", call->getNumArgs() >= kArgumentsWithOrders ? "1" : "0"},
         {"T", scalarName(program, expected)},
-        {"ATOMIC", "atomic_" + scalarName(program, expected)},
+        {"WORD", wordName(program, expected)},
         {"SPACE", spaceKeyword(writtenPointee(call->getArg(0)))},
         {"EXPECTED_SPACE", spaceKeyword(expected)},
     };
@@ -115,7 +125,7 @@ class AtomicCalls {
     const bool wide = program_.context().getTypeSize(type) == 64;
     Instances::Macros macros = {
         {"T", scalarName(program_, type)},
-        {"WORD", type->isFloatingType() ? (wide ? "long" : "int") : "T"},
+        {"WORD", wordName(program_, type)},
         {"PREFIX", wide ? "atom_" : "atomic_"},
         {"SPACE", spaceKeyword(object)},
         {"GENERIC", spaceKeyword(object).empty() ? "1" : "0"},
@@ -146,7 +156,7 @@ bool needsAtomics(const Program& program, const Lowering& lowering) {
   if (lowering.target.native.atomics) {
     return !unknownScopes(program, lowering.target).empty() ||
            llvm::any_of(program.all<clang::CallExpr>(),
-                        [&](const auto* call) { return needsPrivateCopy(program, lowering.target, call); });
+                        [&](const auto* call) { return lacksOverload(program, lowering.target, call); });
   }
   return llvm::any_of(program.mentions(),
                       [&](const Mention& mention) { return !plainForm(program, mention.declaration).empty(); });

@@ -1,17 +1,24 @@
-// The driver's own FUNCTION, for an expected value that is not private. See instances.hpp.
-#ifndef COMMON
+// The driver's own FUNCTION in the one form that all drivers have: on integers, with a private expected value. The
+// object is a T in SPACE, and a WORD holds its bits. See instances.hpp.
+#ifdef COMMON
+
+#define JOIN(a, b) a##b
+#define PASTE(a, b) JOIN(a, b)
+#define BITS (volatile SPACE PASTE(atomic_, WORD)*)object, &seen, PASTE(as_, WORD)(desired)
+
+#else
 
 #if EXPLICIT
-bool NAME(volatile SPACE ATOMIC* object, EXPECTED_SPACE T* expected, T desired, memory_order success,
+bool NAME(volatile SPACE void* object, EXPECTED_SPACE T* expected, T desired, memory_order success,
           memory_order failure, memory_scope scope) {
-  T seen = *expected;
-  const bool exchanged = FUNCTION(object, &seen, desired, success, failure, scope);
+  WORD seen = PASTE(as_, WORD)(*expected);
+  const bool exchanged = FUNCTION(BITS, success, failure, scope);
 #else
-bool NAME(volatile SPACE ATOMIC* object, EXPECTED_SPACE T* expected, T desired) {
-  T seen = *expected;
-  const bool exchanged = FUNCTION(object, &seen, desired);
+bool NAME(volatile SPACE void* object, EXPECTED_SPACE T* expected, T desired) {
+  WORD seen = PASTE(as_, WORD)(*expected);
+  const bool exchanged = FUNCTION(BITS);
 #endif
-  if (!exchanged) *expected = seen;
+  if (!exchanged) *expected = PASTE(as_, T)(seen);
   return exchanged;
 }
 

@@ -25,4 +25,7 @@ bool needsGenericPointers(const Program& program, const Lowering& lowering);
 void convertGenericPointers(Program& program, Lowering& lowering);
 void qualifyGenericPointers(Program& program, Lowering& lowering);
 
+bool needsGenericRepairs(const Program& program, const Lowering& lowering);
+void repairGenericPointers(Program& program, Lowering& lowering);
+
 }  // namespace reprise::compiler

@@ -22,7 +22,7 @@ kernel void queries(global int* out) {
   *out++ = get_fence(pick(0, &inGlobal, &inLocal, 0)) == CLK_GLOBAL_MEM_FENCE;
   *out++ = get_fence(pick(1, &inGlobal, &inLocal, 0)) == CLK_LOCAL_MEM_FENCE;
   local int* nothing = (void*)0;
-  *out++ = pick(0, nothing, 0, 0) == NULL;
+  *out++ = pick(0, 0, &inLocal, 0) == nothing;
   *out++ = pick(1, 0, &inLocal, 0) == &inLocal;
   *out++ = *(local int*)pick(1, 0, &inLocal, 0);
 }

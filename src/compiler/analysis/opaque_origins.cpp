@@ -59,9 +59,10 @@ std::vector<OpaqueOrigin> opaqueOrigins(const Program& program, const Module& mo
   };
 
   follow(value);
-  for (std::size_t next = 0; next < parameters.size(); ++next) {
-    const clang::DeclContext* owner = parameters[next]->getDeclContext();
-    const unsigned position = parameters[next]->getFunctionScopeIndex();
+  for (std::size_t next = 0; next < parameters.size();) {  // It grows meanwhile.
+    const clang::ParmVarDecl* parameter = parameters[next++];
+    const clang::DeclContext* owner = parameter->getDeclContext();
+    const unsigned position = parameter->getFunctionScopeIndex();
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(owner);
     for (const Entry& entry : module.entries) {
       if (entry.isKernel && function != nullptr && function->getName() == entry.name) {

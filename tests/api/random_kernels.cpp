@@ -16,7 +16,7 @@ namespace {
 
 constexpr cl_uint kLanes = 8;
 constexpr cl_uint kGroups = 3;
-constexpr unsigned kKernels = 4;
+constexpr unsigned kKernels = 2;
 
 using Lanes = std::valarray<cl_uint>;
 

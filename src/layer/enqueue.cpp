@@ -5,6 +5,7 @@
 
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
+#include "runtime/objects/driver_memory.hpp"
 #include "runtime/queues/queue.hpp"
 #include "runtime/threads.hpp"
 
@@ -56,15 +57,16 @@ struct Passed<Entry, BlockingAt, Otherwise, Result (CL_API_CALL* Dispatch::*)(Pa
         .pass(blocks ? Queue::Manner::Blocking : Otherwise, {count, waits}, event, call);
   }
 
+  static void* map(std::tuple<Parameters...> arguments) {
+    void* mapped = nullptr;
+    driver::check(pass(arguments, &mapped), "The driver");
+    require(mapped != nullptr, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event in the wait list has failed");
+    return mapped;
+  }
+
   static Result CL_API_CALL enqueue(Parameters... parameters) {
     if constexpr (kIsMap) {
-      return guard(name, std::get<kEventAt + 1>(std::tuple(parameters...)), [&] {
-        void* mapped = nullptr;
-        driver::check(pass({parameters...}, &mapped), "The driver");
-        require(mapped != nullptr, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-                "an event in the wait list has failed");
-        return mapped;
-      });
+      return guard(name, std::get<kEventAt + 1>(std::tuple(parameters...)), [&] { return map({parameters...}); });
     } else {
       return guard(name, [&] { return pass({parameters...}); });
     }
@@ -142,6 +144,27 @@ cl_int CL_API_CALL enqueueFillBuffer(cl_command_queue queue, cl_mem to, const vo
   });
 }
 
+void* CL_API_CALL enqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+                                   size_t offset, size_t size, cl_uint count, const cl_event* waits, cl_event* event,
+                                   cl_int* errorCode) {
+  return guard("clEnqueueMapBuffer", errorCode, [&] {
+    void* const mapped = Passed<&Dispatch::clEnqueueMapBuffer, 2>::map(
+        {queue, buffer, blocking, flags, offset, size, count, waits, event, nullptr});
+    runtime::driver_memory::add(mapped, size);
+    return mapped;
+  });
+}
+
+cl_int CL_API_CALL enqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void* mapped, cl_uint count,
+                                         const cl_event* waits, cl_event* event) {
+  return guard("clEnqueueUnmapMemObject", [&] {
+    const cl_int status =
+        Passed<&Dispatch::clEnqueueUnmapMemObject>::pass({queue, memory, mapped, count, waits, event});
+    if (status == CL_SUCCESS) runtime::driver_memory::remove(mapped);
+    return status;
+  });
+}
+
 template <cl_command_type Type>
 cl_int CL_API_CALL enqueueOrdering(cl_command_queue queue, cl_uint count, const cl_event* waits, cl_event* event) {
   return guard(Type == CL_COMMAND_MARKER ? "clEnqueueMarkerWithWaitList" : "clEnqueueBarrierWithWaitList", [&] {
@@ -176,6 +199,8 @@ void installEnqueue(cl_icd_dispatch& table) {
   table.clEnqueueWriteBuffer = enqueueWriteBuffer;
   table.clEnqueueCopyBuffer = enqueueCopyBuffer;
   table.clEnqueueFillBuffer = enqueueFillBuffer;
+  table.clEnqueueMapBuffer = enqueueMapBuffer;
+  table.clEnqueueUnmapMemObject = enqueueUnmapMemObject;
   table.clEnqueueMarkerWithWaitList = kMarker;
   table.clEnqueueBarrierWithWaitList = kBarrier;
   table.clEnqueueMarker = enqueueMarker;
@@ -187,7 +212,6 @@ void installEnqueue(cl_icd_dispatch& table) {
   REPRISE_PASS(clEnqueueWriteBufferRect, 2);
   REPRISE_PASS(clEnqueueReadImage, 2);
   REPRISE_PASS(clEnqueueWriteImage, 2);
-  REPRISE_PASS(clEnqueueMapBuffer, 2);
   REPRISE_PASS(clEnqueueMapImage, 2);
   REPRISE_PASS(clEnqueueSVMMemcpy, 1);
   REPRISE_PASS(clEnqueueSVMMap, 1);
@@ -196,7 +220,6 @@ void installEnqueue(cl_icd_dispatch& table) {
   REPRISE_PASS(clEnqueueCopyImageToBuffer, kNeverBlocks);
   REPRISE_PASS(clEnqueueCopyBufferToImage, kNeverBlocks);
   REPRISE_PASS(clEnqueueFillImage, kNeverBlocks);
-  REPRISE_PASS(clEnqueueUnmapMemObject, kNeverBlocks);
   REPRISE_PASS(clEnqueueMigrateMemObjects, kNeverBlocks);
   REPRISE_PASS(clEnqueueNativeKernel, kNeverBlocks);
   REPRISE_PASS(clEnqueueSVMFree, kNeverBlocks);

@@ -5,6 +5,7 @@
 
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
+#include "runtime/objects/driver_memory.hpp"
 
 namespace reprise::layer {
 namespace {
@@ -53,9 +54,22 @@ cl_int CL_API_CALL releaseListed(Object object) {
                [&] { return Memory::registry().release(object) ? CL_SUCCESS : (driver::api().*Release)(object); });
 }
 
+void* CL_API_CALL svmAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+  void* const address = driver::api().clSVMAlloc(context, flags, size, alignment);
+  if (address != nullptr) guard("clSVMAlloc", [&] { runtime::driver_memory::add(address, size); });
+  return address;
+}
+
+void CL_API_CALL svmFree(cl_context context, void* address) {
+  runtime::driver_memory::remove(address);
+  driver::api().clSVMFree(context, address);
+}
+
 }  // namespace
 
 void installMemory(cl_icd_dispatch& table) {
+  table.clSVMAlloc = svmAlloc;
+  table.clSVMFree = svmFree;
   using T = cl_icd_dispatch;
   installCreations<&T::clCreateBuffer, &T::clCreateBufferWithProperties, &T::clCreateSubBuffer, &T::clCreateImage,
                    &T::clCreateImageWithProperties, &T::clCreateImage2D, &T::clCreateImage3D, &T::clCreatePipe,

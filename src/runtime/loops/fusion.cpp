@@ -10,6 +10,7 @@
 #include "runtime/loops/preparation.hpp"
 #include "runtime/program.hpp"
 #include "support/immortal.hpp"
+#include "support/log.hpp"
 
 namespace reprise::runtime {
 namespace {
@@ -47,6 +48,9 @@ std::string obstacleTo(const Routine& routine) {
   if (std::ranges::any_of(module->entries, &Entry::usesRuntime)) return "its program uses device-side enqueue";
   if (module->variableBytes != 0) return "its program has program-scope variables";
   if (!entry->isolation.empty()) return "it needs a launch of its own (" + entry->isolation + ")";
+  if (executor::needsDriverLaunch(*entry, driver::executionTraits(routine.device()))) {
+    return "its barriers need a launch of its own on this device";
+  }
   if (entry->usesPrintf) return "it calls printf, whose buffer is emptied after each launch";
   return "";
 }
@@ -84,8 +88,9 @@ Fusion::Fusion(const Routines& routines) {
     compile();
   } catch (const driver::Error& error) {
     executable_.reset();
+    log(LogLevel::Debug, error.what());
     for (auto& member : members_) {
-      if (member.entry) member.obstacle = fmt::format("the fused kernel does not build: {}", error.what());
+      if (member.entry) member.obstacle = "the driver does not build the fused kernel; REPRISE_LOG=debug shows why";
       member.entry.reset();
     }
   }

@@ -45,30 +45,37 @@ Loop::Choice Loop::chooseLocked(const Record& record) const {
   const auto& [unfused, fused, untilRetrial, retrials] = record;
   if (abandoned_) return {};
   const bool heavy = unfused.perLaunch > kHeavyNanoseconds;
-  if (unfused.samples < (heavy ? 2 : 1)) return {Way::TimedUnfused, kTrialLaunches};
-  if (heavy) return untilRetrial == 0 ? Choice{Way::TimedUnfused, kTrialLaunches} : Choice{};
+  // The events of a trial end together too, so it is short while the launches may be long.
+  if (unfused.samples == 0 || (heavy && (unfused.samples < kSamples || untilRetrial == 0))) {
+    return {Way::TimedUnfused, kShortestRun};
+  }
+  if (heavy) return {};
   if (fusion() == nullptr) return {};
   if (fused.samples == 0) return {Way::Fused, kTrialLaunches};
   const bool wins = fused.perLaunch * kLeastGain < unfused.perLaunch;
   if (!wins) return fused.samples < kSamples || untilRetrial == 0 ? Choice{Way::Fused, kTrialLaunches} : Choice{};
   // No disturbance explains a large gain.
   const bool close = fused.perLaunch * 4 > unfused.perLaunch;
-  if (close && (unfused.samples < kSamples || untilRetrial == 0)) return {Way::TimedUnfused, kTrialLaunches};
+  if (unfused.samples == 1 || (close && (unfused.samples < kSamples || untilRetrial == 0)))
+    return {Way::TimedUnfused, kTrialLaunches};
   return {Way::Fused, std::max(kTrialLaunches, static_cast<std::size_t>(kRunNanoseconds / fused.perLaunch))};
 }
 
-Loop::Choice Loop::choose(Scale scale) {
+void Loop::reconsider() { wanted_ = chooseLocked(records_[usual_]).way != Way::Unfused; }
+
+Loop::Choice Loop::choose(Scale scale, Scale usual) {
   const std::lock_guard lock(mutex_);
-  const auto choice = chooseLocked(records_[scale]);
-  wanted_ = choice.way != Way::Unfused;
-  return choice;
+  usual_ = usual;
+  reconsider();
+  return chooseLocked(records_[scale]);
 }
 
 void Loop::noteUnfused(Scale scale, std::size_t launches) {
   const std::lock_guard lock(mutex_);
   auto& record = records_[scale];
   record.untilRetrial -= std::min<std::uint64_t>(record.untilRetrial, launches);
-  wanted_ = chooseLocked(record).way != Way::Unfused;
+  usual_ = scale;
+  reconsider();
 }
 
 void Loop::noteTime(Scale scale, Way way, std::size_t launches, double nanoseconds) {
@@ -94,7 +101,7 @@ void Loop::noteTime(Scale scale, Way way, std::size_t launches, double nanosecon
     if (said_.insert("").second) log(LogLevel::Info, fmt::format("the loop of {} is fused", name_));
   }
 
-  wanted_ = chooseLocked(record).way != Way::Unfused;
+  reconsider();
   if (record.unfused.perLaunch > kHeavyNanoseconds) {
     if (!wanted_) explainLocked("its launches are long enough to hide their cost");
   } else if (!std::exchange(compileRequested_, true)) {
@@ -117,7 +124,7 @@ void Loop::compile() {
     if (!compiled_->entryFor(launch)) explainLocked(leftOut(*compiled_, launch));
   }
   fusion_.store(compiled_.get(), std::memory_order_release);
-  wanted_ = !abandoned_;
+  reconsider();
 }
 
 void Loop::explainLocked(const std::string& reason) {

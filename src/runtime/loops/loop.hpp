@@ -41,7 +41,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
   // Whether launches like the latest ones should be held back.
   [[nodiscard]] bool isWanted() const { return wanted_.load(std::memory_order_relaxed); }
 
-  Choice choose(Scale scale);
+  // For some launches at hand, of runs that the application makes at the scale `usual`.
+  Choice choose(Scale scale, Scale usual);
   void noteTime(Scale scale, Way way, std::size_t launches, double nanoseconds);
   // So many launches have gone by without being timed.
   void noteUnfused(Scale scale, std::size_t launches);
@@ -63,6 +64,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   };
 
   [[nodiscard]] Choice chooseLocked(const Record& record) const;
+  void reconsider();
   void compile();
   void explainLocked(const std::string& reason);
 
@@ -77,6 +79,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   bool abandoned_ = false;
   std::uint32_t interruptions_ = 0;  // Since the last fused run.
   std::map<Scale, Record> records_;
+  Scale usual_ = 0;
   std::set<std::string> said_;
 };
 

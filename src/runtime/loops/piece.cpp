@@ -1,7 +1,6 @@
 #include "runtime/loops/piece.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "executor/executor.hpp"
 #include "runtime/loops/watcher.hpp"
@@ -14,106 +13,94 @@ namespace {
 constexpr std::size_t kLongestPeriod = 128;
 constexpr std::size_t kSampledLaunches = 128;
 
-bool areSame(const Chunk& chunk, const Chunk::Launch& a, const Chunk::Launch& b) {
-  const auto* arguments = chunk.arguments.data();
-  const auto* wide = chunk.wide.data();
-  return a.target->routine == b.target->routine && a.range == b.range && a.wideBytes == b.wideBytes &&
-         std::equal(arguments + a.firstArgument, arguments + a.firstArgument + a.argumentCount,
-                    arguments + b.firstArgument) &&
-         (a.wideBytes == 0 || std::memcmp(wide + a.firstWide, wide + b.firstWide, a.wideBytes) == 0);
-}
-
 }  // namespace
 
 void Piece::forget() {
   loop_.reset();
-  commands_ = noneBefore_ = 0;
+  isReady_ = false;
+  noneBefore_ = 0;
 }
 
-std::size_t Piece::countLaunches(const Chunk& chunk, const Stream& stream, std::size_t most) {
-  std::size_t launches = 0;
-  for (auto at = first_; at < chunk.commands.size() && launches < most; ++at) {
+bool Piece::belongs(const LaunchView& launch) const {
+  if (fusion_ == nullptr) return loop_->contains(launch.routine);
+  if (fusion_->entryFor(launch)) return true;
+  if (launches_.size() < kShortestRun && loop_->contains(launch.routine)) loop_->leaveOut(launch);
+  return false;
+}
+
+// The device is idle meanwhile, so a repeated launch must cost next to nothing.
+void Piece::gather(const Chunk& chunk, const Stream& stream, std::size_t most) {
+  const auto isMet = [&](const EventReference& wait) { return wait.isMetIn(stream); };
+  for (auto at = end_; at < chunk.commands.size() && launches_.size() < most; ++at) {
     const auto& command = chunk.commands[at];
-    if (!std::ranges::all_of(chunk.waitsOf(command), [&](const auto& wait) { return wait.isMetIn(stream); })) break;
+    if (command.waitCount != 0 && !std::ranges::all_of(chunk.waitsOf(command), isMet)) return;
     if (command.kind == Chunk::Kind::Marker) continue;
-    if (command.kind != Chunk::Kind::Launch) break;
-    const auto launch = chunk.view(chunk.launches[command.index]);
-    if (fusion_ != nullptr ? !fusion_->entryFor(launch) : !loop_->contains(launch.routine)) {
-      if (fusion_ != nullptr && launches < kShortestRun && loop_->contains(launch.routine)) {
-        loop_->leaveOut(launch);
-      }
-      break;
+    if (command.kind != Chunk::Kind::Launch) return;
+    if (!checked_[command.index]) {
+      if (!belongs(chunk.view(chunk.launches[command.index]))) return;
+      checked_[command.index] = true;
     }
-    ++launches;
+    launches_.push_back(command.index);
+    end_ = at + 1;
   }
-  return launches;
+}
+
+void Piece::shorten(const Chunk& chunk, std::size_t launches) {
+  for (; launches_.size() > launches; launches_.pop_back()) {
+    while (chunk.commands[--end_].kind != Chunk::Kind::Launch) continue;
+  }
 }
 
 // The launches repeat exactly with the period that this returns, or it is their number.
-std::size_t Piece::period(const Chunk& chunk) const {
-  const auto* launches = chunk.launches.data() + firstLaunch_;
-  for (std::size_t period = 1; period <= std::min(kLongestPeriod, launches_ / 2); ++period) {
-    std::size_t at = period;
-    while (at < launches_ && areSame(chunk, launches[at], launches[at - period])) ++at;
-    if (at == launches_) return period;
-    // Any period that outlasted this one would have made it last too.
-    if (at > period + kLongestPeriod) break;
+std::size_t Piece::period() const {
+  for (std::size_t period = 1; period <= std::min(kLongestPeriod, launches_.size() / 2); ++period) {
+    if (std::equal(launches_.begin() + period, launches_.end(), launches_.begin())) return period;
   }
-  return launches_;
+  return launches_.size();
 }
 
 void Piece::pack(const Chunk& chunk) {
   builder_.clear();
   auto& batch = builder_.batch;
   batch.checkpoint = checkpoint;
-  const auto body = period(chunk);
+  const auto body = period();
   for (std::size_t i = 0; i < body; ++i) {
-    const auto launch = chunk.view(chunk.launches[firstLaunch_ + i]);
-    if (!builder_.add(fusion_->executable(), *fusion_->entryFor(launch), launch)) {
-      launches_ = i;
-      return;
-    }
+    const auto launch = chunk.view(chunk.launches[launches_[i]]);
+    if (!builder_.add(fusion_->executable(), *fusion_->entryFor(launch), launch)) return shorten(chunk, i);
   }
-  batch.loop.iterations = launches_ / body;
-  batch.loop.moreLaunches = launches_ % body;
-}
-
-void Piece::countCommands(const Chunk& chunk) {
-  if (chunk.commands.size() - first_ == chunk.launches.size() - firstLaunch_) {
-    commands_ = launches_;
-    return;
-  }
-  for (std::size_t left = launches_; left != 0; ++commands_) {
-    if (chunk.commands[first_ + commands_].kind == Chunk::Kind::Launch) --left;
-  }
+  batch.loop.iterations = launches_.size() / body;
+  batch.loop.moreLaunches = launches_.size() % body;
 }
 
 bool Piece::startsAt(LoopWatcher& loops, const Chunk& chunk, std::size_t first, const Stream& stream) {
-  if (commands_ != 0 && first == first_) return true;
-  commands_ = 0;
-  first_ = first;
-  firstLaunch_ = chunk.commands[first].index;
-  if (firstLaunch_ < noneBefore_ || chunk.launches.size() - firstLaunch_ < kShortestRun) return false;
-  loop_ = loops.loopOf(chunk.launches[firstLaunch_].target->routine.get());
+  if (isReady_ && first == first_) return true;
+  isReady_ = false;
+  if (first < noneBefore_ || chunk.commands.size() - first < kShortestRun) return false;
+  loop_ = loops.loopOf(chunk.launches[chunk.commands[first].index].target->routine.get());
   if (!loop_) return false;
   fusion_ = loop_->fusion();
+  first_ = end_ = first;
+  launches_.clear();
+  checked_.assign(chunk.launches.size(), false);
 
-  launches_ = countLaunches(chunk, stream, kSampledLaunches);
-  noneBefore_ = firstLaunch_ + launches_;
-  if (launches_ < kShortestRun) return false;
+  gather(chunk, stream, kSampledLaunches);
+  noneBefore_ = end_;
+  if (launches_.size() < kShortestRun) return false;
   std::uint64_t items = 0;
-  for (const auto& launch : std::span(chunk.launches).subspan(firstLaunch_, launches_)) {
-    items += std::uint64_t{launch.range.items[0]} * launch.range.items[1] * launch.range.items[2];
+  for (const auto index : launches_) {
+    const auto& range = chunk.launches[index].range;
+    items += std::uint64_t{range.items[0]} * range.items[1] * range.items[2];
   }
-  scale_ = Loop::scaleOf(items / launches_, launches_);
-  const auto choice = loop_->choose(scale_);
+  items /= launches_.size();
+  scale_ = Loop::scaleOf(items, launches_.size());
+  const auto choice = loop_->choose(scale_, Loop::scaleOf(items, loops.runLength()));
   way_ = choice.way;
   if (way_ == Loop::Way::Unfused || (way_ == Loop::Way::Fused && fusion_ == nullptr)) return false;
-  if (launches_ == kSampledLaunches) launches_ = countLaunches(chunk, stream, choice.mostLaunches);
+  gather(chunk, stream, choice.mostLaunches);
+  shorten(chunk, choice.mostLaunches);
   if (way_ == Loop::Way::Fused) pack(chunk);
-  if (launches_ < kShortestRun) return false;
-  countCommands(chunk);
-  return true;
+  isReady_ = launches_.size() >= kShortestRun;
+  return isReady_;
 }
 
 executor::Outcome Piece::run(const Chunk& chunk, const JobContext& context) {
@@ -127,13 +114,15 @@ executor::Outcome Piece::run(const Chunk& chunk, const JobContext& context) {
     }
     if (outcome.status < 0) loop_->abandon(outcome.message);
   } else {
-    for (const auto& launch : std::span(chunk.launches).subspan(firstLaunch_, launches_)) {
+    for (const auto index : launches_) {
+      const auto& launch = chunk.launches[index];
       driver::check(launch.target->kernel->enqueue(*launch.target, context.queue, chunk.view(launch), nullptr),
                     "clEnqueueNDRangeKernel, for a launch that the layer had held back,");
     }
     driver::check(driver::api().clFinish(context.queue), "clFinish");
   }
-  if (outcome.status >= 0) loop_->noteTime(scale_, way_, launches_, static_cast<double>(hostNanoseconds() - began));
+  if (outcome.status >= 0)
+    loop_->noteTime(scale_, way_, launches_.size(), static_cast<double>(hostNanoseconds() - began));
   return outcome;
 }
 

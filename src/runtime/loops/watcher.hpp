@@ -20,12 +20,15 @@ class LoopWatcher {
   static void noteWait() { threadHasWaited = true; }
 
   // The application's calls. Threads may lose each other's counts, which are only estimates.
-  void countLaunch() {
-    if (threadHasWaited) {
+  // Returns whether the launch follows such a wait.
+  bool countLaunch() {
+    const bool waited = threadHasWaited;
+    if (waited) {
       threadHasWaited = false;
       noteBreak();
     }
     run_.store(run_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    return waited;
   }
   void noteBreak() {
     const auto run = run_.load(std::memory_order_relaxed);
@@ -33,6 +36,9 @@ class LoopWatcher {
     lastRun_.store(run, std::memory_order_relaxed);
     run_.store(0, std::memory_order_relaxed);
   }
+
+  // How many launches the application makes in a row.
+  [[nodiscard]] std::uint64_t runLength() const;
 
   // A launch has gone to the driver by itself.
   void noteUnfused(const LaunchView& launch);
@@ -49,7 +55,6 @@ class LoopWatcher {
     std::uint32_t launches = 0;
   };
 
-  [[nodiscard]] std::uint64_t runLength() const;
   [[nodiscard]] const std::shared_ptr<Loop>* find(const Routine* routine) const;
   void endWindow();
 

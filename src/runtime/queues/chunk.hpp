@@ -57,27 +57,24 @@ struct Chunk {
     return {waits.data() + command.firstWait, command.waitCount};
   }
 
+  // With the kernel's present arguments. Equal launches usually get one index.
+  std::uint32_t addLaunch(const Kernel::Target& target, const executor::Range& range);
+
+  // All of these limits together come to less than 16 MiB.
   [[nodiscard]] bool isFull() const {
-    constexpr std::size_t kMost = 1U << 14;
-    return commands.size() >= kMost || arguments.size() >= 4 * kMost || wide.size() >= 32 * kMost ||
-           transfers.size() >= kMost / 4 || waits.size() >= 4 * kMost;
+    constexpr std::size_t kUnit = 1U << 14;
+    return commands.size() >= 4 * kUnit || launches.size() >= kUnit || events >= kUnit ||
+           arguments.size() >= 8 * kUnit || wide.size() >= 64 * kUnit || transfers.size() >= kUnit / 4 ||
+           jobs.size() >= kUnit / 4 || waits.size() >= 4 * kUnit;
   }
 
   // Releases objects, which may call the application back: hold no lock.
-  void clear() {
-    commands.clear();
-    launches.clear();
-    arguments.clear();
-    wide.clear();
-    transfers.clear();
-    jobs.clear();
-    waits.clear();
-    held.clear();
-    id = ++lastId;
-  }
+  void clear();
 
+  static constexpr unsigned kRecentBits = 12;
   static inline std::atomic<std::uint64_t> lastId = 0;
   std::uint64_t id = ++lastId;
+  std::size_t events = 0;
   std::vector<Command> commands;
   std::vector<Launch> launches;
   std::vector<Argument> arguments;
@@ -86,6 +83,7 @@ struct Chunk {
   std::vector<Job> jobs;
   std::vector<EventReference> waits;
   std::vector<std::shared_ptr<Shared>> held;
+  std::array<std::uint32_t, 1U << kRecentBits> recent{};  // Indices into `launches`, by hash; they may be stale.
 };
 
 }  // namespace reprise::runtime

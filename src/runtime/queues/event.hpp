@@ -43,6 +43,8 @@ class Event : OwnHandle {
   }
 
   [[nodiscard]] cl_uint references() const { return references_.load(std::memory_order_relaxed); }
+  // With the chunk's reference alone, and no twin, nobody can learn how the event stands.
+  [[nodiscard]] bool isObserved() const { return references_ > 1 || watched_; }
   [[nodiscard]] Queue& queue() const { return *queue_; }
   [[nodiscard]] Stream& stream() const { return stream_; }
   [[nodiscard]] cl_command_type type() const { return type_; }

@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/launch.hpp"
 #include "runtime/loops/watcher.hpp"
+#include "runtime/objects/driver_memory.hpp"
 #include "runtime/objects/memory.hpp"
 #include "runtime/queues/queue.hpp"
 #include "runtime/queues/user_events.hpp"
@@ -51,18 +52,7 @@ bool Queue::holdBackLaunch(cl_command_type type, const Kernel::Target& target, c
       !target.routine->hasAccepted(range, *localBytes) || waits.check(context_) != CL_SUCCESS) {
     return false;
   }
-  holdBack(Chunk::Kind::Launch, type, waits, event, [&](Chunk& chunk) {
-    chunk.hold(kernel);
-    const auto count = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
-    chunk.launches.push_back(
-        {&target, range, count(chunk.arguments), count(arguments.list), count(chunk.wide), count(arguments.wide)});
-    for (const auto& argument : arguments.list) {
-      chunk.arguments.push_back(argument);
-      if (argument.isHandle()) chunk.hold(*Memory::find(argument.address()));
-    }
-    if (!arguments.wide.empty()) chunk.wide.insert(chunk.wide.end(), arguments.wide.begin(), arguments.wide.end());
-    return chunk.launches.size() - 1;
-  });
+  holdBack(Chunk::Kind::Launch, type, waits, event, [&](Chunk& chunk) { return chunk.addLaunch(target, range); });
   return true;
 }
 
@@ -80,7 +70,7 @@ cl_int Queue::launch(cl_command_type type, cl_kernel handle, const NdRange& give
     return CL_SUCCESS;
   }
 
-  loops_->countLaunch();
+  if (loops_->countLaunch()) passedAtWait_.store(passed_, std::memory_order_relaxed);
   if (ordinary && mayHoldBack() && (isHoldingBack() || loops_->wants(*target.routine)) &&
       holdBackLaunch(type, target, range, waits, event)) {
     return CL_SUCCESS;
@@ -94,12 +84,18 @@ cl_int Queue::launch(cl_command_type type, cl_kernel handle, const NdRange& give
   });
 }
 
+bool Queue::couldBlock(const Transfer& transfer) const {
+  constexpr std::uint64_t kDeep = 512;
+  if (!stagesTransfers_) return false;
+  return !driver_memory::contains(transfer.host) || passed_ >= std::max(fenced_.load(), passedAtWait_.load()) + kDeep;
+}
+
 bool Queue::holdBackTransfer(cl_command_type type, const Transfer& transfer, WaitList waits, cl_event* event) {
   const bool isRead = type == CL_COMMAND_READ_BUFFER;
   const bool isWrite = type == CL_COMMAND_WRITE_BUFFER;
   const bool isFill = type == CL_COMMAND_FILL_BUFFER;
-  if ((isRead || isWrite) && settings().transfers == Transfers::Direct) return false;
-  if (!mayHoldBack() || !(isHoldingBack() || (stagesTransfers_ && (isRead || isWrite)))) return false;
+  if (!mayHoldBack() || ((isRead || isWrite) && settings().transfers == Transfers::Direct)) return false;
+  if (!isHoldingBack() && !((isRead || isWrite) && couldBlock(transfer))) return false;
 
   const auto usable = [&](cl_mem handle, std::size_t offset, cl_mem_flags forbidden) -> Memory* {
     auto* const memory = Memory::find(handle);

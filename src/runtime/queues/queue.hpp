@@ -77,6 +77,7 @@ class Queue : public Shared {
     const auto last = stream_->appended();
     return last > gated_.load(std::memory_order_acquire) && last > stream_->finished();
   }
+  [[nodiscard]] bool couldBlock(const Transfer& transfer) const;
   [[nodiscard]] bool holdBackLaunch(cl_command_type type, const Kernel::Target& target, const executor::Range& range,
                                     WaitList waits, cl_event* event);
   template <class Describe>
@@ -101,10 +102,11 @@ class Queue : public Shared {
   std::shared_ptr<LoopWatcher> loops_;
   std::shared_ptr<Stream> stream_;
 
-  std::atomic<std::uint64_t> passed_ = 0;   // Commands that the driver's queue has taken.
-  std::atomic<std::uint64_t> fenced_ = 0;   // How many of them have ended, or hold up the stream until they do.
-  std::atomic<std::uint64_t> flushed_ = 0;  // How many of them have been flushed.
-  std::atomic<std::uint64_t> gated_ = 0;    // The last ticket that the driver's queue waits for.
+  std::atomic<std::uint64_t> passed_ = 0;        // Commands that the driver's queue has taken.
+  std::atomic<std::uint64_t> fenced_ = 0;        // How many of them have ended, or hold up the stream until they do.
+  std::atomic<std::uint64_t> flushed_ = 0;       // How many of them have been flushed.
+  std::atomic<std::uint64_t> passedAtWait_ = 0;  // How many there were when the application last waited for an event.
+  std::atomic<std::uint64_t> gated_ = 0;         // The last ticket that the driver's queue waits for.
 
   std::mutex ordering_;  // Fences and gates reach the stream and the driver in the same order.
   // Jobs of an out-of-order queue that may wait for a user event must not wait for each other.

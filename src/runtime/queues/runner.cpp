@@ -164,11 +164,9 @@ cl_int Runner::enqueue(const Chunk::Command& command, Flight& flight, cl_event* 
 void Runner::submit(Chunk::Command& command) {
   Flight flight;
   flight.ticket = started_ + 1;
-  // With the chunk's reference alone, nobody can ask how the event stands.
-  const bool observed = command.event.own() != nullptr && command.event.own()->references() > 1;
-  const bool isGate = command.kind == Chunk::Kind::Marker && command.event.own() != nullptr;
+  const bool observed = command.event.own() != nullptr && command.event.own()->isObserved();
   const bool touchesHost = command.kind == Chunk::Kind::Read || command.kind == Chunk::Kind::Write;
-  const bool followed = observed || isGate || touchesHost || flight.ticket % kEventEvery == 0;
+  const bool followed = observed || touchesHost || flight.ticket % kEventEvery == 0;
   if (setup_.profiles) flight.hostQueued = hostNanoseconds();
   cl_event done = nullptr;
   driver::check(enqueue(command, flight, followed ? &done : nullptr), "the driver's enqueue call");
@@ -235,7 +233,7 @@ void Runner::runWhole(std::size_t commands, Body body) {
   const cl_ulong first = after ? std::max({timeOf(before, CL_PROFILING_COMMAND_END), queued, lastEnded_}) : 0;
   if (after) lastEnded_ = std::max(timeOf(after, CL_PROFILING_COMMAND_END), first + commands);
   const cl_ulong each = (lastEnded_ - first) / commands;
-  for (std::size_t i = 0; i < commands; ++i) {
+  for (std::size_t i = 0; i < commands && chunk_->events != 0; ++i) {
     auto* const event = chunk_->commands[next_ + i].event.own();
     if (event == nullptr) continue;
     if (after) setTimes(*event, hostBefore, queued, first + i * each, first + (i + 1) * each);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "driver/capabilities.hpp"
+#include "runtime/objects/driver_memory.hpp"
 #include "support/settings.hpp"
 
 namespace reprise::runtime {
@@ -23,8 +24,7 @@ bool stagesTransfers(cl_device_id device) {
                                                  : settings().transfers == Transfers::Staged;
 }
 
-Staging::Staging(cl_context context, cl_device_id device)
-    : context_(context), wanted_(stagesTransfers(device)) {}
+Staging::Staging(cl_context context, cl_device_id device) : context_(context), wanted_(stagesTransfers(device)) {}
 
 Staging::~Staging() {
   if (ring_ == nullptr) return;
@@ -42,11 +42,14 @@ void Staging::pin(cl_command_queue queue) {
                                                          kRingBytes, 0, nullptr, nullptr, nullptr));
 }
 
-const Staging::Pending* Staging::lastReadInto(const Transfer& transfer) const {
+bool Staging::Pending::overlaps(const Transfer& transfer) const {
   const auto* start = static_cast<const std::byte*>(transfer.host);
-  const auto found = std::find_if(pending_.rbegin(), pending_.rend(), [&](const Pending& earlier) {
-    return earlier.isRead && earlier.host < start + transfer.size && start < earlier.host + earlier.size;
-  });
+  return host < start + transfer.size && start < host + size;
+}
+
+const Staging::Pending* Staging::lastReadInto(const Transfer& transfer) const {
+  const auto found = std::find_if(pending_.rbegin(), pending_.rend(),
+                                  [&](const Pending& earlier) { return earlier.isRead && earlier.overlaps(transfer); });
   return found == pending_.rend() ? nullptr : &*found;
 }
 
@@ -56,9 +59,14 @@ std::size_t Staging::placeFor(std::size_t size) const {
 
 bool Staging::admits(const Transfer& transfer) const {
   if (!wanted_) return true;
-  if (ring_ == nullptr || transfer.size > kLargestStaged) return false;
-  // The driver would write the application's memory before an earlier read's copy does.
-  if (std::ranges::count(pending_, nullptr, &Pending::pinned) != 0) return false;
+  const bool asItIs = driver_memory::contains(transfer.host);
+  if (!asItIs && (ring_ == nullptr || transfer.size > kLargestStaged)) return false;
+  // The driver's copies and the ring's keep no order with each other.
+  const auto clashes = [&](const Pending& other) {
+    return (other.pinned == nullptr) != asItIs && other.overlaps(transfer);
+  };
+  if (std::ranges::any_of(pending_, clashes)) return false;
+  if (asItIs) return true;
   if (const auto* read = isRead(transfer) ? nullptr : lastReadInto(transfer)) {
     const auto* start = static_cast<const std::byte*>(transfer.host);
     return read->host <= start && start + transfer.size <= read->host + read->size;
@@ -69,9 +77,10 @@ bool Staging::admits(const Transfer& transfer) const {
 }
 
 cl_int Staging::enqueue(cl_command_queue queue, const Transfer& transfer, cl_event* event) {
-  if (wanted_ && !queue_) pin(queue);
-  Pending staged{isRead(transfer), static_cast<std::byte*>(transfer.host), transfer.size};
-  if (ring_ != nullptr && transfer.size <= kLargestStaged) {
+  const bool stages = wanted_ && transfer.size <= kLargestStaged && !driver_memory::contains(transfer.host);
+  if (stages && !queue_) pin(queue);
+  Pending staged{isRead(transfer), static_cast<std::byte*>(transfer.host), transfer.size, nullptr, head_};
+  if (stages && ring_ != nullptr) {
     if (const auto* read = staged.isRead ? nullptr : lastReadInto(transfer)) {
       // The bytes will pass through the ring on their way to the application, so the device need not wait for that.
       staged.pinned = read->pinned + (staged.host - read->host);

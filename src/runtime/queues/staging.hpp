@@ -32,6 +32,8 @@ class Staging {
     std::size_t size = 0;
     std::byte* pinned = nullptr;  // Null if the driver has the application's address.
     std::size_t keepsFrom = 0;    // Positions in the ring count up for ever.
+
+    [[nodiscard]] bool overlaps(const Transfer& transfer) const;
   };
 
   [[nodiscard]] const Pending* lastReadInto(const Transfer& transfer) const;

@@ -12,9 +12,9 @@ namespace reprise::runtime {
 namespace {
 
 constexpr std::uint64_t kNoTicket = ~std::uint64_t{0};
-// A chunk takes about 4 MiB at most, and as much again for its events.
-constexpr std::size_t kMostChunks = 8;
-constexpr std::size_t kSpareChunks = 4;
+// With the runner's, a backlog is less than 64 MiB.
+constexpr std::size_t kMostChunks = 3;
+constexpr std::size_t kSpareChunks = 3;
 // The worker lets commands gather, and leaves a short burst to the thread that is about to wait for it.
 constexpr std::chrono::microseconds kLinger{40};
 
@@ -51,6 +51,7 @@ void Stream::wakeWorker(std::unique_lock<std::mutex>& lock) {
 
 void Stream::runUntil(std::unique_lock<std::mutex>& lock, std::uint64_t ticket) {
   running_ = true;
+  runningThread_ = std::this_thread::get_id();
   while (finished() < std::min(ticket, appended())) {
     if (runner_->needsChunk() && !chunks_.empty()) {
       if (open_ == chunks_.front().get()) open_ = nullptr;
@@ -101,6 +102,9 @@ void Stream::waitFor(std::uint64_t ticket) {
   std::unique_lock lock(mutex_);
   while (finished() < ticket) {
     if (running_) {
+      if (runningThread_ == std::this_thread::get_id()) {
+        throw driver::Error(CL_INVALID_OPERATION, "a callback may not wait for the queue that called it");
+      }
       wanted_ = std::min(wanted_, ticket);
       progressed_.wait(lock);
       continue;

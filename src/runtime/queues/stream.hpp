@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "runtime/queues/chunk.hpp"
@@ -42,7 +43,10 @@ class Stream : public std::enable_shared_from_this<Stream> {
     for (auto* const wait : waits.all()) chunk.waits.push_back(EventReference::retain(wait));
     const auto index = static_cast<std::uint32_t>(describe(chunk));
     const auto ticket = appended_.load(std::memory_order_relaxed) + 1;
-    if (auto* const own = event.own()) own->ticket = ticket;
+    if (auto* const own = event.own()) {
+      own->ticket = ticket;
+      ++chunk.events;
+    }
     chunk.commands.push_back({kind, index, firstWait, waits.count, std::move(event)});
     appended_.store(ticket, std::memory_order_release);
     if (asleep_ && !running_) wakeWorker(lock);
@@ -77,6 +81,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   bool asleep_ = true;
   bool closed_ = false;
   bool running_ = false;  // Some thread has the runner.
+  std::thread::id runningThread_;
   std::unique_ptr<Runner> runner_;
 };
 

@@ -46,6 +46,8 @@ std::pair<cl_int, std::string> describeCause(const Blueprint& blueprint, std::ui
       return {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "did not run, because an event that it waits for failed"};
     case __RP_STUCK:
       return {CL_INVALID_EVENT, "can never start; it waits for a user event that nobody sets"};
+    case __RP_BUFFER_MOVED:
+      return {CL_INVALID_MEM_OBJECT, "cannot go on: the driver has moved a buffer to another device address"};
     default:
       return {CL_OUT_OF_RESOURCES, "takes the work-items that are ready at one time beyond 2^40"};
   }
@@ -55,15 +57,14 @@ std::pair<cl_int, std::string> describeCause(const Blueprint& blueprint, std::ui
 
 void explainFault(const Blueprint& blueprint, const __rp_counters& counters, std::uint32_t root, Outcome& outcome) {
   // Other faults may only be consequences of these two.
-  const auto fault = counters.overflowed  ? counters.overflowed
-                     : counters.exhausted ? counters.exhausted
-                                          : counters.fault;
+  const auto fault = counters.fatal ? counters.fatal : counters.exhausted ? counters.exhausted : counters.fault;
   if (fault == __RP_NO_FAULT) return;
   const auto code = fault & ((1U << __RP_FAULT_BITS) - 1);
   const auto [status, cause] = describeCause(blueprint, code);
   outcome.status = status;
-  outcome.message = fmt::format("kernel '{}' failed: {} {}", blueprint.entries.at(root).entry->name,
-                                describePlace(blueprint, code, fault >> __RP_FAULT_BITS), cause);
+  outcome.message =
+      fmt::format("kernel '{}' failed: {} {}", blueprint.entries.at(root).entry->name,
+                  describePlace(blueprint, code, code == __RP_BUFFER_MOVED ? root : fault >> __RP_FAULT_BITS), cause);
 }
 
 }  // namespace reprise::executor

@@ -272,5 +272,27 @@ TEST(Property, DamagedSourceNeverTripsAPass) {
   EXPECT_GT(lowered, 10);
 }
 
+TEST(EntryForms, BarriersBecomeStretchesUnlessAPrivateAddressCrossesOne) {
+  CompileRequest request = requestFor(readFile(sourcePath("tests/api/entry_forms/kernels.cl")), "CL2.0");
+  request.target.instructionSet = InstructionSet::Portable;
+  const CompileResult result = compiler::compile(request);
+  ASSERT_TRUE(result.success) << result.log;
+  std::vector<std::uint32_t> stretches;
+  for (const Entry& entry : result.module.entries) {
+    if (entry.isKernel) stretches.push_back(entry.stretches);
+  }
+  EXPECT_THAT(stretches, testing::ElementsAre(3, 7, 3, 3, 0, 0, 0));
+}
+
+TEST(EntryForms, OnlyALastAndOnlyEffectIsPutOff) {
+  EXPECT_EQ(factsOf("int i = get_global_id(0); if (i < n) p[i] += table[i];").finalStoreBytes, 4);
+  EXPECT_EQ(factsOf("((global double*)p)[n] = sqrt(2.0 * n);").finalStoreBytes, 8);
+  for (const char* body : {"p[0] = 1; p[1] = 2;", "p[0] = atomic_inc(p + 1);", "p[0] = p[1]++;",
+                           "for (int i = 0; i < n; ++i) p[i] = 0;", "p[0] = *(volatile global int*)p;",
+                           "*(global char*)p = 1;", "if (n) p[0] = 1; else *(global long*)p = 2;"}) {
+    EXPECT_EQ(factsOf(body).finalStoreBytes, 0) << body;
+  }
+}
+
 }  // namespace
 }  // namespace reprise::test

@@ -190,7 +190,8 @@ class Cutter {
         const bool isArray = variable->getType()->isArrayType();
         const std::string type = fmt::format("__rp_kept_{}", variable->getID());
         if (wrapped_.insert(variable).second) {
-          const std::string member = declare(program_, valueType(variable->getType()), isArray ? "all" : type);
+          const std::string member = declare(program_, program_.context().getUnqualifiedArrayType(variable->getType()),
+                                             isArray ? "all" : type);
           wrappers_ +=
               isArray ? fmt::format("typedef struct {{ {}; }} {};\n", member, type) : "typedef " + member + ";\n";
         }

@@ -2,6 +2,7 @@
 // a wave, it takes the one step that the planner left to the host.
 
 #define __RP_NOTE_BUFFER(n) buffers[n] = (ulong)__rp_buffer_##n;
+#define __RP_ADD_ADDRESS(n) +(ulong)__rp_buffer_##n
 
 // `startedAt` is the host's time for the planner, and ~0 for a wave.
 kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute(__RP_EXECUTOR_PARAMETERS,
@@ -29,9 +30,12 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
     s->plan.ticket = s->plan.arrivals = s->plan.joined = s->step.barriers = 0;
     s->plan.groups = get_num_groups(0);
     if (!wave && seat == 0) {
+      const ulong addresses = (ulong)__rp_variable_memory __RP_BUFFERS(__RP_ADD_ADDRESS);
       if (s->step.action == __RP_START) {
         __RP_BUFFERS(__RP_NOTE_BUFFER)
+        s->plan.addresses = addresses;
       }
+      if (addresses != s->plan.addresses) s->counters.fatal = __RP_BUFFER_MOVED;
       s->step.now = max(s->step.now, startedAt);
       s->plan.pauseAt = s->step.now + __RP_SLICE_NANOSECONDS;
     }

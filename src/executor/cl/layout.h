@@ -95,6 +95,7 @@ enum {
   __RP_FAILED_WAIT,  // From here on, a fault's place is an entry and not a site.
   __RP_STUCK,
   __RP_TOO_MANY_ITEMS,
+  __RP_BUFFER_MOVED,
   __RP_FAULT_BITS = 4,
 };
 
@@ -117,7 +118,7 @@ typedef struct {
   uint chained;
   uint cursor;  // The next record of the script.
   uint stopped;
-  uint overflowed;
+  uint fatal;  // A fault that ends the run at once.
   uint stuck;  // The lowest slot that waits for ever.
   float sample;  // Nanoseconds for each work-item of the step.
   uint deepest;
@@ -157,6 +158,7 @@ enum { __RP_SLICING = 1, __RP_PRESSED = 2, __RP_SOLE = 4, __RP_CLOSED = 8, __RP_
 typedef struct {
   ulong remaining;  // Records of the script still to run.
   ulong pauseAt;
+  ulong addresses;    // The sum of the buffers' addresses, which records hold from one driver launch to the next.
   ulong parentItems;  // Run in this round.
   uint phase;         // The next list of this round.
   uint admitted;      // The position up to which new records are settled.

@@ -258,7 +258,7 @@ __RP_FUNCTION void __rp_conclude(const private __rp_machine* m, float nanosecond
 __RP_FUNCTION void __rp_plan_step(const private __rp_machine* m) {
   local __rp_schedule* s = m->schedule;
   if (s->step.action == __RP_START) return __rp_place_alone(m, __RP_PREPARE);
-  if (s->counters.overflowed) return __rp_place_alone(m, __RP_FINISH);
+  if (s->counters.fatal) return __rp_place_alone(m, __RP_FINISH);
   if (s->step.now > s->plan.pauseAt) return __rp_place_alone(m, __RP_PAUSE);
   for (;;) {
     if (s->plan.busy) {

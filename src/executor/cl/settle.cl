@@ -42,7 +42,7 @@ __RP_FUNCTION void __rp_make_ready(const private __rp_machine* m, uint slot, __r
   }
   const ulong amount = units << __RP_SLOT_BITS | 1;
   const ulong top = __RP_ADD_WITH(m, atom_add, top[list], amount);
-  if (top + amount < top) __RP_SET(m, overflowed, entry << __RP_FAULT_BITS | __RP_TOO_MANY_ITEMS);
+  if (top + amount < top) __RP_SET(m, fatal, entry << __RP_FAULT_BITS | __RP_TOO_MANY_ITEMS);
   __rp_list(m, list)[top & __RP_SLOT_MASK] = (top & ~(ulong)__RP_SLOT_MASK) | slot;
 }
 

@@ -7,18 +7,11 @@ namespace {
 
 using runtime::commands::CommandBuffer;
 
-runtime::Queue& compatibleQueue(cl_command_queue handle) {
-  auto& queue = runtime::Queue::of(handle);
-  require((queue.properties() & ~kCommandBufferQueueProperties) == 0, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR,
-          "the queue has a property that command buffers do not support");
-  return queue;
-}
-
 cl_command_buffer_khr CL_API_CALL createCommandBuffer(cl_uint queueCount, const cl_command_queue* queues,
                                                       const cl_properties* properties, cl_int* errorCode) {
   return guard("clCreateCommandBufferKHR", errorCode, [&] {
     require(queueCount == 1 && queues != nullptr, CL_INVALID_VALUE, "a command buffer takes exactly one queue");
-    auto& queue = compatibleQueue(*queues);
+    auto& queue = runtime::Queue::of(*queues);
     warnOfOtherRevision(queue.device());
     const runtime::commands::PropertyList given(
         properties,
@@ -76,8 +69,9 @@ cl_int CL_API_CALL getCommandBufferInfo(cl_command_buffer_khr handle, cl_uint na
 }  // namespace
 
 runtime::Queue& queueFor(const CommandBuffer& commands, const cl_command_queue* substitute) {
-  if (substitute == nullptr) return commands.queue();
-  auto& queue = compatibleQueue(*substitute);
+  auto& queue = substitute == nullptr ? commands.queue() : runtime::Queue::of(*substitute);
+  require((queue.properties() & ~kCommandBufferQueueProperties) == 0, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR,
+          "the queue has a property that command buffers do not support");
   require(queue.device() == commands.target().device, CL_INVALID_DEVICE,
           "the queue is for another device than the command buffer");
   require(queue.context() == commands.target().context, CL_INVALID_CONTEXT,

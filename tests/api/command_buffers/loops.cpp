@@ -245,6 +245,34 @@ TEST(Loop, OfNoCommandsEndsAtOnce) {
   EXPECT_EQ(iterationsOf(commands.runLoop(times(kForever, flag, 4))), 1);
 }
 
+TEST(Loop, TellsANullBufferFromACounterOfZero) {
+  const Buffer words = rig().zeros(1);
+  const Recorder commands, withNull;
+  const cl_loop_counter_reprise number{commands.launch(recordedKernel("reverse", words, Local{4}, cl_ulong{0})), 2};
+  const cl_loop_counter_reprise pointer{withNull.launch(tally(Buffer())), 0};
+  commands.finalise();
+  withNull.finalise();
+  EXPECT_EQ(withNull.tryLoop({0, nullptr, 0, 1, &pointer, 0, nullptr}), CL_INVALID_ARG_VALUE);
+  commands.runLoop({5, nullptr, 0, 1, &number, 0, nullptr});
+  EXPECT_EQ(rig().read(words)[0], 0 + 1 + 2 + 3 + 4);
+}
+
+TEST(Loop, SaysWhyItIsNotFused) {
+  if (const auto child = rerunWith({"REPRISE_LOG=info"})) {
+    EXPECT_THAT(child->err, testing::HasSubstr("of tally runs unfused: only the driver can do one of its copies"));
+    return;
+  }
+  const Buffer state = rig().zeros(2), lowByte = rig().zeros(1);
+  const Recorder commands;
+  commands.launch(tally(state, 300));
+  check(commands.tryTo(khr().clCommandCopyBufferKHR, state, lowByte, 0, 0, 1));
+  commands.finalise();
+  const Event loop = commands.runLoop(times(1000, state));
+  EXPECT_EQ(iterationsOf(loop), 300);
+  EXPECT_EQ(fusedIterationsOf(loop), 0);
+  EXPECT_EQ(rig().read(lowByte)[0], 300 % 256);
+}
+
 TEST(Loop, RefusesMisuse) {
   const Context context = otherContext();
   const Buffer state = rig().zeros(2), spare = rig().zeros(2), larger = rig().zeros(3);

@@ -39,6 +39,7 @@ Loop::Loop(Routines routines) : routines_(std::move(routines)) {
   for (const auto& routine : routines_) names.push_back(routine->name());
   std::ranges::sort(names);
   name_ = join(names, ", ");
+  observe::noteFusedLoop(name_, 0);
 }
 
 Loop::Choice Loop::chooseLocked(const Record& record) const {

@@ -1,4 +1,4 @@
-// Works round two faults of the generic pointers in drivers that compile to PTX.
+// Works round faults of the generic pointers in drivers that compile to PTX.
 #include <fmt/format.h>
 
 #include "compiler/frontend/spelling.hpp"
@@ -16,10 +16,18 @@ bool __rp_same_address(const volatile void* any, const volatile local void* name
 }
 )";
 
-// These return void*, whatever they are given.
-bool losesType(const Program& program, const clang::CallExpr* call) {
+constexpr const char* kSpaceQuerySource =
+#include "embedded/space_query.cl.inc"
+    ;
+
+// The driver's own return void*, and answer wrongly once they are inlined. Empty for any other call.
+Instances::Macros queryMacros(const Program& program, const clang::CallExpr* call) {
   const llvm::StringRef name = program.builtinName(call);
-  return name == "to_global" || name == "to_local" || name == "to_private";
+  if (name == "to_global") return {{"SPACE", "global"}, {"PTX_SPACE", R"("global")"}};
+  if (name == "to_local") return {{"SPACE", "local"}, {"PTX_SPACE", R"("shared")"}};
+  if (name == "to_private") return {{"SPACE", "private"}, {"PTX_SPACE", R"("local")"}};
+  if (name == "get_fence") return {{"FENCE", ""}};
+  return {};
 }
 
 // Null unless it compares a generic pointer with a local one.
@@ -43,15 +51,18 @@ bool needsGenericRepairs(const Program& program, const Lowering& lowering) {
       lowering.target.instructionSet != InstructionSet::Ptx)
     return false;
   return llvm::any_of(program.all<clang::Stmt>(), localOperand) ||
-         llvm::any_of(program.all<clang::CallExpr>(), [&](const auto* call) { return losesType(program, call); });
+         llvm::any_of(program.all<clang::CallExpr>(),
+                      [&](const auto* call) { return !queryMacros(program, call).empty(); });
 }
 
 void repairGenericPointers(Program& program, Lowering& lowering) {
   if (!needsGenericRepairs(program, lowering)) return;
   SourceText& source = program.source();
   source.insert(0, kSameAddress);
+  Instances queries(program, lowering, {"space_query.cl", kSpaceQuerySource});
   for (const auto* statement : program.all<clang::Stmt>()) {
-    if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement); call && losesType(program, call)) {
+    if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement); call && !queryMacros(program, call).empty()) {
+      redirectCall(program, call, queries.add(call, queryMacros(program, call)), "");
       source.wrap(source.span(call), "((" + declare(program, valueType(call->getType())) + ")", ")");
     } else if (const clang::Expr* named = localOperand(statement)) {
       const auto* comparison = llvm::cast<clang::BinaryOperator>(statement);
@@ -60,6 +71,7 @@ void repairGenericPointers(Program& program, Lowering& lowering) {
                                                           source.text(named), comparison->getOpcodeStr().str()));
     }
   }
+  queries.insert();
 }
 
 }  // namespace reprise::compiler

@@ -93,6 +93,7 @@ ulong NAME(global uint* ring, uint count) {
 void NAME(global uint* ring, ulong reservation) {
   BARRIER;
   if (LEADS) __rp_pipe_commit(SIDE, ring, reservation);
+  BARRIER;  // Without it, one CPU driver miscompiles a commit that stands under a condition.
 }
 
 #elif defined(NUM_PACKETS)

@@ -18,8 +18,10 @@ kernel void consume(read_only pipe packet from, global int* out) {
 kernel void produceRuns(write_only pipe packet to) {
   const reserve_id_t run = work_group_reserve_write_pipe(to, get_local_size(0));
   const packet next = {'p', get_global_id(0)};
-  if (is_valid_reserve_id(run)) write_pipe(to, run, get_local_size(0) - 1 - get_local_id(0), &next);
-  if (is_valid_reserve_id(run)) work_group_commit_write_pipe(to, run);
+  if (is_valid_reserve_id(run)) {
+    write_pipe(to, run, get_local_size(0) - 1 - get_local_id(0), &next);
+    work_group_commit_write_pipe(to, run);
+  }
 }
 
 kernel void consumeRun(read_only pipe packet from, uint count, global int* out) {

@@ -8,8 +8,8 @@
 
 #define __RP_IN_CHAIN (__RP_IN_LINE | __RP_FOLLOWS)
 
-__RP_FUNCTION void __rp_run_in_teams(private __rp_context* c, uint members,
-                                     const global __rp_record* record, __rp_head head) {
+__RP_FUNCTION void __rp_run_in_teams(private __rp_context* c, uint members, const global __rp_record* record,
+                                     __rp_head head) {
   const uint size = __rp_group_size(head);
   uint lane;
   const __rp_share share = __rp_share_groups(c, members, size, __rp_local_bytes(head), &lane);
@@ -24,8 +24,8 @@ __RP_FUNCTION void __rp_run_in_teams(private __rp_context* c, uint members,
 }
 
 // Returns true if the record is an edge that ends its loop.
-__RP_FUNCTION bool __rp_run_link(private __rp_context* c, uint members, global __rp_record* record,
-                                 __rp_head head, bool timed) {
+__RP_FUNCTION bool __rp_run_link(private __rp_context* c, uint members, global __rp_record* record, __rp_head head,
+                                 bool timed) {
   const private __rp_machine* m = &c->machine;
   const uint entry = __rp_entry_of(head.kind);
   const bool inTeams = __RP_POOL_BYTES && (__rp_traits[entry] & __RP_COOPERATIVE);

@@ -4,8 +4,8 @@
 typedef struct {
   uint self;
   uint scope;
-  uint untold;  // Children that the scope has not counted yet.
-  uint flags;  // The step's.
+  uint untold;     // Children that the scope has not counted yet.
+  uint flags;      // The step's.
   uint next, end;  // Claimed positions.
   uint claimed;
   uint ringEnd, fresh;
@@ -14,7 +14,7 @@ typedef struct {
   bool siblings;    // It has made a child in a record of its own.
   bool respawn;     // A child has taken over the record, and this is its head.
   __rp_head heir;
-  uint failures;    // In a row.
+  uint failures;  // In a row.
 } __rp_producer;
 
 typedef struct {

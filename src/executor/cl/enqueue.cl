@@ -63,7 +63,8 @@ __RP_FUNCTION void __rp_launch_begin(private __rp_context* c, private __rp_launc
 
   const bool marker = entry == __RP_MARKER, badRange = !marker && !__rp_is_valid_range(&range);
   const bool badList = (hasWaitList != (waitCount != 0)) | (marker & !hasWaitList);
-  if (__RP_RARELY(!queue | badRange | badList | (localBytes > __RP_LOCAL_BYTES) | ((p->next == p->end) & !l->inPlace))) {
+  if (__RP_RARELY(!queue | badRange | badList | (localBytes > __RP_LOCAL_BYTES) |
+                  ((p->next == p->end) & !l->inPlace))) {
     if (!queue) {
       __rp_refuse(c, l, __RP_INVALID_QUEUE, __RP_NO_QUEUE);
     } else if (badRange) {

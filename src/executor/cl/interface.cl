@@ -42,7 +42,7 @@ typedef struct {
 // constant after inlining; __RP_MARKER stands for enqueue_marker. `localBytes` is the entry's staticLocalBytes plus its
 // local arguments, or __RP_EMPTY_LOCAL if the size of one of them is 0.
 //   __rp_launch launch;
-//   __rp_launch_begin(__rp, &launch, entry, site, queue, flags, range, localBytes, waitCount, waitList != 0, event != 0);
+//   __rp_launch_begin(__rp, &launch, entry, site, queue, flags, range, localBytes, waitCount, !!waitList, !!event);
 //   uint i = waitCount && __rp_launch_ok(&launch) && __rp_launch_follows(__rp, &launch, waitList[0]);
 //   for (; i < waitCount && __rp_launch_ok(&launch); ++i) __rp_launch_after(__rp, &launch, waitList[i]);
 //   if (__rp_launch_ok(&launch)) *(global Parguments_N*)__rp_launch_arguments(__rp, &launch) = arguments;
@@ -51,9 +51,9 @@ typedef struct {
 #define __RP_MARKER 0xffffU
 #define __RP_EMPTY_LOCAL (~0UL)
 
-// For an entry N with `stretches`, the module also defines what the work-items of a group have in common, and a function
-// that takes one of them from a barrier (0 for the start) to the next, whose number it returns (0 for the end). `frames`
-// has frameBytes for each of `items`.
+// For an entry N with `stretches`, the module also defines what the work-items of a group have in common, and a
+// function that takes one of them from a barrier (0 for the start) to the next, whose number it returns (0 for the
+// end). `frames` has frameBytes for each of `items`.
 //   typedef struct { ... } Pcommon_N;
 //   uint Pstretch_N(__rp, private const Parguments_N*, uint start, private Pcommon_N*, local uchar* frames,
 //                   size_t item, size_t items);

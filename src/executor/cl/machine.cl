@@ -49,11 +49,11 @@ typedef struct {
 #define __RP_ADD(m, field, amount) __RP_ADD_WITH(m, atomic_add, field, amount)
 
 // Some drivers assign a large struct byte by byte. These are all aligned to 16 bytes.
-#define __RP_COPY(toSpace, to, fromSpace, from)                                                        \
-  do {                                                                                                 \
-    uint4 __rp_words[sizeof(to) / 16];                                                                 \
+#define __RP_COPY(toSpace, to, fromSpace, from)                                                                       \
+  do {                                                                                                                \
+    uint4 __rp_words[sizeof(to) / 16];                                                                                \
     _Pragma("unroll") for (uint i = 0; i < sizeof(to) / 16; ++i) __rp_words[i] = ((fromSpace __rp_chunk*)&(from))[i]; \
-    _Pragma("unroll") for (uint i = 0; i < sizeof(to) / 16; ++i) ((toSpace __rp_chunk*)&(to))[i] = __rp_words[i];     \
+    _Pragma("unroll") for (uint i = 0; i < sizeof(to) / 16; ++i) ((toSpace __rp_chunk*)&(to))[i] = __rp_words[i];      \
   } while (0)
 typedef uint4 __attribute__((may_alias)) __rp_chunk;
 
@@ -102,8 +102,8 @@ __RP_FUNCTION uint __rp_slot_at(const private __rp_machine* m, uint position, ui
 }
 
 // Marks in the log of ended records.
-#define __RP_FOLLOWED (1U << 31)   // Its successor has already run.
-#define __RP_RELEASED (1U << 30)   // A complete event that has lost its last reference.
+#define __RP_FOLLOWED (1U << 31)  // Its successor has already run.
+#define __RP_RELEASED (1U << 30)  // A complete event that has lost its last reference.
 
 // An event's status.
 #define __RP_FAILED 1U

@@ -78,8 +78,7 @@ __RP_FUNCTION void __rp_run_groups(private __rp_context* c, bool parents) {
   const private __rp_machine* m = &c->machine;
   const uint pass = __RP_STEP(m, key);
   uint lane;
-  __rp_share share =
-      __rp_share_groups(c, __RP_STEP(m, members), __rp_key_size(pass), __RP_STEP(m, localBytes), &lane);
+  __rp_share share = __rp_share_groups(c, __RP_STEP(m, members), __rp_key_size(pass), __RP_STEP(m, localBytes), &lane);
   share.end = __rp_window_units(m);
   for (uint unit = share.first; unit < share.end; unit += share.stride) {
     const uint key = __rp_seat_window_group(c, unit);

@@ -90,7 +90,8 @@ __RP_FUNCTION __rp_share __rp_share_items(const private __rp_machine* m, uint me
 #if __RP_SERIAL
   const __rp_share share = {(ulong)items * m->rank / members, (ulong)items * (m->rank + 1) / members, 1};
 #else
-  const uint width = items >= members * __RP_LANES ? __RP_LANES : __rp_divide_up(items, members * __RP_WARP) * __RP_WARP;
+  const uint width =
+      items >= members * __RP_LANES ? __RP_LANES : __rp_divide_up(items, members * __RP_WARP) * __RP_WARP;
   const __rp_share share = {m->lane < width ? m->rank * width + m->lane : items, items, members * width};
 #endif
   return share;
@@ -98,8 +99,8 @@ __RP_FUNCTION __rp_share __rp_share_items(const private __rp_machine* m, uint me
 
 // Divides the executor's group into teams, gives the context its team's local memory, and shares out work-groups.
 // The share's end is left to the caller. Returns the work-item's lane in its team through `lane`.
-__RP_FUNCTION __rp_share __rp_share_groups(private __rp_context* c, uint members, uint size,
-                                           uint localBytes, private uint* lane) {
+__RP_FUNCTION __rp_share __rp_share_groups(private __rp_context* c, uint members, uint size, uint localBytes,
+                                           private uint* lane) {
   const private __rp_machine* m = &c->machine;
   uint teams = 1;
   c->team = 0;
@@ -115,7 +116,8 @@ __RP_FUNCTION __rp_share __rp_share_groups(private __rp_context* c, uint members
   c->teamSize = size;
 #endif
   c->localMemory = m->pool + c->team * localBytes;
-  const __rp_share share = {c->team < teams && *lane < size ? c->team * members + m->rank : UINT_MAX, 0, teams * members};
+  const __rp_share share = {c->team < teams && *lane < size ? c->team * members + m->rank : UINT_MAX, 0,
+                            teams * members};
   return share;
 }
 

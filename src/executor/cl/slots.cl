@@ -38,7 +38,7 @@ __RP_FUNCTION void __rp_tell_scope(private __rp_context* c) {
   p->untold = 0;
 }
 
-// Returns false if the budget has run out. A producer that is the only running work-item may first run what it has made.
+// Returns false if the budget has run out. The only running work-item may first wait for what it has made to run.
 __RP_FUNCTION bool __rp_refill(private __rp_context* c, uint site, bool mayDrain) {
   private __rp_producer* p = &c->producer;
   if (p->flags & __RP_CLOSED) return false;

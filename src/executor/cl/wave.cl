@@ -2,9 +2,10 @@
 
 // The user's buffers are unused, but must be bound for their addresses to hold.
 #define __RP_DECLARE_BUFFER(n) , global uchar* __rp_buffer_##n
-#define __RP_EXECUTOR_PARAMETERS                                                                              \
-  global __rp_control *__rp_shared, global uchar *__rp_arena, global uchar *__rp_variable_memory,             \
-      global __rp_trace_row *__rp_trace, __rp_queue __rp_default_queue, uint __rp_capacity __RP_BUFFERS(__RP_DECLARE_BUFFER)
+#define __RP_EXECUTOR_PARAMETERS                                                                  \
+  global __rp_control *__rp_shared, global uchar *__rp_arena, global uchar *__rp_variable_memory, \
+      global __rp_trace_row *__rp_trace, __rp_queue __rp_default_queue,                           \
+      uint __rp_capacity __RP_BUFFERS(__RP_DECLARE_BUFFER)
 #define __RP_MACHINE {__rp_shared, __rp_arena, __rp_variable_memory, __rp_trace, __rp_default_queue, __rp_capacity}
 
 __RP_FUNCTION void __rp_begin_wave(private __rp_context* c, __rp_machine machine) {

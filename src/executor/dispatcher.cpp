@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace reprise::executor {
 namespace {
@@ -62,9 +63,11 @@ cl_kernel Dispatcher::bind(std::size_t index) {
   return kernel;
 }
 
-void Dispatcher::enqueue(cl_kernel kernel, std::size_t groups, std::size_t size) {
-  const std::size_t items = groups * size;
-  const auto status = api().clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &items, &size, 0, nullptr, nullptr);
+void Dispatcher::enqueue(cl_kernel kernel, std::size_t groups, std::size_t size, std::size_t rows, std::size_t layers) {
+  const std::array<std::size_t, 3> items{groups * size, rows, layers};
+  const std::array<std::size_t, 3> group{size, 1, 1};
+  const auto status = api().clEnqueueNDRangeKernel(queue_, kernel, rows * layers == 1 ? 1 : 3, nullptr, items.data(),
+                                                   group.data(), 0, nullptr, nullptr);
   if (status != CL_SUCCESS) {
     throw driver::Error(
         status, fmt::format("the driver refused {} work-groups of {} work-items with error {}", groups, size, status));
@@ -91,7 +94,7 @@ void Dispatcher::wave(const device::__rp_step& step) {
     const auto& value = batch_.opaques.at(slot).value;
     check(api().clSetKernelArg(kernel, index++, value.size(), value.data()), "clSetKernelArg");
   }
-  enqueue(kernel, step.members, (step.key & ~device::__RP_ISOLATED_KEY) >> 16);
+  enqueue(kernel, step.members, (step.key & ~device::__RP_ISOLATED_KEY) >> 16, step.rows, step.layers);
 }
 
 }  // namespace reprise::executor

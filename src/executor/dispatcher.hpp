@@ -30,7 +30,7 @@ class Dispatcher {
  private:
   cl_kernel bind(std::size_t index);
   void execute(std::uint64_t startedAt, std::size_t groups);
-  void enqueue(cl_kernel kernel, std::size_t groups, std::size_t size);
+  void enqueue(cl_kernel kernel, std::size_t groups, std::size_t size, std::size_t rows = 1, std::size_t layers = 1);
 
   const Executable& executable_;
   const Blueprint& blueprint_;

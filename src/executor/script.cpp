@@ -140,6 +140,7 @@ void Script::write(const Blueprint& blueprint, const Batch& batch) {
   auto& start = schedule();
   start.counters.leastKey[0] = start.counters.leastKey[1] = start.counters.nextKey = start.counters.stuck = ~0U;
   start.counters.cursor = records_.empty() ? 0 : records_.front();
+  start.step.flags = loop.counters.empty() ? 0 : __RP_COUNTS_ITERATIONS;
   start.step.entry = blueprint.nothingEntry();
   start.plan.remaining = iterations_ * period_ + loop.moreLaunches;
   start.plan.fertility = kFirstFertility;

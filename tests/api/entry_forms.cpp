@@ -34,6 +34,7 @@ TEST(EntryForms, MatchTheDriverInOneDimension) {
 
 TEST(EntryForms, MatchTheDriverInTwoDimensions) {
   for (const cl_uint which : {0, 2, 5}) expectSameAsChild(which, {{15, 12, 5, 4}});
+  expectSameAsChild(5, {{520, 12, 5, 4}});
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 // The grid hands a chain back to one group after this many small launches in a row.
 #define __RP_SMALL_STREAK 8
 
-#define __RP_TIMED_LAUNCHES 64
+#define __RP_TIMED_LAUNCHES min(4 * __RP_ENTRY_COUNT, 64U)
 
 #define __RP_IN_CHAIN (__RP_IN_LINE | __RP_FOLLOWS)
 
@@ -13,13 +13,15 @@ __RP_FUNCTION void __rp_run_in_teams(private __rp_context* c, uint members, cons
   const uint size = __rp_group_size(head);
   uint lane;
   const __rp_share share = __rp_share_groups(c, members, size, __rp_local_bytes(head), &lane);
-  for (uint group = share.first; (ulong)group * size < head.items; group += share.stride) {
-    // The group before this one had the same local memory.
-    if (group != share.first) __rp_meet_team(c);
-    __rp_enter(c, record, head);
-    __rp_seat_group(c, group);
+  __rp_enter(c, record, head);
+  // Every lane goes in once, for the gate.
+  for (uint group = share.first;; group += share.stride) {
+    const bool runs = (ulong)group * size < head.items;
+    __rp_seat_group(c, runs ? group : 0);
     __rp_seat_lane(c, lane);
-    __rp_run_leaf_group(c, __rp_entry_of(head.kind), record);
+    __rp_run_leaf_group(c, __rp_entry_of(head.kind), record, runs);
+    if (((ulong)group + share.stride) * size >= head.items) break;
+    __rp_meet_team(c);
   }
 }
 
@@ -29,8 +31,9 @@ __RP_FUNCTION bool __rp_run_link(private __rp_context* c, uint members, global _
   const private __rp_machine* m = &c->machine;
   const uint entry = __rp_entry_of(head.kind);
   const bool inTeams = __RP_POOL_BYTES && (__rp_traits[entry] & __RP_COOPERATIVE);
-  if (timed || inTeams || entry >= __RP_NOTHING) __rp_pass_gate(c);
-  if (entry >= __RP_NOTHING) return entry == __RP_EDGE && __rp_run_edge(m, record);
+  if (entry == __RP_EDGE) return __rp_run_edge(c, record);
+  if (timed || entry == __RP_NOTHING) __rp_pass_gate(c);
+  if (entry == __RP_NOTHING) return false;
   const ulong began = timed ? __rp_ticks() : 0;
   if (inTeams) {
     __rp_run_in_teams(c, members, record, head);
@@ -90,8 +93,7 @@ __RP_FUNCTION void __rp_run_chain(__rp_machine m, local uint* limits, bool wide)
       smallStreak = __rp_within(w.head, limit[0]) ? smallStreak + 1 : 0;
       if (smallStreak > __RP_SMALL_STREAK) break;
       __rp_reach_gate(&c, members);
-      // An edge writes arguments.
-      if (entry == __RP_EDGE) __rp_pass_gate(&c);
+      if (entry == __RP_EDGE && (__RP_STEP(&m, flags) & __RP_COUNTS_ITERATIONS)) __rp_pass_gate(&c);
     }
   }
   // Never true, but the driver cannot know, and so keeps the loads that warm the cache.

@@ -32,8 +32,11 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_stretch)(private __rp_context* c, cons
     next = __RP_OF_ENTRY(__rp_run_stretch)(c, &arguments, n, &common); \
     break;
 
-__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const global __rp_record* record) {
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const global __rp_record* record,
+                                                 bool runs) {
   const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
+  __rp_pass_gate(c);
+  if (!runs) return;
   __RP_OF_MODULE(common) common = {0};
   uint next = 0;
   do {
@@ -41,8 +44,11 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const 
   } while (next);
 }
 #elif __RP_ENTRY_IN_TEAMS
-__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const global __rp_record* record) {
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const global __rp_record* record,
+                                                 bool runs) {
   const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
+  __rp_pass_gate(c);
+  if (!runs) return;
   __RP_CALL(c, &arguments);
 }
 #endif
@@ -174,25 +180,26 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
 }
 
 #if !__RP_SERIAL
-// For a window with one launch, so large that the entry should have the registers and the scheduler to itself.
+// For a window with one launch, so large that the entry should have the registers and the scheduler to itself. The
+// planner has done what every work-item would otherwise repeat.
 kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* pool) {
   const __rp_machine machine = __RP_MACHINE;
-  const uint unit = get_global_id(0);
+  if (get_global_id(0) >= __RP_STEP(&machine, columns)) return;
+  const bool timed = (__RP_TRAITS & __RP_LOOPS) && !(get_global_id(0) | get_global_id(1) | get_global_id(2));
   const ulong began = __rp_ticks();
-  const __rp_share endings = {unit, __rp_window_endings(&machine), 1};
-  __rp_log_window(&machine, endings);
-  if (unit >= __rp_window_units(&machine)) return;
-  const __rp_piece piece = __rp_piece_in(&machine, __RP_STEP(&machine, first));
-  const global __rp_record* record = __rp_slot(&machine, piece.slot);
+  const global __rp_record* record = __rp_slot(&machine, __RP_STEP(&machine, slot));
   const __rp_head head = __rp_head_of(record);
+  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
   __rp_context c;
   __rp_begin_wave(&c, machine);
   __rp_enter(&c, record, head);
-  __rp_produce_for(&c, piece.slot, record, head.kind);
-  const __rp_share share = {unit, unit + 1, 1};
-  __RP_OF_ENTRY(__rp_run_items)(&c, record, __rp_count_items(record, head) - piece.later, share);
+  __rp_produce_for(&c, __RP_STEP(&machine, slot), record, head.kind);
+  __rp_seat_along(&c, 0, __RP_STEP(&machine, firstColumn) + get_global_id(0));
+  __rp_seat_along(&c, 1, get_global_id(1));
+  __rp_seat_along(&c, 2, get_global_id(2));
+  __RP_CALL(&c, &arguments);
   __rp_end_producing(&c);
-  if (unit == 0) *__RP_FAR(&machine, sample) = __rp_cost_since(began, 0);
+  if (timed) *__RP_FAR(&machine, sample) = __rp_cost_since(began, 0);
 }
 #endif
 

@@ -150,9 +150,19 @@ typedef struct {
   uint flags;
   uint barriers;  // Arrivals at the grid barrier so far.
   uint heldSide;
+  uint slot;  // This and the rest: the part of one launch that a wave of work-items covers.
+  uint firstColumn, columns, rows, layers;
 } __attribute__((aligned(16))) __rp_step;
 
-enum { __RP_SLICING = 1, __RP_PRESSED = 2, __RP_SOLE = 4, __RP_CLOSED = 8, __RP_GAVE_UP = 16, __RP_DELEGATED = 32 };
+enum {
+  __RP_SLICING = 1,
+  __RP_PRESSED = 2,
+  __RP_SOLE = 4,
+  __RP_CLOSED = 8,
+  __RP_GAVE_UP = 16,
+  __RP_DELEGATED = 32,
+  __RP_COUNTS_ITERATIONS = 64,  // The loop's edge writes arguments, so none may be read early after it.
+};
 
 // The planner's memory.
 typedef struct {

@@ -39,6 +39,31 @@ __RP_FUNCTION uint __rp_cell_entry(const private __rp_machine* m, uint list, uin
   return __rp_entry_of(__rp_slot(m, __rp_cell_slot(__rp_list(m, list)[cell]))->head.kind);
 }
 
+// Gives a window of one launch to the entry's own kernel, if the driver's range can have the launch's shape.
+__RP_FUNCTION void __rp_plan_own_wave(const private __rp_machine* m) {
+  local __rp_step* step = &m->schedule->step;
+  const __rp_piece piece = __rp_piece_in(m, step->first);
+  const global __rp_record* record = __rp_slot(m, piece.slot);
+  const __rp_head head = __rp_head_of(record);
+  const __rp_extent extent = __rp_extent_of(record, head);
+  const ulong items = __rp_count_items(record, head);
+  const bool oneRow = items == extent.items[0], whole = items == __rp_window_units(m);
+  if (!oneRow && (!whole || extent.items[0] < __RP_USUAL_GROUP || (extent.items[1] | extent.items[2]) > 0xffff)) return;
+  step->place = __RP_OWN_WAVE;
+  step->slot = piece.slot;
+  step->firstColumn = items - piece.later;
+  step->columns = oneRow ? __rp_window_units(m) : extent.items[0];
+  step->rows = extent.items[1];
+  step->layers = extent.items[2];
+  step->key = __rp_key(step->entry, __RP_USUAL_GROUP);
+  step->members = __rp_divide_up(step->columns, __RP_USUAL_GROUP);
+  step->localBytes = 0;
+  __rp_machine planner = *m;
+  planner.alone = true;
+  const __rp_share endings = {0, __rp_window_endings(m), 1};
+  __rp_log_window(&planner, endings);
+}
+
 __RP_FUNCTION void __rp_plan_items(const private __rp_machine* m) {
   local __rp_step* step = &m->schedule->step;
   const uint items = __rp_window_units(m), launches = step->last - step->first;
@@ -54,10 +79,7 @@ __RP_FUNCTION void __rp_plan_items(const private __rp_machine* m) {
   __rp_place_widely(m, __rp_divide_up(items, __RP_WARP));
   if (!__RP_SERIAL && launches == 1 && step->entry != __RP_NOTHING && !(step->flags & __RP_DELEGATED) &&
       items > __rp_limit_grid(step->members, cost)) {
-    step->place = __RP_OWN_WAVE;
-    step->key = __rp_key(step->entry, __RP_USUAL_GROUP);
-    step->members = __rp_divide_up(items, __RP_USUAL_GROUP);
-    step->localBytes = 0;
+    __rp_plan_own_wave(m);
   }
 }
 
@@ -78,6 +100,7 @@ __RP_FUNCTION void __rp_plan_pass(const private __rp_machine* m, uint key) {
   }
   step->place = __RP_OWN_WAVE;
   step->members = groups;
+  step->rows = step->layers = 1;
 }
 
 // Parents get only as many work-items as the free slots can answer. The newest go first, which keeps a tree's

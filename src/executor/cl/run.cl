@@ -9,7 +9,7 @@
     return __rp_run_items_##n(c, record, base, share);
 #define __RP_GROUP_CASE(n) \
   case n:                  \
-    return __rp_run_group_##n(c, record);
+    return __rp_run_group_##n(c, record, runs);
 
 __RP_FUNCTION uint __rp_run_leaf_items(private __rp_context* c, uint entry, const global __rp_record* record,
                                        ulong base, __rp_share share) {
@@ -23,11 +23,13 @@ __RP_FUNCTION uint __rp_run_parent_items(private __rp_context* c, uint entry, co
   return share.first + share.stride;
 }
 
-__RP_FUNCTION void __rp_run_leaf_group(private __rp_context* c, uint entry, const global __rp_record* record) {
+__RP_FUNCTION void __rp_run_leaf_group(private __rp_context* c, uint entry, const global __rp_record* record,
+                                       bool runs) {
   switch (entry) { __RP_LEAF_GROUP_ENTRIES(__RP_GROUP_CASE) }
 }
 
-__RP_FUNCTION void __rp_run_parent_group(private __rp_context* c, uint entry, const global __rp_record* record) {
+__RP_FUNCTION void __rp_run_parent_group(private __rp_context* c, uint entry, const global __rp_record* record,
+                                         bool runs) {
   switch (entry) { __RP_PARENT_GROUP_ENTRIES(__RP_GROUP_CASE) }
 }
 
@@ -89,9 +91,9 @@ __RP_FUNCTION void __rp_run_groups(private __rp_context* c, bool parents) {
     __rp_seat_lane(c, lane);
     const global __rp_record* record = __rp_slot(m, c->producer.self);
     if (parents) {
-      __rp_run_parent_group(c, __rp_entry_of(key), record);
+      __rp_run_parent_group(c, __rp_entry_of(key), record, true);
     } else {
-      __rp_run_leaf_group(c, __rp_entry_of(key), record);
+      __rp_run_leaf_group(c, __rp_entry_of(key), record, true);
     }
     // The next group has the same local memory.
     if (unit + share.stride < share.end) __rp_meet_team(c);

@@ -28,9 +28,12 @@ __RP_FUNCTION void __rp_prepare(const private __rp_machine* m, const local ulong
 }
 
 // The back edge of a loop: numbers the next iteration, and says whether the flag ends the loop.
-__RP_FUNCTION bool __rp_run_edge(const private __rp_machine* m, global __rp_record* record) {
+__RP_FUNCTION bool __rp_run_edge(private __rp_context* c, global __rp_record* record) {
+  const private __rp_machine* m = &c->machine;
   global __rp_edge* edge = (global __rp_edge*)(record + 1);
-  if (m->lane == 0 && m->rank == 0 && edge->counters) {
+  const ulong flag = edge->flagBuffer ? edge->flagBuffer + edge->flagOffset : 0;
+  __rp_pass_gate(c);
+  if (m->lane == 0 && m->rank == 0 && (__RP_STEP(m, flags) & __RP_COUNTS_ITERATIONS)) {
     const ulong iteration = edge->iteration;
     edge->iteration = iteration + edge->increment;
     const global uint* counter = (const global uint*)(edge + 1);
@@ -40,7 +43,7 @@ __RP_FUNCTION bool __rp_run_edge(const private __rp_machine* m, global __rp_reco
       if (counter[i] & 1) field[1] = iteration >> 32;
     }
   }
-  return edge->flagBuffer && *(const global uint*)(edge->flagBuffer + edge->flagOffset) != 0;
+  return flag && *(const global uint*)flag != 0;
 }
 
 // A launch that cannot run in line becomes the root of the arena.

@@ -18,6 +18,11 @@ using Dispatch = cl_icd_dispatch;
 
 constexpr std::size_t kNeverBlocks = 0;
 
+template <auto One, auto Other>
+constexpr bool kIsSame = false;
+template <auto One>
+constexpr bool kIsSame<One, One> = true;
+
 // A command's parameters start with the queue, and end in the wait list, the event and, for a map, the error code.
 // `BlockingAt` is the place of its cl_bool blocking.
 template <auto Entry, std::size_t BlockingAt = kNeverBlocks, Queue::Manner Otherwise = Queue::Manner::NonBlocking,
@@ -26,6 +31,10 @@ struct Passed;
 
 template <auto Entry, std::size_t BlockingAt, Queue::Manner Otherwise, class Result, class... Parameters>
 struct Passed<Entry, BlockingAt, Otherwise, Result (CL_API_CALL* Dispatch::*)(Parameters...)> {
+  static constexpr bool kIsWrite =
+      kIsSame<Entry, &Dispatch::clEnqueueWriteBuffer> || kIsSame<Entry, &Dispatch::clEnqueueWriteBufferRect> ||
+      kIsSame<Entry, &Dispatch::clEnqueueWriteImage> || kIsSame<Entry, &Dispatch::clEnqueueSVMMemcpy>;
+  static constexpr auto kBlocking = kIsWrite ? Queue::Manner::BlockingWrite : Queue::Manner::Blocking;
   static constexpr bool kIsMap = std::is_pointer_v<Result>;
   static constexpr std::size_t kEventAt = sizeof...(Parameters) - (kIsMap ? 2 : 1);
 
@@ -53,8 +62,7 @@ struct Passed<Entry, BlockingAt, Otherwise, Result (CL_API_CALL* Dispatch::*)(Pa
     };
     // A map that is declined has no address to give.
     auto* const event = kIsMap ? nullptr : std::get<kEventAt>(arguments);
-    return Queue::of(std::get<0>(arguments))
-        .pass(blocks ? Queue::Manner::Blocking : Otherwise, {count, waits}, event, call);
+    return Queue::of(std::get<0>(arguments)).pass(blocks ? kBlocking : Otherwise, {count, waits}, event, call);
   }
 
   static void* map(std::tuple<Parameters...> arguments) {

@@ -114,14 +114,26 @@ TEST(Parents, HoldUpTheDriversCommandsAndOtherQueues) {
   const Event parent = launchParent(rig().queue, hits, {gate});
   check(clEnqueueCopyBuffer(other, hits, copy, 0, 0, kItems * sizeof(cl_uint), 1, parent.address(), nullptr));
   check(clFlush(other));
-  auto* const mapped = static_cast<cl_uint*>(clEnqueueMapBuffer(rig().queue, hits, CL_FALSE, CL_MAP_READ, 0,
-                                                                kItems * sizeof(cl_uint), 0, nullptr, nullptr, nullptr));
+  auto* const mapped = static_cast<cl_uint*>(clEnqueueMapBuffer(
+      rig().queue, hits, CL_FALSE, CL_MAP_READ, 0, kItems * sizeof(cl_uint), 0, nullptr, nullptr, nullptr));
   check(clSetUserEventStatus(gate, CL_COMPLETE));
   check(clFinish(other));
   check(clFinish(rig().queue));
   EXPECT_EQ(Words(mapped, mapped + kItems), Words(kItems, 1));
   check(clEnqueueUnmapMemObject(rig().queue, hits, mapped, 0, nullptr, nullptr));
   EXPECT_EQ(rig().read(copy), Words(kItems, 1));
+}
+
+// A blocking write promises only that the host's memory is free again.
+TEST(Parents, FollowABlockingWrite) {
+  const Buffer hits = rig().zeros(kItems);
+  for (cl_uint round = 0; round < 300; ++round) {
+    const Words start(kItems, round);
+    check(clEnqueueWriteBuffer(rig().queue, hits, CL_TRUE, 0, kItems * sizeof(cl_uint), start.data(), 0, nullptr,
+                               nullptr));
+    launchParent(rig().queue, hits);
+    ASSERT_EQ(rig().read(hits), Words(kItems, round + 1));
+  }
 }
 
 TEST(Parents, DoNotRunAfterAFailedUserEvent) {

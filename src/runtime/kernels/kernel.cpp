@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
@@ -36,6 +37,26 @@ driver::Kernel createInDriver(const KernelOrigin& origin, const std::string& nam
 }
 
 }  // namespace
+
+struct Kernel::SharedSpare {
+  static std::shared_ptr<SharedSpare> of(const KernelOrigin* origin, const std::string& name) {
+    struct Known {
+      std::mutex mutex;
+      std::map<std::pair<const KernelOrigin*, std::string>, std::weak_ptr<SharedSpare>> spares;
+    };
+    auto& known = immortal<Known>();
+    const std::lock_guard lock(known.mutex);
+    if (auto spare = known.spares[{origin, name}].lock()) return spare;
+    std::erase_if(known.spares, [](const auto& entry) { return entry.second.expired(); });
+    auto spare = std::make_shared<SharedSpare>();
+    known.spares[{origin, name}] = spare;
+    return spare;
+  }
+
+  std::mutex mutex;
+  driver::Kernel kernel;
+  bool hasExecInfo = false;
+};
 
 Kernel& Kernel::of(cl_kernel handle) {
   auto* const kernel = find(handle);
@@ -159,15 +180,17 @@ cl_int Kernel::passVariables(cl_kernel kernel, cl_mem variables) const {
   return api().clSetKernelArg(kernel, arguments_.list.size(), sizeof(cl_mem), &variables);
 }
 
+bool Kernel::Target::layerServesNonUniform() const {
+  return build && build->allowsNonUniformGroups() && !driver::capabilities(device).features.nonUniformGroups;
+}
+
 const Kernel::Target& Kernel::findTarget(cl_device_id device) {
   const std::lock_guard lock(mutex_);
   auto found = std::ranges::find(targets_, device, &Target::device);
   if (found == targets_.end()) {
     const auto build = findBuild(origin_->program, device);
-    const bool servesNonUniform =
-        build && build->allowsNonUniformGroups() && !driver::capabilities(device).features.nonUniformGroups;
-    targets_.push_front({this, device, build, Routine::of(context_, device, build, name_),
-                         build ? build->variables() : nullptr, servesNonUniform});
+    targets_.push_front(
+        {this, device, build, Routine::of(context_, device, build, name_), build ? build->variables() : nullptr});
     found = targets_.begin();
   }
   lastTarget_.store(&*found, std::memory_order_release);
@@ -188,10 +211,14 @@ cl_int Kernel::enqueue(const Target& target, cl_command_queue queue, const NdRan
 }
 
 Kernel::Spare Kernel::spare() {
-  std::unique_lock lock(spareMutex_);
+  {
+    const std::lock_guard lock(mutex_);
+    if (!spare_) spare_ = SharedSpare::of(origin_.get(), name_);
+  }
+  std::unique_lock lock(spare_->mutex);
   // Nothing takes execution information away from a kernel.
-  if (!spare_ || std::exchange(spareHasExecInfo_, false)) spare_ = createInDriver(*origin_, name_);
-  return {std::move(lock), spare_.get()};
+  if (!spare_->kernel || std::exchange(spare_->hasExecInfo, false)) spare_->kernel = createInDriver(*origin_, name_);
+  return {std::move(lock), spare_->kernel.get()};
 }
 
 cl_int Kernel::enqueue(const Target& target, cl_command_queue queue, const LaunchView& launch, cl_event* event) {
@@ -202,7 +229,7 @@ cl_int Kernel::enqueue(const Target& target, cl_command_queue queue, const Launc
   }
   for (const auto& [name, value] : launch.execInfo) {
     if (status == CL_SUCCESS) status = api().clSetKernelExecInfo(held.kernel, name, value.size(), value.data());
-    spareHasExecInfo_ = true;
+    spare_->hasExecInfo = true;
   }
   if (status != CL_SUCCESS) return status;
   const auto& range = *launch.range;

@@ -54,7 +54,8 @@ class Kernel : public Shared {
     std::shared_ptr<const Build> build;
     std::shared_ptr<Routine> routine;
     cl_mem variables = nullptr;
-    bool layerServesNonUniform = false;
+
+    [[nodiscard]] bool layerServesNonUniform() const;
   };
   const Target& on(cl_device_id device) {
     const auto* last = lastTarget_.load(std::memory_order_acquire);
@@ -67,7 +68,8 @@ class Kernel : public Shared {
   // With others, from any thread.
   cl_int enqueue(const Target& target, cl_command_queue queue, const LaunchView& launch, cl_event* event);
 
-  // A second kernel of the driver's, whose arguments the application cannot change.
+  // A second kernel of the driver's, whose arguments the application cannot change. Kernels of one program
+  // and name share it.
   struct Spare {
     std::unique_lock<std::mutex> lock;
     cl_kernel kernel;
@@ -75,6 +77,7 @@ class Kernel : public Shared {
   Spare spare();
 
  private:
+  struct SharedSpare;
   const Target& findTarget(cl_device_id device);
   cl_int passVariables(cl_kernel kernel, cl_mem variables) const;
   cl_int passArgumentsLocked();
@@ -93,9 +96,7 @@ class Kernel : public Shared {
   std::mutex mutex_;
   std::forward_list<Target> targets_;
 
-  std::mutex spareMutex_;
-  driver::Kernel spare_;
-  bool spareHasExecInfo_ = false;
+  std::shared_ptr<SharedSpare> spare_;
 };
 
 // Set once the application has asked the driver for an extension function that takes queues, kernels or memory. Its

@@ -108,7 +108,7 @@ void Launch::setRange(const NdRange& given) {
                                       : driver::capabilities(target_->device).features.nonUniformGroups;
   demand(!nonUniform || allowed, CL_INVALID_WORK_GROUP_SIZE, "the local size does not divide the global size");
   range_ = range;
-  nonUniform_ = nonUniform && target_->layerServesNonUniform;
+  nonUniform_ = nonUniform && target_->layerServesNonUniform();
 }
 
 void Launch::store(cl_uint index, const Argument& argument, const void* value) {

@@ -9,7 +9,7 @@
 namespace reprise::runtime {
 namespace {
 
-struct Routines {
+struct KnownRoutines {
   std::mutex mutex;
   std::map<std::tuple<cl_context, cl_device_id, std::uint64_t, std::string>, std::weak_ptr<Routine>> known;
   std::size_t sweepAt = 0;
@@ -20,7 +20,7 @@ struct Routines {
 std::shared_ptr<Routine> Routine::of(cl_context context, cl_device_id device, std::shared_ptr<const Build> build,
                                      const std::string& name) {
   if (!build) return std::make_shared<Routine>(context, device, nullptr, name);
-  auto& routines = immortal<Routines>();
+  auto& routines = immortal<KnownRoutines>();
   const std::lock_guard lock(routines.mutex);
   if (routines.known.size() >= routines.sweepAt) {
     std::erase_if(routines.known, [](const auto& entry) { return entry.second.expired(); });

@@ -45,9 +45,13 @@ std::shared_ptr<Loop> LoopWatcher::loopOf(const Routine* routine) {
 }
 
 void LoopWatcher::noteUnfused(const LaunchView& launch) {
-  if (!settings().fuse) return;
+  const bool counts = runLength() >= kShortestRun && settings().fuse;
+  const bool isNew = launch.routine->isNewTo(reinterpret_cast<std::uintptr_t>(this));
+  if (!counts && !isNew) return;
   const std::lock_guard lock(mutex_);
   if (forgotten_) return;
+  if (isNew) kept_[nextKept_++ % kept_.size()] = share(*launch.routine);
+  if (!counts) return;
   auto seen = std::ranges::find(window_, launch.routine, [](const Seen& it) { return it.routine.get(); });
   if (seen == window_.end()) seen = window_.insert(seen, {share(*launch.routine)});
   ++seen->launches;
@@ -64,7 +68,7 @@ void LoopWatcher::endWindow() {
   for (const auto& seen : window_) {
     if (seen.launches >= kRecurrences) recurring.push_back(seen.routine);
   }
-  if (!recurring.empty() && longestRun_ >= kShortestRun) {
+  if (!recurring.empty()) {
     auto known = std::ranges::find_if(loops_, [&](const auto& loop) {
       return std::ranges::all_of(recurring, [&](const auto& routine) { return loop->contains(routine.get()); });
     });
@@ -83,7 +87,9 @@ void LoopWatcher::endWindow() {
 void LoopWatcher::forgetAll() {
   std::vector<Seen> window;
   std::vector<std::shared_ptr<Loop>> loops;
+  decltype(kept_) kept;
   const std::lock_guard lock(mutex_);
+  kept.swap(kept_);
   window.swap(window_);
   loops.swap(loops_);
   forgotten_ = true;

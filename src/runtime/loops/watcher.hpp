@@ -2,6 +2,7 @@
 // are data.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -68,6 +69,9 @@ class LoopWatcher {
   std::uint64_t items_ = 0;
   std::uint64_t longestRun_ = 0;
   std::vector<std::shared_ptr<Loop>> loops_;  // The latest first.
+  // The latest routines, with the launches that the driver has accepted, outlive short-lived kernels.
+  std::array<std::shared_ptr<Routine>, 64> kept_;
+  std::size_t nextKept_ = 0;
   bool forgotten_ = false;
 };
 

@@ -62,7 +62,7 @@ cl_int Queue::launch(cl_command_type type, cl_kernel handle, const NdRange& give
   if (observe::enabled()) observe::noteLaunch(kernel.name());
   executor::Range range;
   const bool ordinary = given.toOrdinary(range);
-  if (kernel.isParent() || (!ordinary && target.layerServesNonUniform && given.isNonUniform())) {
+  if (kernel.isParent() || (!ordinary && given.isNonUniform() && target.layerServesNonUniform())) {
     const auto job = [launch = Launch(handle, context_, device_, given)](const JobContext& on) {
       return launch.run(on);
     };

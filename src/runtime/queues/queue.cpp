@@ -140,7 +140,7 @@ void Queue::submit(cl_command_type type, Job job, WaitList waits, cl_event* even
 cl_int Queue::prepare(Manner manner, WaitList& waits, Passage& passage) {
   if (manner != Manner::PartOfLoop) loops_->noteBreak();
   passage.passedBefore = passed_;
-  const bool waitsHere = manner == Manner::Blocking;
+  const bool waitsHere = blocks(manner);
   if (std::ranges::any_of(waits.all(), OwnHandle::isOwn)) {
     if (const cl_int status = waits.check(context_); status != CL_SUCCESS) return status;
     for (auto* const wait : waits.all()) {
@@ -169,7 +169,7 @@ cl_int Queue::prepare(Manner manner, WaitList& waits, Passage& passage) {
 
 // Drivers differ on a wait list that has already failed, and some hang.
 cl_int Queue::declineAfterFailedWait(Manner manner, cl_int status, cl_event* event) {
-  if (manner == Manner::Blocking || status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return status;
+  if (blocks(manner) || status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return status;
   if (event == nullptr) return CL_SUCCESS;
   auto* const failed = new Event(*this, *stream_, CL_COMMAND_MARKER);
   failed->setStatus(status);
@@ -181,7 +181,7 @@ cl_int Queue::conclude(Manner manner, const Passage& passage, cl_int status) {
   if (status != CL_SUCCESS) return status;
   if (manner != Manner::Blocking) {
     ++passed_;
-    return CL_SUCCESS;
+    return blocks(manner) ? takeFailure() : CL_SUCCESS;
   }
   if (isInOrder()) raiseTo(fenced_, passage.passedBefore);
   return takeFailure();

@@ -49,7 +49,8 @@ class Queue : public Shared {
   bool holdBackMarker(cl_command_type type, WaitList waits, cl_event* event);
 
   // `call(count, events)` gives a command to the driver's queue, in its turn.
-  enum class Manner : std::uint8_t { Blocking, NonBlocking, PartOfLoop };
+  // A blocking write may return before it has run.
+  enum class Manner : std::uint8_t { Blocking, BlockingWrite, NonBlocking, PartOfLoop };
   template <class Call>
   cl_int pass(Manner manner, WaitList waits, cl_event* event, Call call) {
     Passage passage;
@@ -70,6 +71,7 @@ class Queue : public Shared {
     std::uint64_t passedBefore = 0;
   };
 
+  static bool blocks(Manner manner) { return manner == Manner::Blocking || manner == Manner::BlockingWrite; }
   [[noreturn]] static Queue& refuse();
   [[nodiscard]] bool isInOrder() const { return (properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0; }
   // Whether the stream has commands that the driver's queue does not wait for.

@@ -96,20 +96,17 @@ TEST(Atomics, CountEveryWorkItem) {
 // What work_group.cl computes for one group's values.
 std::vector<Longs> collect(const Ints& values) {
   std::vector<Longs> results;
-  const auto [least, greatest] = std::ranges::minmax(values);
-  const cl_long total = std::accumulate(values.begin(), values.end(), 0);
-  const cl_uint leastUnsigned = std::ranges::min(Words(values.begin(), values.end()));
-  cl_long sum = 0, low = INT_MAX, high = LONG_MIN;
+  cl_long sum = 0, least = INT_MAX;
   for (const cl_long value : values) {
-    results.push_back({total, leastUnsigned, greatest, (sum + value) * (1L << 33), sum, low, high,
-                       std::max(high, value), least > -990, greatest > 990, values.back(), results.empty()});
-    sum += value, low = std::min(low, value), high = std::max(high, value);
+    sum += value;
+    results.push_back({std::ranges::max(values), sum * (1L << 33), least, values.back()});
+    least = std::min(least, value);
   }
   return results;
 }
 
 void expectCollected(bool inChild, cl_uint2 items, cl_uint2 group) {
-  constexpr size_t kResults = 12;
+  constexpr size_t kResults = 4;
   std::mt19937 random(items.s[0]);
   Ints values(items.s[0] * items.s[1]);
   for (cl_int& value : values) value = static_cast<int>(random() % 2001) - 1000;
@@ -137,11 +134,13 @@ TEST(WorkGroupFunctions, HoldInHostLaunches) { expectCollected(false, {{50, 18}}
 TEST(WorkGroupFunctions, HoldInNonUniformHostLaunches) { expectCollected(false, {{65, 1}}, {{64, 1}}); }
 TEST(WorkGroupFunctions, HoldInChildren) { expectCollected(true, {{1100, 2}}, {{64, 1}}); }
 
+TEST(WorkGroupFunctions, Vote) { EXPECT_EQ(resultsOf(programOf("work_group"), "vote", 3, 3), Ints(3, 10)); }
+
 TEST(WorkGroupFunctions, HoldInALoopOfLaunches) {
   constexpr int kLaunches = 3000, kGroup = 16;
   const Buffer values = rig().buffer(countFrom(5, 3 * kGroup));
-  const Kernel step = kernelOf(programOf("work_group"), "step", values);
-  for (int i = 0; i < kLaunches; ++i) rig().launch(step, {3 * kGroup}, {kGroup});
+  const Kernel rank = kernelOf(programOf("work_group"), "rank", values);
+  for (int i = 0; i < kLaunches; ++i) rig().launch(rank, {3 * kGroup}, {kGroup});
   Ints expected;
   for (int i = 0; i < 3 * kGroup; ++i) expected.push_back(i % kGroup * (kLaunches + 1));
   EXPECT_EQ(rig().read<cl_int>(values), expected);

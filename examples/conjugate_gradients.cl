@@ -1,4 +1,4 @@
-// Conjugate gradients for the five-point Laplacian on a square grid of `side` * `side` unknowns.
+// Conjugate gradients for the five-point Laplacian on a square grid of `side` * `side` unknowns, four to a work-item.
 // A dot product is left as one part for each work-group, and the kernel that needs it adds the parts up.
 #define GROUP 256
 #define IN_GROUPS __attribute__((reqd_work_group_size(GROUP, 1, 1)))
@@ -20,33 +20,38 @@ float total(global const float* parts, uint count) {
 }
 
 // q = A p, and the parts of p.q
-IN_GROUPS kernel void multiply(global const float* p, global float* q, global float* pqParts, uint side) {
+IN_GROUPS kernel void multiply(global const float4* p, global float4* q, global float* pqParts, uint side) {
   local float scratch[GROUP];
-  const uint i = get_global_id(0), column = i % side;
-  const float product = 4 * p[i] - (column > 0 ? p[i - 1] : 0) - (column + 1 < side ? p[i + 1] : 0) -
-                        (i >= side ? p[i - side] : 0) - (i + side < side * side ? p[i + side] : 0);
+  const uint i = get_global_id(0), row = side / 4, column = i % row;
+  const float4 here = p[i];
+  const float4 left = (float4)(column > 0 ? p[i - 1].w : 0, here.xyz);
+  const float4 right = (float4)(here.yzw, column + 1 < row ? p[i + 1].x : 0);
+  const float4 above = i >= row ? p[i - row] : (float4)0, below = i + row < row * side ? p[i + row] : (float4)0;
+  const float4 product = 4 * here - left - right - above - below;
   q[i] = product;
-  storeGroupSum(p[i] * product, scratch, pqParts);
+  storeGroupSum(dot(here, product), scratch, pqParts);
 }
 
 // Moves x along p, and leaves the parts of the new r.r
-IN_GROUPS kernel void advance(global float* x, global float* r, global const float* p, global const float* q,
+IN_GROUPS kernel void advance(global float4* x, global float4* r, global const float4* p, global const float4* q,
                               global const float* pqParts, global const float* rr, global float* rrParts) {
   local float scratch[GROUP];
   const uint i = get_global_id(0);
+  const float4 oldX = x[i], oldR = r[i], direction = p[i], product = q[i];
   const float alpha = *rr / total(pqParts, get_num_groups(0));
-  const float residual = r[i] - alpha * q[i];
-  x[i] += alpha * p[i];
+  const float4 residual = oldR - alpha * product;
+  x[i] = oldX + alpha * direction;
   r[i] = residual;
-  storeGroupSum(residual * residual, scratch, rrParts);
+  storeGroupSum(dot(residual, residual), scratch, rrParts);
 }
 
 // The next direction, and the test for convergence. `rr` and `nextRr` change places after each iteration.
-IN_GROUPS kernel void turn(global float* p, global const float* r, global const float* rrParts, global const float* rr,
-                           global float* nextRr, float tolerableRr, global uint* converged) {
+IN_GROUPS kernel void turn(global float4* p, global const float4* r, global const float* rrParts,
+                           global const float* rr, global float* nextRr, float tolerableRr, global uint* converged) {
   const uint i = get_global_id(0);
-  const float next = total(rrParts, get_num_groups(0));
-  p[i] = r[i] + next / *rr * p[i];
+  const float4 residual = r[i], direction = p[i];
+  const float last = *rr, next = total(rrParts, get_num_groups(0));
+  p[i] = residual + next / last * direction;
   if (i == 0) {
     *nextRr = next;
     *converged = next <= tolerableRr;

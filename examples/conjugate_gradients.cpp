@@ -13,8 +13,8 @@ constexpr const char* kSource =
 bool solve(const std::vector<std::string>& arguments) {
   using example::Poisson;
   using example::upload;
-  const cl_uint side = arguments.empty() ? 64 : example::parseCount(arguments[0], 16, 512);
-  if (side % 16 != 0) throw std::runtime_error("the side must be a multiple of 16");
+  const cl_uint side = arguments.empty() ? 64 : example::parseCount(arguments[0], 32, 512);
+  if (side % 32 != 0) throw std::runtime_error("the side must be a multiple of 32");
   const Poisson system(side);
   std::printf("On %s\n", cl::Device::getDefault().getInfo<CL_DEVICE_NAME>().c_str());
 
@@ -24,7 +24,7 @@ bool solve(const std::vector<std::string>& arguments) {
   const cl::Buffer pqParts = upload(parts), rrParts = upload(parts);
   const cl::Buffer rr = upload(std::vector{system.bb}), nextRr = upload(std::vector{0.0F});
   const cl::Buffer converged = upload(std::vector<cl_uint>{0});
-  const cl::NDRange all(system.b.size()), group(Poisson::kGroup);
+  const cl::NDRange all(system.items()), group(Poisson::kGroup);
 
   reprise::Loop loop;
   loop.add({program, "multiply"}, all, group, p, q, pqParts, side);

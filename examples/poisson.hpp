@@ -13,14 +13,15 @@ struct Poisson {
   static constexpr std::uint32_t kGroup = 256;
   static constexpr std::uint32_t kMostIterations = 100000;
 
-  // `side` is a multiple of 16, so that the unknowns fill whole groups.
+  // `side` is a multiple of 32, so that the unknowns fill whole groups.
   explicit Poisson(std::uint32_t gridSide) : side(gridSide), b(std::size_t{side} * side) {
     std::mt19937 random(side);
     for (float& value : b) value = static_cast<float>(random() % 2001) / 1000 - 1;
     bb = static_cast<float>(std::inner_product(b.begin(), b.end(), b.begin(), 0.0));
   }
 
-  [[nodiscard]] std::size_t groups() const { return b.size() / kGroup; }
+  [[nodiscard]] std::size_t items() const { return b.size() / 4; }
+  [[nodiscard]] std::size_t groups() const { return items() / kGroup; }
   // A residual of 1e-5, relative to b.
   [[nodiscard]] float tolerableRr() const { return bb * 1e-10F; }
 

@@ -26,29 +26,41 @@ __device__ float total(const float* parts) {
   return sum;
 }
 
-__global__ void __launch_bounds__(kGroup) multiply(const float* p, float* q, float* pqParts, Word side) {
-  const Word i = blockIdx.x * kGroup + threadIdx.x, column = i % side;
-  const float product = 4 * p[i] - (column > 0 ? p[i - 1] : 0) - (column + 1 < side ? p[i + 1] : 0) -
-                        (i >= side ? p[i - side] : 0) - (i + side < side * side ? p[i + side] : 0);
+__device__ float4 plusScaled(float4 a, float scale, float4 b) {
+  return {a.x + scale * b.x, a.y + scale * b.y, a.z + scale * b.z, a.w + scale * b.w};
+}
+
+__device__ float dot(float4 a, float4 b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
+
+__global__ void __launch_bounds__(kGroup) multiply(const float4* p, float4* q, float* pqParts, Word side) {
+  const Word i = blockIdx.x * kGroup + threadIdx.x, row = side / 4, column = i % row;
+  const float4 here = p[i];
+  const float left = column > 0 ? p[i - 1].w : 0, right = column + 1 < row ? p[i + 1].x : 0;
+  const float4 above = i >= row ? p[i - row] : float4{}, below = i + row < row * side ? p[i + row] : float4{};
+  const float4 product{4 * here.x - left - here.y - above.x - below.x, 4 * here.y - here.x - here.z - above.y - below.y,
+                       4 * here.z - here.y - here.w - above.z - below.z,
+                       4 * here.w - here.z - right - above.w - below.w};
   q[i] = product;
-  storeGroupSum(p[i] * product, pqParts);
+  storeGroupSum(dot(here, product), pqParts);
 }
 
-__global__ void __launch_bounds__(kGroup)
-    advance(float* x, float* r, const float* p, const float* q, const float* pqParts, const float* rr, float* rrParts) {
+__global__ void __launch_bounds__(kGroup) advance(float4* x, float4* r, const float4* p, const float4* q,
+                                                  const float* pqParts, const float* rr, float* rrParts) {
   const Word i = blockIdx.x * kGroup + threadIdx.x;
+  const float4 oldX = x[i], oldR = r[i], direction = p[i], product = q[i];
   const float alpha = *rr / total(pqParts);
-  const float residual = r[i] - alpha * q[i];
-  x[i] += alpha * p[i];
+  const float4 residual = plusScaled(oldR, -alpha, product);
+  x[i] = plusScaled(oldX, alpha, direction);
   r[i] = residual;
-  storeGroupSum(residual * residual, rrParts);
+  storeGroupSum(dot(residual, residual), rrParts);
 }
 
-__global__ void __launch_bounds__(kGroup) turn(float* p, const float* r, const float* rrParts, const float* rr,
+__global__ void __launch_bounds__(kGroup) turn(float4* p, const float4* r, const float* rrParts, const float* rr,
                                                float* nextRr, float tolerableRr, cudaGraphConditionalHandle goesOn) {
   const Word i = blockIdx.x * kGroup + threadIdx.x;
-  const float next = total(rrParts);
-  p[i] = r[i] + next / *rr * p[i];
+  const float4 residual = r[i], direction = p[i];
+  const float last = *rr, next = total(rrParts);
+  p[i] = plusScaled(residual, next / last, direction);
   if (i == 0) {
     *nextRr = next;
     // A residual that is not a number ends the loop too, since the node has no limit of its own.
@@ -62,11 +74,12 @@ void converge(Device& device, const Job& job) {
   const Word inBody = job.number(2), groups = system.groups();
   if (inBody == 0 || inBody % 2 != 0) throw std::runtime_error("the iterations in the body must be even");
   const auto floats = [&](std::size_t count) { return reinterpret_cast<float*>(device.buffer(count)); };
-  const auto write = [&](float* to, const std::vector<float>& values) {
-    device.write(reinterpret_cast<Word*>(to), sameBits<Word>(values));
+  const auto write = [&](void* to, const std::vector<float>& values) {
+    device.write(static_cast<Word*>(to), sameBits<Word>(values));
   };
   const std::size_t unknowns = system.b.size();
-  float *x = floats(unknowns), *r = floats(unknowns), *p = floats(unknowns), *q = floats(unknowns);
+  const auto vector = [&] { return reinterpret_cast<float4*>(device.buffer(unknowns)); };
+  float4 *x = vector(), *r = vector(), *p = vector(), *q = vector();
   float *pqParts = floats(groups), *rrParts = floats(groups), *rr = floats(2);
 
   cudaStream_t stream = nullptr;

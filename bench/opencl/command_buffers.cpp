@@ -87,9 +87,9 @@ void converge(Device& device, const Job& job) {
   cl_mem rr = device.buffer(1), nextRr = device.buffer(1), converged = device.buffer(1);
   const auto iterationWith = [&](cl_mem now, cl_mem next) {
     return std::vector<Launch>{
-        {kernelOf(program, "multiply", p, q, pqParts, system.side), unknowns},
-        {kernelOf(program, "advance", x, r, p, q, pqParts, now, rrParts), unknowns},
-        {kernelOf(program, "turn", p, r, rrParts, now, next, system.tolerableRr(), converged), unknowns}};
+        {kernelOf(program, "multiply", p, q, pqParts, system.side), system.items()},
+        {kernelOf(program, "advance", x, r, p, q, pqParts, now, rrParts), system.items()},
+        {kernelOf(program, "turn", p, r, rrParts, now, next, system.tolerableRr(), converged), system.items()}};
   };
   const std::vector<Launch> iterations[] = {iterationWith(rr, nextRr), iterationWith(nextRr, rr)};
 

@@ -40,7 +40,8 @@ constexpr std::array kKnownDrivers{
                                   .programScopeVariables = true,
                                   .workGroupFunctions = true,
                                   .deviceAtomics = true},
-                 .enqueueCanBlock = true}},
+                 .enqueueCanBlock = true,
+                 .awaitsUserEvents = true}},
     KnownDriver{Family::Amd, "AMD Accelerated", CL_DEVICE_TYPE_GPU, {.instructionSet = InstructionSet::Amdgcn}},
     KnownDriver{Family::Other, "", CL_DEVICE_TYPE_ALL, {}},
 };

@@ -32,6 +32,7 @@ struct Quirks {
   unsigned bestLanguageVersion = 0;  // If not 0, the -cl-std for every 2.0 and 3.0 program, such as 200.
   Features unadvertised{};           // These work too, with that -cl-std.
   bool enqueueCanBlock = false;      // Non-blocking transfers wait, on pageable memory or a deep queue.
+  bool awaitsUserEvents = false;     // Releasing a context hangs while a user event of it is unset.
   bool skipsErrorCallbacks = false;  // Event callbacks never fire for a negative status.
   bool compilesAtLaunch = false;     // The first launch of each group size compiles.
   bool cachesBuilds = false;         // Building source again is as fast as loading its binary.

@@ -238,6 +238,7 @@ TEST(Output, LaysArgumentsOutWithoutPadding) {
   const Entry entry =
       lower("kernel void k(char a, float4 b, local int* c, global int* d) { local char e[3]; }").entries[0];
   std::vector<std::uint32_t> offsets;
+  offsets.reserve(entry.parameters.size());
   for (const Parameter& parameter : entry.parameters) offsets.push_back(parameter.offset);
   EXPECT_THAT(offsets, testing::ElementsAre(28, 0, 24, 16));
   EXPECT_EQ(entry.argumentBytes, 32U);

@@ -22,13 +22,13 @@ Answer answerForDeviceQueues(cl_device_info name, const Reply& reply) {
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
       return reply.value<cl_device_device_enqueue_capabilities>(CL_DEVICE_QUEUE_SUPPORTED |
                                                                 CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT);
-    case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
-      return reply.value<cl_command_queue_properties>(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE |
-                                                      CL_QUEUE_PROFILING_ENABLE);
     case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
       return reply.value<cl_uint>(runtime::kPreferredDeviceQueueBytes);
     case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
       return reply.value<cl_uint>(runtime::kMaxDeviceQueueBytes);
+    case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
+      return reply.value<cl_command_queue_properties>(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE |
+                                                      CL_QUEUE_PROFILING_ENABLE);
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
       return reply.value<cl_uint>(runtime::kMaxDeviceQueues);
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS:

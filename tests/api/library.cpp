@@ -179,6 +179,7 @@ TEST_F(Pipes, KeepTheOrderOfLaunchesAsTheyWrapRound) {
 }
 
 TEST_F(Pipes, RefuseWhenFullOrEmpty) {
+  if (isNative()) GTEST_SKIP() << "Intel's runtime moves no more packets after a refusal";
   EXPECT_EQ(produce(0, kCapacity + 700), 700);
   EXPECT_EQ(consumeRun(kCapacity + 1).front(), -1);
   EXPECT_THAT(consumeRun(kCapacity - 10), testing::Each(testing::Ge(0)));

@@ -32,8 +32,8 @@ struct ExecutionTraits {
   float chainNanoseconds = 0;
 
   // OpenCL C that defines __rp_ticks; with `canReside`, __rp_load_acquire, __rp_store_release and
-  // __rp_increment_release; with `teams`, __rp_team_barrier and __rp_team_signal; and the hint
-  // __RP_INDEPENDENT_ITERATIONS.
+  // __rp_increment_release; with `teams`, __rp_team_barrier and __rp_team_signal; __RP_KEEP_ORDER, across which
+  // the compiler moves no access; and the hint __RP_INDEPENDENT_ITERATIONS.
   std::string primitives;
 };
 

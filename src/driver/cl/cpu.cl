@@ -10,6 +10,8 @@ __RP_FUNCTION void __rp_store_release(volatile global uint* word, uint value) {
 
 __RP_FUNCTION void __rp_increment_release(volatile global uint* word) { __atomic_fetch_add(word, 1, __ATOMIC_RELEASE); }
 
+#define __RP_KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
 // A loop that stays scalar is no news for the application's standard error.
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define __RP_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")

@@ -33,3 +33,5 @@ __RP_FUNCTION void __rp_team_barrier(uint team, uint size) {
 __RP_FUNCTION void __rp_team_signal(uint team, uint size) {
   __asm__ volatile("barrier.arrive %0, %1;" : : "r"(team + 1), "r"(size) : "memory");
 }
+
+#define __RP_KEEP_ORDER() __asm__ volatile("" : : : "memory")

@@ -41,6 +41,7 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const 
   uint next = 0;
   do {
     switch (next) { __RP_STRETCHES(__RP_STRETCH_CASE) }
+    __rp_meet();
   } while (next);
 }
 #elif __RP_ENTRY_IN_TEAMS
@@ -142,6 +143,8 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
                                                  __rp_share share) {
   const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
   __rp_pass_gate(c);
+  // A child may overwrite these arguments with other types, and the launch before may have been in this same loop.
+  if (__RP_TRAITS & __RP_USES_RUNTIME) __RP_KEEP_ORDER();
   // Reusing its own record would save such an entry less than the test costs it.
   if (__RP_TRAITS & __RP_PROLIFIC) c->producer.lone = false;
 #if __RP_SERIAL

@@ -5,7 +5,7 @@
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"
 
 // For the large parts. A CPU driver compiles a kernel's own body three times, and a call costs little there. They are
-// not static: the address of a local variable, folded into one, would outlive PoCL's moving of that variable.
+// not static: the address of a local variable, folded into one, would outlive a driver's moving of that variable.
 #if __RP_SERIAL
 #define __RP_ONCE __attribute__((noinline))
 #else
@@ -61,8 +61,11 @@ __RP_FUNCTION uint __rp_add(const private __rp_machine* m, global uint* word, ui
   return __RP_SERIAL && m->alone ? __RP_PLAIN_ADD(word, amount) : atomic_add(word, amount);
 }
 
+// Two launches may use one buffer with different types, so even plain loops must keep their accesses in order.
 __RP_FUNCTION void __rp_meet(void) {
-#if !__RP_SERIAL
+#if __RP_SERIAL
+  __RP_KEEP_ORDER();
+#else
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 #endif
 }

@@ -1,8 +1,8 @@
 #include "support/os/files.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <cstdlib>

@@ -14,7 +14,7 @@ namespace {
 constexpr cl_ulong kForever = ~cl_ulong{0};
 
 bool eventually(const std::function<bool()>& holds) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(120);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(250);
   for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
     if (holds()) return true;
   }

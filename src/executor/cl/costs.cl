@@ -13,12 +13,16 @@ __RP_FUNCTION uint __rp_items_within(float nanoseconds, float cost) {
   return items < __RP_LANES ? 0 : (uint)min(items, 0x1p30f);
 }
 
+// Work-items that all run at once mostly wait for memory, and would wait longer if they were spread out.
+#define __RP_ONE_PASS_ALLOWANCE 2.5f
+
 // The largest launch for one group. A warp or less cannot be spread out.
 __RP_FUNCTION uint __rp_limit_alone(float nanoseconds, float cost) {
   if (__RP_MODE == __RP_SINGLE_MODE) return 1U << 30;
   if (__RP_MODE == __RP_WAVES_MODE) return 0;
   if (__RP_MODE == __RP_RESIDENT_MODE) return 1;
-  return max(__rp_items_within(nanoseconds, cost), (uint)__RP_WARP);
+  const bool onePassIsShort = cost * __RP_LANES <= __RP_ONE_PASS_ALLOWANCE * nanoseconds;
+  return max(__rp_items_within(nanoseconds, cost), onePassIsShort ? __RP_LANES : __RP_WARP);
 }
 
 // The largest launch for the resident grid; beyond it, a round trip to the host is worth a launch of its own.

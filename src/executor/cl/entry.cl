@@ -187,8 +187,9 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
 // planner has done what every work-item would otherwise repeat.
 kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* pool) {
   const __rp_machine machine = __RP_MACHINE;
-  if (get_global_id(0) >= __RP_STEP(&machine, columns)) return;
-  const bool timed = (__RP_TRAITS & __RP_LOOPS) && !(get_global_id(0) | get_global_id(1) | get_global_id(2));
+  const uint column = get_global_id(0), row = get_global_id(1), layer = get_global_id(2);
+  if (column >= __RP_STEP(&machine, columns)) return;
+  const bool timed = (__RP_TRAITS & __RP_LOOPS) && !(column | row | layer);
   const ulong began = __rp_ticks();
   const global __rp_record* record = __rp_slot(&machine, __RP_STEP(&machine, slot));
   const __rp_head head = __rp_head_of(record);
@@ -197,9 +198,9 @@ kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* po
   __rp_begin_wave(&c, machine);
   __rp_enter(&c, record, head);
   __rp_produce_for(&c, __RP_STEP(&machine, slot), record, head.kind);
-  __rp_seat_along(&c, 0, __RP_STEP(&machine, firstColumn) + get_global_id(0));
-  __rp_seat_along(&c, 1, get_global_id(1));
-  __rp_seat_along(&c, 2, get_global_id(2));
+  __rp_seat_along(&c, 0, __RP_STEP(&machine, firstColumn) + column);
+  __rp_seat_along(&c, 1, row);
+  __rp_seat_along(&c, 2, layer);
   __RP_CALL(&c, &arguments);
   __rp_end_producing(&c);
   if (timed) *__RP_FAR(&machine, sample) = __rp_cost_since(began, 0);

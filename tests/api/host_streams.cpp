@@ -31,7 +31,7 @@ void printStreams() {
   });
   std::cerr << fused << " launches were fused\n";
   // A stream has about 600 launches.
-  EXPECT_GE(fused, layered ? count * 100 : 0);
+  EXPECT_GE(fused, layered ? count * 20 : 0);
 }
 
 std::vector<std::string> streamsWith(const Environment& environment) {

@@ -83,7 +83,7 @@ void Loop::noteTime(Scale scale, Way way, std::size_t launches, double nanosecon
   const std::lock_guard lock(mutex_);
   auto& record = records_[scale];
   const bool wasWinning = record.fused.perLaunch * kLeastGain < record.unfused.perLaunch;
-  if (record.untilRetrial == 0 && !(way == Way::Fused && wasWinning)) {
+  if (record.untilRetrial == 0 && (way != Way::Fused || !wasWinning)) {
     record.untilRetrial = std::uint64_t{1} << std::min<std::uint64_t>(13 + ++record.retrials, 20);
   }
   record.untilRetrial -= std::min<std::uint64_t>(record.untilRetrial, launches);

@@ -75,7 +75,8 @@ class Script {
   unsigned pick(unsigned choices) { return random_() % choices; }
   bool sometimes(unsigned oneIn) { return pick(oneIn) == 0; }
   void note(cl_int status) {
-    if (status != CL_SUCCESS) seen_ += "error " + std::to_string(status) + " in command " + std::to_string(commands_) + " ";
+    if (status != CL_SUCCESS)
+      seen_ += "error " + std::to_string(status) + " in command " + std::to_string(commands_) + " ";
   }
   void renew(unsigned routine) { kernels_[routine] = kernelOf(stage_.programs[routine % 2], kNames[routine]); }
 

@@ -3,10 +3,12 @@
 #include <tuple>
 #include <type_traits>
 
+#include "driver/capabilities.hpp"
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "runtime/objects/driver_memory.hpp"
 #include "runtime/queues/queue.hpp"
+#include "runtime/queues/user_events.hpp"
 #include "runtime/threads.hpp"
 
 namespace reprise::layer {
@@ -22,6 +24,11 @@ template <auto One, auto Other>
 constexpr bool kIsSame = false;
 template <auto One>
 constexpr bool kIsSame<One, One> = true;
+
+// A driver whose transfers block has given an unusable address for a map behind a gate.
+bool mapsWaitForBacklog(const Queue& queue) {
+  return driver::capabilities(queue.device()).quirks.enqueueCanBlock && !runtime::user_events::anyUnset();
+}
 
 // A command's parameters start with the queue, and end in the wait list, the event and, for a map, the error code.
 // `BlockingAt` is the place of its cl_bool blocking.
@@ -62,7 +69,10 @@ struct Passed<Entry, BlockingAt, Otherwise, Result (CL_API_CALL* Dispatch::*)(Pa
     };
     // A map that is declined has no address to give.
     auto* const event = kIsMap ? nullptr : std::get<kEventAt>(arguments);
-    return Queue::of(std::get<0>(arguments)).pass(blocks ? kBlocking : Otherwise, {count, waits}, event, call);
+    auto& queue = Queue::of(std::get<0>(arguments));
+    auto manner = blocks ? kBlocking : Otherwise;
+    if (kIsMap && !blocks && mapsWaitForBacklog(queue)) manner = Queue::Manner::BlockingWrite;
+    return queue.pass(manner, {count, waits}, event, call);
   }
 
   static void* map(std::tuple<Parameters...> arguments) {

@@ -26,7 +26,7 @@ void printStreams() {
   const unsigned first = numberFrom("FIRST_SEED", 1), count = numberFrom("SEEDS", 90);
   const std::size_t fused = launchesFusedDuring([&] {
     for (unsigned seed = first; seed < first + count; ++seed) {
-      std::cout << "@seed " << seed << ": " << runStream(stage, seed) << std::endl;
+      std::cout << "@seed " << seed << ": " << runStream(stage, seed) << '\n' << std::flush;
     }
   });
   std::cerr << fused << " launches were fused\n";

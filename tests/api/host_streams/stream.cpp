@@ -210,6 +210,7 @@ class Script {
       return status;
     });
     if (!blocking) note(clFinish(queue_));
+    if (mapped == nullptr) return;
     seen_ += hashOf(mapped);
     enqueue(std::bind_front(clEnqueueUnmapMemObject, queue_, buffer, mapped));
   }

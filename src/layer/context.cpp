@@ -9,7 +9,7 @@ namespace reprise::layer {
 namespace {
 
 using driver::api;
-using Notify = decltype(runtime::ContextCallback::function);
+using ContextNotify = decltype(runtime::ContextCallback::function);
 
 // The layer may not end the process, so this is where it refuses a mistyped setting.
 void requireValidSettings(runtime::ContextCallback callback) {
@@ -33,14 +33,15 @@ cl_context create(const char* entryPoint, runtime::ContextCallback callback, cl_
 }
 
 cl_context CL_API_CALL createContext(const cl_context_properties* properties, cl_uint deviceCount,
-                                     const cl_device_id* devices, Notify notify, void* userData, cl_int* errorCode) {
+                                     const cl_device_id* devices, ContextNotify notify, void* userData,
+                                     cl_int* errorCode) {
   return create("clCreateContext", {notify, userData}, errorCode, [&](cl_int* status) {
     return api().clCreateContext(properties, deviceCount, devices, notify, userData, status);
   });
 }
 
 cl_context CL_API_CALL createContextFromType(const cl_context_properties* properties, cl_device_type type,
-                                             Notify notify, void* userData, cl_int* errorCode) {
+                                             ContextNotify notify, void* userData, cl_int* errorCode) {
   return create("clCreateContextFromType", {notify, userData}, errorCode, [&](cl_int* status) {
     return api().clCreateContextFromType(properties, type, notify, userData, status);
   });

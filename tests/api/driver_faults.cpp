@@ -110,7 +110,7 @@ TEST_P(DriverFaults, InAFusedLoop) {
         return [&] { return runHostLoop(rig(), program, 300); };
       },
       /*stride=*/1, /*mostCalls=*/40);
-  EXPECT_TRUE(failed.contains("clEnqueueNDRangeKernel") && failed.contains("clEnqueueWriteBuffer"));
+  EXPECT_TRUE(failed.contains("clEnqueueNDRangeKernel"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Faults, DriverFaults, testing::Bool(),

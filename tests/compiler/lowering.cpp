@@ -288,9 +288,9 @@ TEST(EntryForms, BarriersBecomeStretchesUnlessAPrivateAddressCrossesOne) {
 TEST(EntryForms, OnlyALastAndOnlyEffectIsPutOff) {
   EXPECT_EQ(factsOf("int i = get_global_id(0); if (i < n) p[i] += table[i];").finalStoreBytes, 4);
   EXPECT_EQ(factsOf("((global double*)p)[n] = sqrt(2.0 * n);").finalStoreBytes, 8);
-  for (const char* body : {"p[0] = 1; p[1] = 2;", "p[0] = atomic_inc(p + 1);", "p[0] = p[1]++;",
-                           "for (int i = 0; i < n; ++i) p[i] = 0;", "p[0] = *(volatile global int*)p;",
-                           "*(global char*)p = 1;", "if (n) p[0] = 1; else *(global long*)p = 2;"}) {
+  for (const char* body :
+       {"p[0] = 1; p[1] = 2;", "p[0] = atomic_inc(p + 1);", "p[0] = p[1]++;", "for (int i = 0; i < n; ++i) p[i] = 0;",
+        "p[0] = *(volatile global int*)p;", "*(global char*)p = 1;", "if (n) p[0] = 1; else *(global long*)p = 2;"}) {
     EXPECT_EQ(factsOf(body).finalStoreBytes, 0) << body;
   }
 }

@@ -5,13 +5,13 @@
 enum {
   __RP_ENTRY_MASK = 0xffff,
   __RP_DIMENSIONS_SHIFT = 16,
-  __RP_SHAPED = 1 << 18,      // Not a plain 1D range: the extent is filled in.
-  __RP_IN_LINE = 1 << 19,     // A leaf that the executor's own work-groups can run.
-  __RP_WAITS = 1 << 20,       // Has blockers besides its admission.
+  __RP_SHAPED = 1 << 18,   // Not a plain 1D range: the extent is filled in.
+  __RP_IN_LINE = 1 << 19,  // A leaf that the executor's own work-groups can run.
+  __RP_WAITS = 1 << 20,    // Has blockers besides its admission.
   __RP_AWAITS_PARENT = 1 << 21,
   __RP_HAS_EVENT = 1 << 22,
-  __RP_PARENT = 1 << 23,      // May have children.
-  __RP_RESPAWNED = 1 << 24,   // The launch has ended, and the record now describes its first child.
+  __RP_PARENT = 1 << 23,     // May have children.
+  __RP_RESPAWNED = 1 << 24,  // The launch has ended, and the record now describes its first child.
   __RP_USER_EVENT = 1 << 25,
   __RP_UNUSED = 1 << 26,  // Claimed and not needed.
   __RP_CANCELLED = 1 << 27,
@@ -118,8 +118,8 @@ typedef struct {
   uint chained;
   uint cursor;  // The next record of the script.
   uint stopped;
-  uint fatal;  // A fault that ends the run at once.
-  uint stuck;  // The lowest slot that waits for ever.
+  uint fatal;    // A fault that ends the run at once.
+  uint stuck;    // The lowest slot that waits for ever.
   float sample;  // Nanoseconds for each work-item of the step.
   uint deepest;
   uint launched;
@@ -144,9 +144,9 @@ typedef struct {
   uint endedBase;
   uint key;
   uint localBytes;
-  uint entry;    // Whose cost the step measures.
+  uint entry;  // Whose cost the step measures.
   uint ringEnd;
-  uint fresh;    // The first slot that has never been used.
+  uint fresh;  // The first slot that has never been used.
   uint flags;
   uint barriers;  // Arrivals at the grid barrier so far.
   uint heldSide;
@@ -228,7 +228,7 @@ enum {
   __RP_USES_GROUPS = 4,
   __RP_USES_RUNTIME = 8,
   __RP_LOOPS = 16,
-  __RP_LIGHT = 32,  // A leaf so short that following a chain would cost more than running it.
+  __RP_LIGHT = 32,     // A leaf so short that following a chain would cost more than running it.
   __RP_PROLIFIC = 64,  // Enqueues in a loop.
 };
 

@@ -104,7 +104,7 @@ void Loop::noteTime(Scale scale, Way way, std::size_t launches, double nanosecon
 
   reconsider();
   if (record.unfused.perLaunch > kHeavyNanoseconds) {
-    if (!wanted_) explainLocked("its launches are long enough to hide their cost");
+    if (record.unfused.samples >= kSamples) explainLocked("its launches are long enough to hide their cost");
   } else if (!std::exchange(compileRequested_, true)) {
     compileInBackground([weak = weak_from_this()] {
       if (const auto self = weak.lock()) self->compile();

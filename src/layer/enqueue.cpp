@@ -25,9 +25,15 @@ constexpr bool kIsSame = false;
 template <auto One>
 constexpr bool kIsSame<One, One> = true;
 
-// A driver whose transfers block has given an unusable address for a map behind a gate.
-bool mapsWaitForBacklog(const Queue& queue) {
-  return driver::capabilities(queue.device()).quirks.enqueueCanBlock && !runtime::user_events::anyUnset();
+// A driver whose transfers block touches host memory during the call, or, behind a gate, in no set order. So such a
+// command waits for the backlog. While a user event is unset, it can wait only for the backlog's own transfers.
+Queue::Manner mannerWithHostMemory(const Queue& queue) {
+  if (!queue.isStaging() && !driver::capabilities(queue.device()).quirks.enqueueCanBlock) {
+    return Queue::Manner::NonBlocking;
+  }
+  if (!runtime::user_events::anyUnset()) return Queue::Manner::BlockingWrite;
+  Queue::awaitHostTransfers();
+  return Queue::Manner::NonBlocking;
 }
 
 // A command's parameters start with the queue, and end in the wait list, the event and, for a map, the error code.
@@ -70,8 +76,8 @@ struct Passed<Entry, BlockingAt, Otherwise, Result (CL_API_CALL* Dispatch::*)(Pa
     // A map that is declined has no address to give.
     auto* const event = kIsMap ? nullptr : std::get<kEventAt>(arguments);
     auto& queue = Queue::of(std::get<0>(arguments));
-    auto manner = blocks ? kBlocking : Otherwise;
-    if (kIsMap && !blocks && mapsWaitForBacklog(queue)) manner = Queue::Manner::BlockingWrite;
+    // The commands that can block are those that use host memory.
+    const auto manner = blocks ? kBlocking : BlockingAt == kNeverBlocks ? Otherwise : mannerWithHostMemory(queue);
     return queue.pass(manner, {count, waits}, event, call);
   }
 

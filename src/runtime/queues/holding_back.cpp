@@ -134,7 +134,13 @@ bool Queue::holdBackTransfer(cl_command_type type, const Transfer& transfer, Wai
     chunk.transfers.push_back(transfer);
     return chunk.transfers.size() - 1;
   });
+  if (isRead || isWrite) lastHostTransfer_ = stream_->appended();
   return true;
+}
+
+// None was held back while a user event was unset, so none can be waiting for this thread.
+void Queue::awaitHostTransfers() {
+  for (const auto& queue : registry().all()) queue->stream_->waitFor(queue->lastHostTransfer_);
 }
 
 bool Queue::holdBackMarker(cl_command_type type, WaitList waits, cl_event* event) {

@@ -40,7 +40,8 @@ class VariablePlacer {
       if (asProgramVariable(variable) && variable == definitionOf(variable)) definitions.push_back(variable);
     }
     // The image ends with the last byte that is not 0, so large arrays without a value go last.
-    llvm::stable_sort(definitions, [&](const auto* a, const auto* b) { return bytesOf(a) < bytesOf(b); });
+    const auto rank = [&](const clang::VarDecl* variable) { return std::pair(bytesOf(variable), variable->getID()); };
+    llvm::sort(definitions, [&](const auto* a, const auto* b) { return rank(a) < rank(b); });
     for (const clang::VarDecl* variable : definitions) allocate(variable);
     for (const auto* use : program_.all<clang::DeclRefExpr>()) {
       if (const clang::VarDecl* variable = asProgramVariable(use->getDecl())) rewriteUse(use, variable);

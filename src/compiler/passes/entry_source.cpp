@@ -74,7 +74,8 @@ std::string defineArgumentStruct(const Program& program, std::size_t entry,
   const auto alignment = [&](std::size_t i) {
     return program.context().getTypeAlign(fieldType(program, arguments[i]));
   };
-  llvm::stable_sort(order, [&](std::size_t a, std::size_t b) { return alignment(a) > alignment(b); });
+  llvm::sort(order,
+             [&](std::size_t a, std::size_t b) { return std::pair(alignment(b), a) < std::pair(alignment(a), b); });
   std::string fields = arguments.empty() ? " uint unused;" : "";
   for (const std::size_t i : order)
     fields += " " + declare(program, fieldType(program, arguments[i]), fieldName(i)) + ";";

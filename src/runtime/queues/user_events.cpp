@@ -32,7 +32,7 @@ void countReferences(cl_event event, int more) {
 }  // namespace
 
 void noteCreated(cl_event event) {
-  changeUnset([&](auto& references) { references[event] = 1; });
+  changeUnset([&](auto& references) { references.insert_or_assign(event, 1); });
 }
 
 void noteSet(cl_event event) {

@@ -25,7 +25,9 @@ cl_int Event::wait() {
 void Event::addCallback(cl_int when, Callback callback, void* userData) {
   {
     const std::lock_guard lock(mutex_);
-    watchers_.push_back({when, callback, userData});
+    // Earlier states first, and then in the order of registration.
+    watchers_.insert(std::ranges::upper_bound(watchers_, when, std::greater(), &Watcher::when),
+                     {when, callback, userData});
     retain();
     watched_ = true;
   }
@@ -54,7 +56,6 @@ void Event::setStatus(cl_int status) {
 void Event::tellWatchers() {
   std::unique_lock lock(mutex_);
   const cl_int now = status();
-  std::ranges::stable_sort(watchers_, std::greater(), &Watcher::when);
   std::erase_if(watchers_, [&](const Watcher& watcher) {
     if (now > watcher.when) return false;
     callBack([this, watcher, now] {

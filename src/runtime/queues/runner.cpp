@@ -109,9 +109,8 @@ void Runner::advance() {
     if (!awaitList(command)) return endWithoutRunning(kFailedWait);
     checkpoint();
     // Alone in the driver's queue, a marker has nothing to wait for.
-    if (command.kind == Chunk::Kind::Marker && idle && !(setup_.profiles && command.event.get() != nullptr)) {
-      return endWithoutRunning(CL_COMPLETE);
-    }
+    const bool isTimed = setup_.profiles && command.event.get() != nullptr;
+    if (command.kind == Chunk::Kind::Marker && idle && !isTimed) return endWithoutRunning(CL_COMPLETE);
     open();
     if (command.kind == Chunk::Kind::Job) return runJob(command);
     if (command.kind == Chunk::Kind::Launch && setup_.loops) {

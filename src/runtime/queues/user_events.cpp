@@ -25,7 +25,9 @@ void countReferences(cl_event event, int more) {
   if (!anyUnset()) return;
   changeUnset([&](auto& references) {
     const auto found = references.find(event);
-    if (found != references.end() && (found->second += more) == 0) references.erase(found);
+    if (found == references.end()) return;
+    found->second += more;
+    if (found->second == 0) references.erase(found);
   });
 }
 

@@ -24,6 +24,10 @@ class Error : public std::runtime_error {
   cl_int code_;
 };
 
+inline void require(bool condition, cl_int code, const char* cause) {
+  if (!condition) throw Error(code, cause);
+}
+
 inline void check(cl_int status, const char* call) {
   if (status != CL_SUCCESS) throw Error(status, std::string(call) + " returned " + std::to_string(status));
 }

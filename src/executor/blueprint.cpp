@@ -74,6 +74,13 @@ Blueprint::Blueprint(Modules sources, driver::ExecutionTraits device)
   slotBytes = argumentsAt + roundUp(argumentBytes, alignment);
 }
 
+std::optional<std::uint32_t> Blueprint::kernelEntry(std::string_view name) const {
+  for (std::uint32_t number = 0; number < entries.size(); ++number) {
+    if (entries[number].entry->isKernel && entries[number].entry->name == name) return number;
+  }
+  return std::nullopt;
+}
+
 std::uint32_t Blueprint::bytesPerLaunch() const { return slotBytes + kListBytesPerSlot; }
 
 std::uint32_t Blueprint::slotsWithin(std::uint64_t bytes) const {

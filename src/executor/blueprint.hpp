@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "driver/execution_traits.hpp"
@@ -27,6 +29,9 @@ struct Blueprint {
   // The two entries that follow the modules' own.
   [[nodiscard]] std::uint32_t nothingEntry() const { return static_cast<std::uint32_t>(entries.size()); }
   [[nodiscard]] std::uint32_t edgeEntry() const { return nothingEntry() + 1; }
+
+  // The first entry that is a kernel of this name.
+  [[nodiscard]] std::optional<std::uint32_t> kernelEntry(std::string_view name) const;
 
   // One pending launch takes a slot, and cells in the arena's lists.
   [[nodiscard]] std::uint32_t bytesPerLaunch() const;

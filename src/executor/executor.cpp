@@ -74,16 +74,13 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
   const auto budget = batch.launches.empty() ? 0 : settings().memory;
   const auto slots = blueprint.slotsWithin(budget);
   // The whole budget, so that programs whose records differ in size share one allocation.
-  const auto arenaBytes =
-      std::max<std::uint64_t>(std::uint64_t{slots} * blueprint.bytesPerLaunch(),
-                              blueprint.usesRuntime ? std::min(budget, blueprint.traits.largestBuffer) : 0);
+  const std::uint64_t shared = blueprint.usesRuntime ? std::min(budget, blueprint.traits.largestBuffer) : 0;
+  const auto arenaBytes = std::max({shared, std::uint64_t{slots} * blueprint.bytesPerLaunch(),
+                                    std::uint64_t{slots} * blueprint.slotBytes + __RP_LOOK_AHEAD_BYTES});
   const Dispatcher::Memory memory{
       .control =
           reserve(control_, std::bit_ceil(script_.bytes().size() + __RP_LOOK_AHEAD_BYTES), "the host's launches"),
-      .arena = reserve(
-          arena_,
-          std::max<std::uint64_t>(arenaBytes, std::uint64_t{slots} * blueprint.slotBytes + __RP_LOOK_AHEAD_BYTES),
-          "pending launches; lower REPRISE_MEMORY"),
+      .arena = reserve(arena_, arenaBytes, "pending launches; lower REPRISE_MEMORY"),
       .trace = reserve(trace_, blueprint.traceRows * sizeof(__rp_trace_row), "the trace"),
       .slots = slots};
   Dispatcher dispatcher(executable, *workspace, batch, memory, queue);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "driver/capabilities.hpp"
+#include "driver/info.hpp"
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "layer/reply.hpp"
@@ -101,11 +103,27 @@ cl_int CL_API_CALL retainEvent(cl_event handle) {
   return api().clRetainEvent(handle);
 }
 
+// A user event that is released unset can never be set. Some drivers wait for it all the same, so the layer fails it.
+void failIfAbandoned(cl_event event) {
+  const auto query = api().clGetEventInfo;
+  if (driver::info<cl_command_type>(query, event, CL_EVENT_COMMAND_TYPE) != CL_COMMAND_USER ||
+      driver::info<cl_int>(query, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE ||
+      driver::info<cl_uint>(query, event, CL_EVENT_REFERENCE_COUNT) != 1) {
+    return;
+  }
+  const auto devices = driver::info<std::vector<cl_device_id>>(
+      api().clGetContextInfo, driver::info<cl_context>(query, event, CL_EVENT_CONTEXT), CL_CONTEXT_DEVICES);
+  if (driver::capabilities(devices.at(0)).quirks.awaitsUserEvents) {
+    api().clSetUserEventStatus(event, CL_INVALID_EVENT);
+  }
+}
+
 cl_int CL_API_CALL releaseEvent(cl_event handle) {
   if (auto* const own = Event::from(handle)) {
     own->release();
     return CL_SUCCESS;
   }
+  if (user_events::anyUnset() && handle != nullptr) guard("clReleaseEvent", [&] { failIfAbandoned(handle); });
   user_events::noteReleased(handle);
   return api().clReleaseEvent(handle);
 }

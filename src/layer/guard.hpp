@@ -36,8 +36,6 @@ auto guard(const char* entryPoint, cl_int* errorCode, Body&& body) noexcept {
   return object;
 }
 
-inline void require(bool condition, cl_int code, const char* cause) {
-  if (!condition) throw driver::Error(code, cause);
-}
+using driver::require;
 
 }  // namespace reprise::layer

@@ -8,6 +8,7 @@
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "layer/reply.hpp"
+#include "module/kernels.hpp"
 #include "runtime/program.hpp"
 
 namespace reprise::layer {
@@ -27,18 +28,10 @@ cl_kernel CL_API_CALL createKernel(cl_program program, const char* name, cl_int*
   return guard("clCreateKernel", errorCode, [&] { return kernelNamed(runtime::kernelOrigin(program), name); });
 }
 
-std::vector<std::string> kernelNames(const Module& module) {
-  std::vector<std::string> names;
-  for (const auto& entry : module.entries) {
-    if (entry.isKernel) names.push_back(entry.name);
-  }
-  return names;
-}
-
 cl_int CL_API_CALL createKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count) {
   return guard("clCreateKernelsInProgram", [&] {
     const auto origin = runtime::kernelOrigin(program);
-    const auto names = origin->lowered ? kernelNames(*origin->lowered) : std::vector<std::string>();
+    const auto names = origin->lowered ? kernelNamesOf(*origin->lowered) : std::vector<std::string>();
     auto found = static_cast<cl_uint>(names.size());
     if (!origin->lowered) driver::check(api().clCreateKernelsInProgram(program, room, kernels, &found), "The driver");
     require(kernels == nullptr || room >= found, CL_INVALID_VALUE, "the program has more kernels than fit");

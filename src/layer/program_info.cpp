@@ -6,6 +6,7 @@
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "layer/reply.hpp"
+#include "module/kernels.hpp"
 #include "runtime/programs/user_program.hpp"
 #include "support/text.hpp"
 
@@ -39,11 +40,7 @@ cl_int answerWithBinarySizes(UserProgram& program, const Reply& reply) {
 
 std::vector<std::string> kernelNames(const runtime::ProgramState& state) {
   require(state.lowered != nullptr, CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built");
-  std::vector<std::string> names;
-  for (const auto& entry : state.lowered->entries) {
-    if (entry.isKernel) names.push_back(entry.name);
-  }
-  return names;
+  return kernelNamesOf(*state.lowered);
 }
 
 Answer answerWhereLowered(const runtime::ProgramState& state, cl_program_info name, const Reply& reply) {

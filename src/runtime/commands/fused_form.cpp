@@ -18,12 +18,11 @@ constexpr const char* kWordKernels =
 
 // The kernel's place in its program's own executable, if it may share a batch with others there.
 std::optional<std::uint32_t> placeIn(const executor::Executable& whole, const LaunchView& launch) {
-  const auto& members = whole.blueprint().entries;
-  const auto found = std::ranges::find_if(members, [&](const auto& member) {
-    return member.entry->isKernel && member.entry->name == launch.routine->name();
-  });
-  if (found == members.end() || found->entry->usesPrintf || !found->entry->isolation.empty()) return std::nullopt;
-  return found - members.begin();
+  const auto number = whole.blueprint().kernelEntry(launch.routine->name());
+  if (!number) return std::nullopt;
+  const Entry& entry = *whole.blueprint().entries[*number].entry;
+  if (entry.usesPrintf || !entry.isolation.empty()) return std::nullopt;
+  return number;
 }
 
 }  // namespace

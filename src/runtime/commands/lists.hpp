@@ -9,9 +9,7 @@
 
 namespace reprise::runtime::commands {
 
-inline void require(bool condition, cl_int code, const char* cause) {
-  if (!condition) throw driver::Error(code, cause);
-}
+using driver::require;
 
 template <class Element>
 std::span<const Element> countedList(const Element* first, cl_uint count, cl_int code = CL_INVALID_VALUE) {

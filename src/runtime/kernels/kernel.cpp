@@ -6,6 +6,7 @@
 
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
+#include "module/kernels.hpp"
 #include "runtime/objects/device_queue.hpp"
 #include "runtime/objects/memory.hpp"
 #include "runtime/program.hpp"
@@ -79,10 +80,8 @@ Kernel::Kernel(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin
     arguments_.list.resize(driver::info<cl_uint>(api().clGetKernelInfo, handle(), CL_KERNEL_NUM_ARGS));
     return;
   }
-  const auto& entries = origin_->lowered->entries;
-  const auto found = std::ranges::find_if(entries, [&](const Entry& it) { return it.isKernel && it.name == name_; });
-  if (found == entries.end()) throw driver::Error(CL_INVALID_KERNEL_NAME, "the program has no kernel " + name_);
-  entry_ = &*found;
+  entry_ = findKernel(*origin_->lowered, name_);
+  if (entry_ == nullptr) throw driver::Error(CL_INVALID_KERNEL_NAME, "the program has no kernel " + name_);
   isParent_ = entry_->usesRuntime;
   arguments_.list.resize(entry_->parameters.size());
   driver::check(passVariables(handle(), nullptr), "clSetKernelArg");

@@ -14,9 +14,7 @@
 namespace reprise::runtime {
 namespace {
 
-void demand(bool condition, cl_int code, const char* cause) {
-  if (!condition) throw driver::Error(code, cause);
-}
+using driver::require;
 
 template <class Result>
 Result groupInfo(const Kernel::Target& target, cl_kernel_work_group_info name) {
@@ -24,19 +22,19 @@ Result groupInfo(const Kernel::Target& target, cl_kernel_work_group_info name) {
 }
 
 executor::Range toRange(const NdRange& given) {
-  demand(given.dimensions >= 1 && given.dimensions <= 3, CL_INVALID_WORK_DIMENSION, "a range has 1 to 3 dimensions");
+  require(given.dimensions >= 1 && given.dimensions <= 3, CL_INVALID_WORK_DIMENSION, "a range has 1 to 3 dimensions");
   executor::Range range;
   range.dimensions = given.dimensions;
   if (given.local != nullptr) range.group = {1, 1, 1};
   for (cl_uint i = 0; i < given.dimensions; ++i) {
     const std::size_t items = given.global == nullptr ? 0 : given.global[i];
-    demand(items >> 32 == 0, CL_INVALID_GLOBAL_WORK_SIZE, "a dimension of this launch takes fewer than 2^32 items");
+    require(items >> 32 == 0, CL_INVALID_GLOBAL_WORK_SIZE, "a dimension of this launch takes fewer than 2^32 items");
     range.items[i] = items;
     range.offset[i] = given.offset == nullptr ? 0 : given.offset[i];
-    demand(range.offset[i] <= std::numeric_limits<std::size_t>::max() - items, CL_INVALID_GLOBAL_OFFSET,
-           "the offset and the size together overflow");
+    require(range.offset[i] <= std::numeric_limits<std::size_t>::max() - items, CL_INVALID_GLOBAL_OFFSET,
+            "the offset and the size together overflow");
     if (given.local == nullptr) continue;
-    demand(given.local[i] != 0, CL_INVALID_WORK_GROUP_SIZE, "a local size is 0");
+    require(given.local[i] != 0, CL_INVALID_WORK_GROUP_SIZE, "a local size is 0");
     range.group[i] = std::min<std::size_t>(given.local[i], 1U << 20);
   }
   return range;
@@ -49,35 +47,35 @@ Launch::Launch(cl_kernel kernel, cl_context context, cl_device_id device, const 
       arguments_(kernel_->arguments()),
       held_(arguments_.list.size()),
       defaultQueue_(kernel_->isParent() ? DeviceQueue::defaultOf(context, device) : nullptr) {
-  demand(kernel_->context() == context, CL_INVALID_CONTEXT, "the kernel and the queue have different contexts");
+  require(kernel_->context() == context, CL_INVALID_CONTEXT, "the kernel and the queue have different contexts");
   target_ = &kernel_->on(device);
-  demand(target_->build || kernel_->entry() == nullptr, CL_INVALID_PROGRAM_EXECUTABLE,
-         "the program is not built for the queue's device");
+  require(target_->build || kernel_->entry() == nullptr, CL_INVALID_PROGRAM_EXECUTABLE,
+          "the program is not built for the queue's device");
   for (std::size_t i = 0; i < held_.size(); ++i) {
     auto& argument = arguments_.list[i];
     if (!argument.isHandle()) continue;
     auto* const memory = Memory::find(argument.address());
-    demand(memory != nullptr || arguments == Arguments::MayBeUnset, CL_INVALID_MEM_OBJECT,
-           "an argument has been released");
+    require(memory != nullptr || arguments == Arguments::MayBeUnset, CL_INVALID_MEM_OBJECT,
+            "an argument has been released");
     if (memory == nullptr) argument = {};
     if (memory != nullptr) held_[i] = share(*memory);
   }
-  demand(arguments == Arguments::MayBeUnset || hasAllArguments(), CL_INVALID_KERNEL_ARGS, "an argument is not set");
+  require(arguments == Arguments::MayBeUnset || hasAllArguments(), CL_INVALID_KERNEL_ARGS, "an argument is not set");
   setRange(range);
   checkLocalMemory();
 }
 
 void Launch::checkGroup(const executor::Range& range) const {
   const auto required = groupInfo<std::array<std::size_t, 3>>(*target_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-  demand(required[0] == 0 || std::ranges::equal(required, range.group), CL_INVALID_WORK_GROUP_SIZE,
-         "the local size is not the kernel's reqd_work_group_size");
+  require(required[0] == 0 || std::ranges::equal(required, range.group), CL_INVALID_WORK_GROUP_SIZE,
+          "the local size is not the kernel's reqd_work_group_size");
   const std::uint64_t items = std::uint64_t{range.group[0]} * range.group[1] * range.group[2];
-  demand(items <= groupInfo<std::size_t>(*target_, CL_KERNEL_WORK_GROUP_SIZE), CL_INVALID_WORK_GROUP_SIZE,
-         "the work-group is larger than CL_KERNEL_WORK_GROUP_SIZE");
+  require(items <= groupInfo<std::size_t>(*target_, CL_KERNEL_WORK_GROUP_SIZE), CL_INVALID_WORK_GROUP_SIZE,
+          "the work-group is larger than CL_KERNEL_WORK_GROUP_SIZE");
   const auto limits = driver::deviceInfo<std::vector<std::size_t>>(target_->device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   for (cl_uint i = 0; i < range.dimensions; ++i) {
-    demand(range.group[i] <= limits.at(i), CL_INVALID_WORK_ITEM_SIZE,
-           "a local size is above CL_DEVICE_MAX_WORK_ITEM_SIZES");
+    require(range.group[i] <= limits.at(i), CL_INVALID_WORK_ITEM_SIZE,
+            "a local size is above CL_DEVICE_MAX_WORK_ITEM_SIZES");
   }
 }
 
@@ -89,8 +87,8 @@ void Launch::checkLocalMemory() const {
     if (entry->parameters[i].kind == ParameterKind::Local)
       bytes += std::min<std::uint64_t>(arguments_.list[i].value, ~0U);
   }
-  demand(bytes <= driver::deviceInfo<cl_ulong>(target_->device, CL_DEVICE_LOCAL_MEM_SIZE), CL_OUT_OF_RESOURCES,
-         "the launch needs more local memory than the device has");
+  require(bytes <= driver::deviceInfo<cl_ulong>(target_->device, CL_DEVICE_LOCAL_MEM_SIZE), CL_OUT_OF_RESOURCES,
+          "the launch needs more local memory than the device has");
 }
 
 void Launch::setRange(const NdRange& given) {
@@ -106,7 +104,7 @@ void Launch::setRange(const NdRange& given) {
   }
   const bool allowed = target_->build ? target_->build->allowsNonUniformGroups()
                                       : driver::capabilities(target_->device).features.nonUniformGroups;
-  demand(!nonUniform || allowed, CL_INVALID_WORK_GROUP_SIZE, "the local size does not divide the global size");
+  require(!nonUniform || allowed, CL_INVALID_WORK_GROUP_SIZE, "the local size does not divide the global size");
   range_ = range;
   nonUniform_ = nonUniform && target_->layerServesNonUniform();
 }
@@ -133,8 +131,8 @@ void Launch::setSvmArgument(cl_uint index, const void* address) {
 void Launch::setExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value) {
   const bool isList = name == CL_KERNEL_EXEC_INFO_SVM_PTRS && size % sizeof(void*) == 0;
   const bool isFlag = name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && size == sizeof(cl_bool);
-  demand((isList || isFlag) && (value != nullptr || size == 0), CL_INVALID_VALUE,
-         "the execution information has an unknown name, a wrong size or no value");
+  require((isList || isFlag) && (value != nullptr || size == 0), CL_INVALID_VALUE,
+          "the execution information has an unknown name, a wrong size or no value");
   arguments_.storeExecInfo(name, size, value);
 }
 
@@ -155,13 +153,11 @@ executor::Outcome Launch::run(const JobContext& context) const {
 
 executor::Outcome Launch::runInExecutor(const JobContext& context) const {
   const auto executable = target_->build->executable();
-  const auto& members = executable->blueprint().entries;
-  const auto member = std::ranges::find_if(
-      members, [&](const auto& it) { return it.entry->isKernel && it.entry->name == kernel_->name(); });
-  demand(member != members.end(), CL_INVALID_KERNEL, "the lowered program has no such kernel");
+  const auto entry = executable->blueprint().kernelEntry(kernel_->name());
+  require(entry.has_value(), CL_INVALID_KERNEL, "the lowered program has no such kernel");
   BatchBuilder builder;
-  demand(builder.add(*executable, member - members.begin(), view()), CL_OUT_OF_RESOURCES,
-         "it needs more local memory than the device has left");
+  require(builder.add(*executable, *entry, view()), CL_OUT_OF_RESOURCES,
+          "it needs more local memory than the device has left");
   builder.batch.variables = target_->variables;
   builder.batch.defaultQueue = reinterpret_cast<std::uintptr_t>(defaultQueue_);
   builder.batch.checkpoint = checkpoint;

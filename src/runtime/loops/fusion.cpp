@@ -7,6 +7,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "module/kernels.hpp"
 #include "runtime/loops/preparation.hpp"
 #include "runtime/program.hpp"
 #include "support/immortal.hpp"
@@ -29,12 +30,6 @@ Routines inFixedOrder(Routines routines) {
   return routines;
 }
 
-const Entry* kernelNamed(const Module& module, const std::string& name) {
-  const auto found =
-      std::ranges::find_if(module.entries, [&](const Entry& it) { return it.isKernel && it.name == name; });
-  return found == module.entries.end() ? nullptr : &*found;
-}
-
 std::string obstacleTo(const Routine& routine) {
   if (!routine.build()) return "its program is not from source, nor from a binary that Reprise saved";
   std::shared_ptr<const Module> module;
@@ -43,7 +38,7 @@ std::string obstacleTo(const Routine& routine) {
   } catch (const driver::Error& error) {
     return fmt::format("Reprise's compiler cannot take its program: {}", error.what());
   }
-  const auto* entry = kernelNamed(*module, routine.name());
+  const auto* entry = findKernel(*module, routine.name());
   if (entry == nullptr) return "Reprise's compiler did not find it in its program";
   if (std::ranges::any_of(module->entries, &Entry::usesRuntime)) return "its program uses device-side enqueue";
   if (module->variableBytes != 0) return "its program has program-scope variables";
@@ -124,7 +119,7 @@ executor::Modules Fusion::selectEntries() {
       selection->prefix = prefix;
       selection->entries.clear();
     }
-    const auto* entry = kernelNamed(*whole, member.routine->name());
+    const auto* entry = findKernel(*whole, member.routine->name());
     for (const char* part : {"arguments", "entry", "common", "stretch"}) {
       selection->source += fmt::format("\n#define {0}{1}_{2} {3}{1}_{4}\n", selection->prefix, part,
                                        selection->entries.size(), whole->prefix, entry - whole->entries.data());

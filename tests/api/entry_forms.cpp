@@ -12,7 +12,7 @@
 namespace reprise::test {
 namespace {
 
-constexpr std::array kKernels = {"scan", "calls", "types", "exits", "pointer", "store"};
+constexpr std::array kKernels = {"scan", "calls", "types", "exits", "pointer", "store", "idle"};
 
 void expectSameAsChild(cl_uint which, cl_uint4 shape) {
   cl_program program = rig().buildNested(readFile(sourcePath("tests/api/entry_forms/kernels.cl")));
@@ -33,7 +33,7 @@ TEST(EntryForms, MatchTheDriverInOneDimension) {
 }
 
 TEST(EntryForms, MatchTheDriverInTwoDimensions) {
-  for (const cl_uint which : {0, 2, 5}) expectSameAsChild(which, {{15, 12, 5, 4}});
+  for (const cl_uint which : {0, 2, 5, 6}) expectSameAsChild(which, {{15, 12, 5, 4}});
   expectSameAsChild(5, {{520, 12, 5, 4}});
 }
 

@@ -18,11 +18,14 @@ constexpr cl_uint kLanes = 8;
 constexpr cl_uint kGroups = 3;
 constexpr unsigned kKernels = 2;
 
+constexpr const char* kBarrier = "barrier(CLK_LOCAL_MEM_FENCE);";
+
 using Lanes = std::valarray<cl_uint>;
+using Mask = std::valarray<bool>;
 
 struct Group {
   std::map<unsigned, Lanes> variables;
-  std::valarray<bool> active = std::valarray<bool>(true, kLanes);
+  Mask active = Mask(true, kLanes);
   Lanes out = Lanes(kLanes);
 
   void store(Lanes& to, const Lanes& value) const { to[active] = Lanes(value[active]); }
@@ -31,6 +34,11 @@ struct Group {
 struct Expression {
   std::string text;
   std::function<Lanes(Group&)> value;
+};
+
+struct Condition {
+  std::string text;
+  std::function<Mask(Group&)> holds;
 };
 
 enum class Flow : std::uint8_t { Next, Break, Continue, Return };
@@ -103,7 +111,7 @@ class Generator {
     if (scope.inHelper || below(2) == 0) {
       const int shift = static_cast<int>(1 + below(kLanes - 1));
       return {fmt::format("{{ cells[get_local_id(0)] = {0}; {1} {2} = cells[(get_local_id(0) + {3}) % {4}]; {1} }}",
-                          sent.text, "barrier(CLK_LOCAL_MEM_FENCE);", target.name, shift, kLanes),
+                          sent.text, kBarrier, target.name, shift, kLanes),
               [=](Group& group) { return group.variables[target.id] = sent.value(group).cshift(shift), Flow::Next; }};
     }
     Scope inner = outermost();
@@ -132,13 +140,10 @@ class Generator {
             }};
   }
 
-  Statement branch(Scope scope, int depth) {
-    scope.together &= below(2) == 0;
-    const Expression test = expression(scope, scope.together);
-    const std::array arms{block(scope, depth - 1), block(scope, depth - 1)};
-    return {fmt::format("if ({} % 3 != 0) {} else {}", test.text, arms[0].text, arms[1].text), [=](Group& group) {
-              const std::valarray<bool> before = group.active;
-              const std::valarray<bool> taken = test.value(group) % 3U != 0U;
+  static Statement choice(const Condition& test, const std::array<Statement, 2>& arms) {
+    return {fmt::format("if ({}) {} else {}", test.text, arms[0].text, arms[1].text), [=](Group& group) {
+              const Mask before = group.active;
+              const Mask taken = test.holds(group);
               Flow flow = Flow::Next;
               for (const bool first : {true, false}) {
                 group.active = before && taken == first;
@@ -146,6 +151,54 @@ class Generator {
               }
               return group.active = before, flow;
             }};
+  }
+
+  Condition anyCondition(const Scope& scope, bool shared) {
+    const Expression test = expression(scope, shared);
+    return {test.text + " % 3 != 0", [=](Group& group) -> Mask { return test.value(group) % 3U != 0U; }};
+  }
+
+  Statement branch(Scope scope, int depth) {
+    scope.together &= below(2) == 0;
+    const Condition test = anyCondition(scope, scope.together);
+    return choice(test, {block(scope, depth - 1), block(scope, depth - 1)});
+  }
+
+  // Compares the local id with what the group shares.
+  Condition laneCondition(const Scope& scope, int depth = 2) {
+    if (depth > 0 && below(3) == 0) {
+      std::array sides{laneCondition(scope, depth - 1), anyCondition(scope, false)};
+      if (below(2) == 0) std::swap(sides[0], sides[1]);
+      const bool both = below(2) == 0;
+      return {fmt::format("!(({}) {} ({}))", sides[0].text, both ? "&&" : "||", sides[1].text),
+              [=](Group& group) -> Mask {
+                const Mask a = sides[0].holds(group);
+                const Mask b = sides[1].holds(group);
+                return both ? Mask(!(a && b)) : Mask(!(a || b));
+              }};
+    }
+    const Expression shared = expression(scope, true, 1);
+    const unsigned comparison = below(6);
+    const bool swapped = below(2) == 0;
+    std::array<std::string, 2> sides{"(int)get_local_id(0)", fmt::format("(int)({} % 10) - 2", shared.text)};
+    if (swapped) std::swap(sides[0], sides[1]);
+    return {fmt::format("{} {} {}", sides[0], std::array{"<", "<=", ">", ">=", "==", "!="}[comparison], sides[1]),
+            [=](Group& group) {
+              Lanes a = group.variables[kLocalId] + 2U;
+              Lanes b = shared.value(group) % 10U;
+              if (swapped) std::swap(a, b);
+              return std::array<Mask, 6>{(a < b), a <= b, (a > b), a >= b, a == b, a != b}[comparison];
+            }};
+  }
+
+  // Between two barriers, some work-items have nothing to do.
+  Statement guarded(Scope scope) {
+    const Condition test = laneCondition(scope);
+    scope.together = false;
+    std::array arms{block(scope, 0), Statement{"{}", [](Group&) { return Flow::Next; }}};
+    if (below(2) == 0) std::swap(arms[0], arms[1]);
+    const Statement work = choice(test, arms);
+    return {fmt::format("{{ {0} {1} {0} }}", kBarrier, work.text), work.run};
   }
 
   Statement loop(Scope scope, int depth) {
@@ -176,6 +229,7 @@ class Generator {
     const unsigned kind = below(10);
     if (kind < 2 && depth > 0) return kind == 0 ? branch(scope, depth) : loop(scope, depth);
     if (kind == 2 && scope.together) return jump(scope);
+    if (kind == 3 && scope.together) return guarded(scope);
     if (target.fixed || (target.shared && !scope.together)) return emit(scope);
     if (kind > 6 && scope.together && !target.shared) return communicate(scope, target, 1);
     const Expression value = expression(scope, target.shared || below(3) == 0);

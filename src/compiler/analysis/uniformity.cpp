@@ -11,8 +11,6 @@
 namespace reprise::compiler {
 namespace {
 
-using Variables = llvm::DenseSet<const clang::VarDecl*>;
-
 struct Shared {
   const Program& program;
   MemoryUse memory;
@@ -62,6 +60,7 @@ class Walk {
     if (differs) {
       differing_.insert(variable);
       everDiffering_.insert(variable);
+      shared_.found.everDiffering.insert(variable);
     } else if (!hasGoto_) {
       differing_.erase(variable);
     }
@@ -69,7 +68,7 @@ class Walk {
 
   // Code that may be skipped, or left at any point.
   void branch(bool conditionDiffers, llvm::function_ref<void()> code) {
-    Variables outer = std::exchange(everDiffering_, differing_);
+    VariableSet outer = std::exchange(everDiffering_, differing_);
     const bool wasDivergent = std::exchange(divergent_, divergent_ || conditionDiffers);
     code();
     divergent_ = wasDivergent;
@@ -226,8 +225,8 @@ class Walk {
   bool inSwitch_ = false;  // What `break` leaves.
   bool hasGoto_ = false;
   bool resultDiffers_ = false;
-  Variables differing_;
-  Variables everDiffering_;  // At any point since the innermost branch began.
+  VariableSet differing_;
+  VariableSet everDiffering_;  // At any point since the innermost branch began.
 };
 
 }  // namespace

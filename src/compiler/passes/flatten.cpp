@@ -36,10 +36,8 @@ class Flattener {
   [[nodiscard]] bool holdsBarrier(const clang::CallExpr* call) const {
     const clang::FunctionDecl* callee = calledDefinition(call);
     return callee != nullptr && llvm::any_of(reachableFrom(callee), [&](const clang::FunctionDecl* function) {
-             return llvm::any_of(program_.statementsOf(function), [&](const clang::Stmt* statement) {
-               const auto* inner = llvm::dyn_cast<clang::CallExpr>(statement);
-               return inner != nullptr && isBarrier(program_.builtinName(inner));
-             });
+             return llvm::any_of(program_.statementsOf(function),
+                                 [&](const clang::Stmt* statement) { return isBarrierCall(program_, statement); });
            });
   }
 

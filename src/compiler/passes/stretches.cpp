@@ -9,6 +9,7 @@
 #include "compiler/analysis/uniformity.hpp"
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/passes/entry_source.hpp"
+#include "compiler/passes/idle_items.hpp"
 #include "compiler/passes/launch_sites.hpp"
 #include "compiler/passes/passes.hpp"
 
@@ -24,6 +25,13 @@ bool canBeAssigned(clang::QualType type) {
   const auto* record = element->getAs<clang::RecordType>();
   return !element->isOpenCLSpecificType() && !type.isVolatileQualified() && !(record && record->hasConstFields());
 }
+
+// How the live variables get across one barrier.
+struct Crossing {
+  std::string save;
+  std::string restore;
+  std::vector<const clang::VarDecl*> inFrames;
+};
 
 class Cutter {
  public:
@@ -45,25 +53,31 @@ class Cutter {
   }
 
   void cut(std::size_t index, Entry& entry) {
-    std::vector<std::string> crossings;
+    std::vector<Crossing> crossings;
     crossings.reserve(barriers_.size());
-    for (const clang::CallExpr* barrier : barriers_) crossings.push_back(cross(barrier, crossings.size() + 1));
+    for (const clang::CallExpr* barrier : barriers_) crossings.push_back(cross(barrier));
     if (refused_ || divergence_.barrier || barriers_.size() >= kMostStretches || frameBytes_ > kMostFrameBytes) return;
 
+    const auto closed = prepareTrial(program_, function_, divergence_, stable_);
     std::string cases;
     for (const auto& [number, barrier] : llvm::enumerate(barriers_)) {
-      source_.replace(statementSpan(source_, barrier), crossings[number]);
+      const auto& [save, restore, inFrames] = crossings[number];
+      // An idle work-item's frame is up to date, unless the variable may have come from the group's copy.
+      const bool stale = llvm::any_of(inFrames, [&](const auto* kept) { return homes_.contains({kept, false}); });
+      source_.replace(statementSpan(source_, barrier),
+                      fmt::format("{{ {0}{1}return {2}; __rp_after{2}:; {3}{4}}}", stale ? kTrialFindsWork : kTrialEnd,
+                                  save, number + 1, closed.contains(barrier) ? kTrialFindsWork : "", restore));
       cases += fmt::format("case {0}: goto __rp_after{0}; ", number + 1);
     }
     source_.replace(
         program_.topLevelAt(source_.span(function_->getLocation()).begin),
         fmt::format(
             "{0}typedef struct {{ uint unused; {1}}} __rp_common_{2};\n"
-            "uint {3}(private const {4}* {5}, uint __rp_start, private __rp_common_{2}* __rp_common, "
-            "local uchar* __rp_frames, size_t __rp_item, size_t __rp_items) {{ switch (__rp_start) {{ {6}}} {7} "
-            "return 0; }}\n",
+            "uint {3}(private const {4}* {5}, uint __rp_start, bool __rp_trial, private __rp_common_{2}* __rp_common, "
+            "local uchar* __rp_frames, size_t __rp_item, size_t __rp_items) {{ {6}switch (__rp_start) {{ {7}}} {8} "
+            "{9}return 0; }}\n",
             wrappers_, commonFields_, index, stretchName(index), argumentStructName(index), kArgumentsParameter.data(),
-            cases, source_.text(function_->getBody())));
+            kTrialStart, cases, source_.text(function_->getBody()), kTrialEnd));
     entry.stretches = barriers_.size() + 1;
     entry.frameBytes = frameBytes_;
   }
@@ -78,8 +92,7 @@ class Cutter {
       auto& last = lastUse_[use->getDecl()];
       last = std::max(last, source_.span(use).begin);
     }
-    const auto* call = llvm::dyn_cast<clang::CallExpr>(statement);
-    if (call != nullptr && isBarrier(program_.builtinName(call))) barriers_.push_back(call);
+    if (isBarrierCall(program_, statement)) barriers_.push_back(llvm::cast<clang::CallExpr>(statement));
     const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(statement);
     const auto* cast = llvm::dyn_cast<clang::CastExpr>(statement);
     if (unary && unary->getOpcode() == clang::UO_AddrOf) noteAddress(unary, unary->getSubExpr());
@@ -176,10 +189,10 @@ class Cutter {
     return home = fmt::format("((local {}*)(__rp_frames + {} * __rp_items))[__rp_item]", type, offset);
   }
 
-  std::string cross(const clang::CallExpr* barrier, std::size_t number) {
+  Crossing cross(const clang::CallExpr* barrier) {
     refused_ |= !standsAlone(program_, barrier) || barrier->getArg(0)->HasSideEffects(program_.context());
-    std::string save;
-    std::string restore;
+    Crossing crossing;
+    auto& [save, restore, inFrames] = crossing;
     for (const auto& [variable, liveFrom] : visibleAt(barrier)) {
       const std::string name = variable->getNameAsString();
       refused_ |= pointedAt_.contains(variable) || !canBeAssigned(variable->getType());
@@ -196,12 +209,14 @@ class Cutter {
               isArray ? fmt::format("typedef struct {{ {}; }} {};\n", member, type) : "typedef " + member + ";\n";
         }
         const std::string value = isArray ? fmt::format("*(private {}*){}", type, name) : name;
-        const std::string home = homeOf(variable, type, isArray || divergence_.mayDiffer(barrier, variable));
+        const bool differs = isArray || divergence_.mayDiffer(barrier, variable);
+        if (differs) inFrames.push_back(variable);
+        const std::string home = homeOf(variable, type, differs);
         save += fmt::format("{} = {}; ", home, value);
         restore += fmt::format("{} = {}; ", value, home);
       }
     }
-    return fmt::format("{{ {0}return {1}; __rp_after{1}:; {2}}}", save, number, restore);
+    return crossing;
   }
 
   Program& program_;
@@ -209,7 +224,7 @@ class Cutter {
   const clang::FunctionDecl* function_;
   Divergence divergence_;
   std::vector<const clang::CallExpr*> barriers_;
-  llvm::DenseSet<const clang::VarDecl*> changed_, pointedAt_, stable_, wrapped_;
+  VariableSet changed_, pointedAt_, stable_, wrapped_;
   llvm::DenseMap<const clang::Decl*, unsigned> lastUse_;
   std::map<std::pair<const clang::VarDecl*, bool>, std::string> homes_;
   std::string wrappers_;

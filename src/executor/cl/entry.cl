@@ -3,11 +3,13 @@
 #if __RP_ENTRY_IN_GROUPS
 
 #if __RP_ENTRY_IN_TEAMS && __RP_SERIAL
-// Takes every work-item of the group to the next barrier. All of them leave the same in `common`.
+// Takes the group's work-items to the next barrier. All leave the same in `common`, so idle ones but the first can stay.
 __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_stretch)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
                                                    uint start, private __RP_OF_MODULE(common)* common) {
   const __RP_OF_MODULE(common) before = *common;
   const uint across = __rp_get_local_size(c, 0), items = across * __rp_get_local_size(c, 1) * __rp_get_local_size(c, 2);
+  local uchar* const frames = c->machine.pool + __RP_POOL_BYTES;
+  const uint busy = clamp(__RP_OF_MODULE(stretch)(c, arguments, start, true, common, frames, 0, items), 1U, across);
   uint next = 0;
   for (uint first = 0; first < items; first += across) {
     __rp_seat_lane(c, first);
@@ -15,13 +17,12 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_stretch)(private __rp_context* c, cons
 #if __RP_ENTRY_INDEPENDENT
     __RP_INDEPENDENT_ITERATIONS
 #endif
-    for (uint x = 0; x < (across & 0xffff); ++x) {
+    for (uint x = 0; x < (busy & 0xffff); ++x) {
       c->localId[0] = x;
       c->item[0] = groupStart + x;
       c->producer.failures = 0;
       *common = before;
-      next = __RP_OF_MODULE(stretch)(c, arguments, start, common, c->machine.pool + __RP_POOL_BYTES, (size_t)first + x,
-                                     items);
+      next = __RP_OF_MODULE(stretch)(c, arguments, start, false, common, frames, (size_t)first + x, items);
     }
   }
   return next;

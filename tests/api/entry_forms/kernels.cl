@@ -85,6 +85,32 @@ void pointer(global const uint* in, global uint* out, local uint* cells) {
   out[flatId()] = a * 3 + b;
 }
 
+// Most work-items are idle between most barriers, and one variable is the group's until some of them change it.
+void idle(global const uint* in, global uint* out, local uint* cells) {
+  const int x = get_local_id(0);
+  const uint row = lane() - x;
+  uint own = in[flatId()], marked = 7;
+  cells[lane()] = own;
+#pragma unroll 2
+  for (int size = get_local_size(0), rest = (size + 1) / 2; size > 1; size = rest, rest = (size + 1) / 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (x < size - rest) cells[lane()] = own += cells[lane() + rest];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (x <= 2) marked += cells[row];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (x < -1 || x == 3) own ^= 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if ((uchar)(x * 64) < 64) own += 5;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (x < -1U) own *= 3;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[flatId()] = own + marked;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (x) return;
+  out[flatId()] += cells[row];
+}
+
 void eitherStore(global const uint* in, global uint* out) {
   const uint i = flatId();
   if (in[i] % 5 == 0) return;
@@ -104,6 +130,7 @@ COOPERATIVE(calls)
 COOPERATIVE(types)
 COOPERATIVE(exits)
 COOPERATIVE(pointer)
+COOPERATIVE(idle)
 kernel void store_kernel(global const uint* in, global uint* out) { eitherStore(in, out); }
 
 #define CHILD(number, name) \
@@ -118,4 +145,5 @@ kernel void parent(global const uint* in, global uint* out, uint which, uint4 sh
   CHILD(3, exits);
   CHILD(4, pointer);
   CHILD(5, store);
+  CHILD(6, idle);
 }

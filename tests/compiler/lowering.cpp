@@ -72,6 +72,26 @@ TEST(Diagnostics, CapturedMemoryOfTheParent) {
   expectError(kernelWith("event_t copy = 0;" + enqueue("^{ event_t same = @copy; })")), "event_t");
 }
 
+TEST(Diagnostics, MemoryOfTheParentInACapturedStruct) {
+  const auto with = [](const std::string& body) {
+    return "typedef struct { int count; int* any; private int* own; local int* cells[2]; } Inner;\n"
+           "typedef struct { Inner inner; } Outer;\n" +
+           kernelWith("local int cell; " + body);
+  };
+  expectError(with("Inner s = {0, p, &n};" + enqueue("^{ *p = *s.@own; })")), "'own' in the captured 's'");
+  expectError(with("Outer s; s.inner.cells[1] = &cell;" + enqueue("^{ *p = *s.inner.@cells[1]; })")), "parent's local");
+  expectError(with("Outer s = {{.any = &n}};" + enqueue("^{ *p = *s.inner.@any; })")), "parent's private");
+  expectError(with("Inner s; s.any = &cell;" + enqueue("^{ ^{ *p = *s.@any; }(); })")), "parent's local");
+  for (const std::string& valid : {"Inner s = {0, &n, &n};" + enqueue("^{ *p = s.count + sizeof(*s.own); })"),
+                                   "Inner s = {0, &n}; s.any = p;" + enqueue("^{ *s.any = 1; })"),
+                                   "Inner s = {0, &n}, t = {0, p}; s = t;" + enqueue("^{ *s.any = 1; })"),
+                                   "Inner s = {0, &n}; int** at = &s.any; *at = p;" + enqueue("^{ *s.any = 1; })"),
+                                   enqueue("^{ int mine = 1; Inner s = {0, &mine, &mine}; *p = *s.any + *s.own; })")}) {
+    const CompileResult result = compile(with(valid));
+    EXPECT_TRUE(result.success) << valid << result.log;
+  }
+}
+
 TEST(Diagnostics, LocalSizes) {
   expectError(kernelWith("clk_event_t e;" + enqueue("0, 0, &e, ^(local void* a) {}@)")), "1 expected, 0 given");
   expectError(kernelWith(enqueue("^(local void* a, local void* b) {}, 4U)").insert(1, "@")), "local size");
@@ -282,7 +302,25 @@ TEST(EntryForms, BarriersBecomeStretchesUnlessAPrivateAddressCrossesOne) {
   for (const Entry& entry : result.module.entries) {
     if (entry.isKernel) stretches.push_back(entry.stretches);
   }
-  EXPECT_THAT(stretches, testing::ElementsAre(3, 7, 3, 3, 0, 0, 0));
+  EXPECT_THAT(stretches, testing::ElementsAre(3, 7, 3, 3, 0, 8, 0, 0));
+}
+
+TEST(EntryForms, ATrialFindsTheIdleWorkItemsOnlyWhereThatIsCertain) {
+  const auto narrows = [](const std::string& statement) {
+    CompileRequest request =
+        requestFor(kernelWith("int x = get_local_id(0); barrier(CLK_LOCAL_MEM_FENCE);" + statement), "CL1.2");
+    request.target.instructionSet = InstructionSet::Portable;
+    const Module module = compiler::compile(request).module;
+    EXPECT_EQ(module.entries.at(0).stretches, 2U) << statement;
+    return module.source.find("__rp_busy = max") != std::string::npos;
+  };
+  for (const char* test : {"x < n", "n >= x", "!x", "x == n / 2", "p[x] && x < n", "x >= n || p[x]"}) {
+    EXPECT_TRUE(narrows(std::string("if (") + test + ") p[x] = 1;")) << test;
+  }
+  for (const char* test :
+       {"x < *p", "x < n++", "x < 8 / n", "(char)x < n", "get_local_id(1) < n", "x < n || p[x]", "p[x]++ && x < n"}) {
+    EXPECT_FALSE(narrows(std::string("if (") + test + ") p[x] = 1;")) << test;
+  }
 }
 
 TEST(EntryForms, OnlyALastAndOnlyEffectIsPutOff) {

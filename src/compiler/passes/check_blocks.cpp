@@ -1,66 +1,55 @@
 // What the specification forbids or leaves undefined about blocks, where Clang lets it through.
 #include <fmt/format.h>
-#include <llvm/ADT/SmallPtrSet.h>
 
 #include "compiler/analysis/blocks.hpp"
+#include "compiler/analysis/memory_use.hpp"
+#include "compiler/analysis/pointer_origins.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace reprise::compiler {
 namespace {
 
-// Follows casts, offsets and initialisers back to a named address space. It answers generic if it cannot tell.
-class PointerOrigins {
- public:
-  explicit PointerOrigins(const Program& program) {
-    const auto markChanged = [&](const clang::Expr* target) {
-      if (const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(target->IgnoreParens())) changed_.insert(use->getDecl());
-    };
-    for (const auto* operation : program.all<clang::BinaryOperator>()) {
-      if (operation->getOpcode() == clang::BO_Assign) markChanged(operation->getLHS());
+// Null unless it is memory that a child cannot reach.
+const char* parentsMemory(clang::LangAS space) {
+  return space == clang::LangAS::opencl_local ? "local" : space == clang::LangAS::opencl_private ? "private" : nullptr;
+}
+
+// A struct may hold pointers for the parent alone, so only those that the block reads count.
+void checkCapturedFields(const Program& program, const PointerOrigins& origins, const clang::BlockExpr* literal,
+                         const clang::ValueDecl* captured) {
+  const Span inside = program.source().span(literal);
+  for (const auto* member : program.all<clang::MemberExpr>()) {
+    if (variableHolding(member) != captured || member->isNonOdrUse() == clang::NOUR_Unevaluated ||
+        !inside.contains(program.source().span(member))) {
+      continue;
     }
-    for (const auto* operation : program.all<clang::UnaryOperator>()) {
-      if (operation->getOpcode() == clang::UO_AddrOf) markChanged(operation->getSubExpr());
+    const clang::Type* element = member->getType()->getBaseElementTypeUnsafe();
+    if (!element->isPointerType()) continue;
+    const bool isArray = member->getType()->isArrayType();
+    if (const char* memory =
+            parentsMemory(isArray ? element->getPointeeType().getAddressSpace() : origins.spaceOf(member))) {
+      program.error(member->getMemberLoc(),
+                    fmt::format("an enqueued block cannot use '{}' in the captured '{}', which points to the "
+                                "parent's {} memory",
+                                member->getMemberDecl()->getNameAsString(), captured->getNameAsString(), memory));
     }
   }
-
-  clang::LangAS spaceOf(const clang::Expr* pointer) const {
-    llvm::SmallPtrSet<const clang::Decl*, 4> followed;
-    while (pointer != nullptr && pointer->getType()->isPointerType()) {
-      const clang::LangAS space = pointer->getType()->getPointeeType().getAddressSpace();
-      if (space != clang::LangAS::opencl_generic) return space;
-      pointer = pointer->IgnoreParens();
-      if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(pointer)) {
-        pointer = cast->getSubExpr();
-      } else if (const auto* sum = llvm::dyn_cast<clang::BinaryOperator>(pointer); sum && sum->isAdditiveOp()) {
-        pointer = sum->getLHS();
-      } else {
-        const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(pointer);
-        const auto* variable = use != nullptr ? llvm::dyn_cast<clang::VarDecl>(use->getDecl()) : nullptr;
-        const bool fixed = variable != nullptr && !changed_.contains(variable) && followed.insert(variable).second;
-        pointer = fixed ? variable->getInit() : nullptr;
-      }
-    }
-    return clang::LangAS::opencl_generic;
-  }
-
- private:
-  llvm::DenseSet<const clang::Decl*> changed_;  // Variables that may change after their initialiser.
-};
+}
 
 void checkEnqueuedCaptures(const Program& program, const PointerOrigins& origins, const clang::BlockExpr* literal) {
   for (const clang::DeclRefExpr* use : outerUses(program, literal)) {
     const std::string name = use->getDecl()->getNameAsString();
     if (use->getType()->isBlockPointerType()) checkEnqueuedCaptures(program, origins, literalOf(use));
+    if (use->getType()->isRecordType()) checkCapturedFields(program, origins, literal, use->getDecl());
     if (use->getType()->isEventT()) {
       program.error(use->getLocation(), fmt::format("an enqueued block cannot capture the event_t '{}'", name));
     }
     const bool isArray = use->getType()->isArrayType();
     const clang::LangAS space = isArray ? use->getDecl()->getType().getAddressSpace() : origins.spaceOf(use);
-    if (space == clang::LangAS::opencl_private || space == clang::LangAS::opencl_local) {
+    if (const char* memory = parentsMemory(space)) {
       program.error(use->getLocation(),
                     fmt::format("an enqueued block cannot capture '{}', which points to the parent's {} memory{}", name,
-                                space == clang::LangAS::opencl_local ? "local" : "private",
-                                isArray ? "; put the array in a struct to pass a copy" : ""));
+                                memory, isArray ? "; put the array in a struct to pass a copy" : ""));
     }
   }
 }

@@ -105,14 +105,7 @@ cl_int CL_API_CALL getCommandQueueInfo(cl_command_queue handle, cl_command_queue
 }
 
 cl_int CL_API_CALL setDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue handle) {
-  return guard("clSetDefaultDeviceCommandQueue", [&] {
-    const auto devices = driver::info<std::vector<cl_device_id>>(api().clGetContextInfo, context, CL_CONTEXT_DEVICES);
-    require(std::ranges::count(devices, device) != 0, CL_INVALID_DEVICE, "the device is not the context's");
-    auto* const queue = DeviceQueue::find(handle);
-    require(queue != nullptr && queue->context.get() == context && queue->device == device, CL_INVALID_COMMAND_QUEUE,
-            "the queue is not a device queue of this context and device");
-    queue->makeDefault();
-  });
+  return guard("clSetDefaultDeviceCommandQueue", [&] { DeviceQueue::setDefault(context, device, handle); });
 }
 
 cl_int CL_API_CALL flushQueue(cl_command_queue queue) {

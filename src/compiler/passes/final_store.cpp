@@ -3,6 +3,7 @@
 #include <clang/AST/Attr.h>
 #include <fmt/format.h>
 
+#include "compiler/analysis/entry_facts.hpp"
 #include "compiler/analysis/memory_use.hpp"
 #include "compiler/analysis/statements.hpp"
 #include "compiler/frontend/spelling.hpp"
@@ -83,17 +84,6 @@ class FinalStores {
   Stores stores_;
 };
 
-bool isRecursive(const FunctionSet& functions) {
-  return llvm::any_of(functions, [](const clang::FunctionDecl* function) {
-    bool found = false;
-    forEachStatement(function->getBody(), [&](const clang::Stmt* statement) {
-      const auto* call = llvm::dyn_cast<clang::CallExpr>(statement);
-      found |= call && calledDefinition(call) && reachableFrom(calledDefinition(call)).contains(function);
-    });
-    return found;
-  });
-}
-
 void rewrite(Program& program, const clang::BinaryOperator* store, std::uint32_t bytes) {
   SourceText& source = program.source();
   const std::string type = declare(program, valueType(store->getLHS()->getType().getCanonicalType()));
@@ -110,13 +100,16 @@ void rewrite(Program& program, const clang::BinaryOperator* store, std::uint32_t
 }  // namespace
 
 void deferFinalStores(Program& program, Lowering& lowering) {
+  EntryAnalysis analysis(program);
   Stores rewritten;
   for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
     const clang::FunctionDecl* function = program.function(entryName(index));
+    // It refuses recursion, which the search would follow for ever.
+    Entry facts = entry;
+    analysis.describe(function, facts);
+    if (program.failed()) return;
     FinalStores search(program);
-    if (isRecursive(reachableFrom(function)) || !search.collect(function->getBody()) || search.stores().empty()) {
-      continue;
-    }
+    if (!search.collect(function->getBody()) || search.stores().empty()) continue;
     const std::uint32_t bytes = search.bytesOf(search.stores().front());
     if (!llvm::all_of(search.stores(), [&](const auto* store) { return search.bytesOf(store) == bytes; })) continue;
     entry.finalStoreBytes = bytes;

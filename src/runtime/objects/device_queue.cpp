@@ -42,8 +42,7 @@ void readProperties(DeviceQueue& queue, const cl_queue_properties* list) {
 void requireMember(cl_context context, cl_device_id device) {
   const auto devices =
       driver::info<std::vector<cl_device_id>>(driver::api().clGetContextInfo, context, CL_CONTEXT_DEVICES);
-  if (std::ranges::count(devices, device) == 0)
-    throw driver::Error(CL_INVALID_DEVICE, "the device is not the context's");
+  driver::require(std::ranges::count(devices, device) != 0, CL_INVALID_DEVICE, "the device is not the context's");
 }
 
 }  // namespace
@@ -58,7 +57,7 @@ cl_command_queue DeviceQueue::create(cl_context context, cl_device_id device, co
   const std::lock_guard lock(immortal<Defaults>().mutex);
   if (auto* const first = defaultOf(context, device); isDefault && registry().retain(first)) return first;
   registry().add(queue->handle(), queue);
-  if (isDefault) queue->makeDefault();
+  if (isDefault) setDefault(context, device, queue->handle());
   return queue->handle();
 }
 
@@ -69,10 +68,14 @@ cl_command_queue DeviceQueue::defaultOf(cl_context context, cl_device_id device)
   return found == defaults.queues.end() ? nullptr : found->second;
 }
 
-void DeviceQueue::makeDefault() {
+void DeviceQueue::setDefault(cl_context context, cl_device_id device, cl_command_queue handle) {
+  requireMember(context, device);
+  const auto* const queue = find(handle);
+  driver::require(queue != nullptr && queue->context.get() == context && queue->device == device,
+                  CL_INVALID_COMMAND_QUEUE, "the queue is not a device queue of this context and device");
   auto& defaults = immortal<Defaults>();
   const std::lock_guard lock(defaults.mutex);
-  defaults.queues[{context.get(), device}] = handle();
+  defaults.queues[{context, device}] = handle;
 }
 
 DeviceQueue::~DeviceQueue() {

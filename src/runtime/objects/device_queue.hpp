@@ -17,13 +17,13 @@ struct DeviceQueue {
   static cl_command_queue create(cl_context context, cl_device_id device, const cl_queue_properties* list);
   // Null if there is none.
   static cl_command_queue defaultOf(cl_context context, cl_device_id device);
+  static void setDefault(cl_context context, cl_device_id device, cl_command_queue handle);
 
   DeviceQueue() = default;
   DeviceQueue(const DeviceQueue&) = delete;
   DeviceQueue& operator=(const DeviceQueue&) = delete;
   ~DeviceQueue();
 
-  void makeDefault();
   cl_command_queue handle() { return reinterpret_cast<cl_command_queue>(&object); }
 
   OwnHandle object;

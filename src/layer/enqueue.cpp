@@ -26,13 +26,13 @@ template <auto One>
 constexpr bool kIsSame<One, One> = true;
 
 // A driver whose transfers block touches host memory during the call, or, behind a gate, in no set order. So such a
-// command waits for the backlog. While a user event is unset, it can wait only for the backlog's own transfers.
-Queue::Manner mannerWithHostMemory(const Queue& queue) {
+// command waits for the backlog. While a user event is unset, it waits for as much of that as is safe.
+Queue::Manner mannerWithHostMemory(Queue& queue) {
   if (!queue.isStaging() && !driver::capabilities(queue.device()).quirks.enqueueCanBlock) {
     return Queue::Manner::NonBlocking;
   }
   if (!runtime::user_events::anyUnset()) return Queue::Manner::BlockingWrite;
-  Queue::awaitHostTransfers();
+  queue.awaitUnhindered();
   return Queue::Manner::NonBlocking;
 }
 

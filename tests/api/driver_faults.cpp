@@ -1,32 +1,24 @@
 // The driver fails each of its calls in turn. Every run ends in the right result or in an error, and never hangs.
-#include <dlfcn.h>
 #include <gtest/gtest.h>
 
 #include <climits>
 #include <set>
 
-#include "tests/faulty_driver/faulty_driver.hpp"
+#include "tests/faulty_driver/controls.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/work.hpp"
 
 namespace reprise::test {
 namespace {
 
-std::string faultyDriver() { return buildPath("tests/libfaulty_driver.so"); }
-
-Faults& faults() {
-  static auto* exported = static_cast<Faults*>(dlsym(dlopen(faultyDriver().c_str(), RTLD_NOW), "faults"));
-  return *exported;
-}
-
 // What the faults strike, once the test has been set up; it returns whether its result was right.
 using Work = std::function<bool()>;
 
 class DriverFaults : public testing::TestWithParam<bool> {
  protected:
-  // The loader puts the first layer nearest to the driver. A small arena is quick to make.
+  // A small arena is quick to make.
   static bool ranElsewhere(Environment environment = {}) {
-    environment.push_back("OPENCL_LAYERS=" + faultyDriver() + ":" + buildPath("lib/libreprise.so"));
+    environment.push_back(onFaultyDriver());
     environment.emplace_back("REPRISE_MEMORY=1M");
     return rerunWith(environment).has_value();
   }

@@ -109,7 +109,7 @@ TEST(HostLoops, KeepTheBacklogBounded) {
   const Buffer words = rig().zeros(2);
   const Event first = startLoop(rig(), words, 100);
   startLoop(rig(), words, kRounds - 100);
-  EXPECT_EQ(info<cl_int>(clGetEventInfo, first, CL_EVENT_COMMAND_EXECUTION_STATUS), CL_COMPLETE);
+  EXPECT_EQ(statusOf(first), CL_COMPLETE);
   EXPECT_EQ(rig().read(words), afterLoop(kRounds));
 }
 

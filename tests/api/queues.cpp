@@ -16,8 +16,6 @@ constexpr size_t kItems = 64;
 
 cl_program nested() { return rig().buildNested(nestedSource()); }
 
-cl_int statusOf(cl_event event) { return info<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS); }
-
 // Adds 1 to each word, through children.
 Event launchParent(cl_command_queue queue, cl_mem hits, const std::vector<cl_event>& waits = {}) {
   Event event;
@@ -211,26 +209,6 @@ TEST(Parents, HaveTimesBetweenThoseOfTheirNeighbours) {
   EXPECT_EQ(clGetEventProfilingInfo(launchParent(rig().queue, hits), CL_PROFILING_COMMAND_END, 0, nullptr, nullptr),
             CL_PROFILING_INFO_NOT_AVAILABLE);
   check(clFinish(rig().queue));
-}
-
-// Some drivers take a write's bytes during the call, so they must be there by then.
-TEST(StagedTransfers, HaveEndedBeforeTheDriverGetsAWriteOfTheirMemory) {
-  if (rerunWith({"REPRISE_TRANSFERS=staged"})) return;
-  const Words sevens(1 << 22, 7);
-  const size_t bytes = sevens.size() * sizeof(cl_uint);
-  const Buffer from = rig().buffer(sevens), to = rig().zeros(sevens.size());
-  for (const bool withUserEvent : {false, true}) {
-    Words host(sevens.size());
-    Event read;
-    check(clEnqueueReadBuffer(rig().queue, from, CL_FALSE, 0, bytes, host.data(), 0, nullptr, read.out()));
-    const Event gate(withUserEvent ? clCreateUserEvent(rig().context, nullptr) : nullptr);
-    const Sizes origin{0, 0, 0}, region{bytes, 1, 1};
-    check(clEnqueueWriteBufferRect(rig().queue, to, CL_FALSE, origin.data(), origin.data(), region.data(), 0, 0, 0, 0,
-                                   host.data(), 0, nullptr, nullptr));
-    EXPECT_EQ(info<cl_int>(clGetEventInfo, read, CL_EVENT_COMMAND_EXECUTION_STATUS), CL_COMPLETE);
-    if (withUserEvent) check(clSetUserEventStatus(gate, CL_COMPLETE));
-    EXPECT_TRUE(rig().read(to) == sevens);
-  }
 }
 
 }  // namespace

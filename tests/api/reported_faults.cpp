@@ -60,7 +60,7 @@ TEST(ReportedFaults, AnUnfinishedUserEventBlocksNoEnqueue) {
   // Another queue is not held up, and nothing has run ahead of the gate.
   const Rig other = rig().withOwnQueue();
   EXPECT_TRUE(runChain(other, nested(), 10));
-  EXPECT_GT(info<cl_int>(clGetEventInfo, first, CL_EVENT_COMMAND_EXECUTION_STATUS), CL_RUNNING);
+  EXPECT_GT(statusOf(first), CL_RUNNING);
 
   check(clSetUserEventStatus(gate, CL_COMPLETE));
   ASSERT_EQ(finalStatus(read), CL_COMPLETE);

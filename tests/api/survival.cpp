@@ -30,7 +30,7 @@ Event startEndlessChain() {
   Event chain = rig().launch(kernelOf(nested(), "endless", rig().zeros(1)), {1});
   check(clFlush(rig().queue));
   std::this_thread::sleep_for(200ms);
-  EXPECT_GT(info<cl_int>(clGetEventInfo, chain, CL_EVENT_COMMAND_EXECUTION_STATUS), CL_COMPLETE);
+  EXPECT_GT(statusOf(chain), CL_COMPLETE);
   return chain;
 }
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 extern "C" {
 [[gnu::visibility("default")]] reprise::test::Faults faults;
@@ -64,6 +66,17 @@ void replaceAll() {
 #undef FAILS_WITH
 }
 
+void takeWritesAtOnce() {
+  static const auto kWrite = faulty.clEnqueueWriteBuffer;
+  faulty.clEnqueueWriteBuffer = [](cl_command_queue queue, cl_mem to, cl_bool blocks, size_t offset, size_t size,
+                                   const void* host, cl_uint count, const cl_event* waits, cl_event* event) {
+    static std::deque<std::vector<char>> taken;
+    const auto* bytes = static_cast<const char*>(host);
+    if (host != nullptr && host == faults.takenAtOnce) host = taken.emplace_back(bytes, bytes + size).data();
+    return kWrite(queue, to, blocks, offset, size, host, count, waits, event);
+  };
+}
+
 }  // namespace
 
 extern "C" {
@@ -82,6 +95,7 @@ extern "C" {
   std::memcpy(&real, target, *entriesOut * sizeof(void*));
   faulty = real;
   replaceAll();
+  takeWritesAtOnce();
   *tableOut = &faulty;
   return CL_SUCCESS;
 }

@@ -13,6 +13,8 @@ struct Faults {
   std::atomic<bool> lasting{false};
   // The name of the first call that failed.
   std::atomic<const char*> failed{nullptr};
+  // A write from this address takes its bytes during the call, as some drivers' do.
+  std::atomic<const void*> takenAtOnce{nullptr};
 };
 
 }  // namespace reprise::test

@@ -26,7 +26,7 @@ void check(cl_int status, const char* what) {
 
 cl_int finalStatus(cl_event event) {
   clWaitForEvents(1, &event);
-  return info<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  return statusOf(event);
 }
 
 Rig::Rig() {

@@ -90,6 +90,9 @@ std::string infoText(Query query, const Keys&... keys) {
   return text;
 }
 
+inline cl_int statusOf(cl_event event) {
+  return info<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
 // Waits, then gives CL_COMPLETE or the negative status.
 cl_int finalStatus(cl_event event);
 

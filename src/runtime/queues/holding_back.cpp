@@ -94,8 +94,11 @@ bool Queue::holdBackTransfer(cl_command_type type, const Transfer& transfer, Wai
   const bool isRead = type == CL_COMMAND_READ_BUFFER;
   const bool isWrite = type == CL_COMMAND_WRITE_BUFFER;
   const bool isFill = type == CL_COMMAND_FILL_BUFFER;
-  if (!mayHoldBack() || ((isRead || isWrite) && settings().transfers == Transfers::Direct)) return false;
-  if (!isHoldingBack() && !((isRead || isWrite) && couldBlock(transfer))) return false;
+  const bool usesHost = isRead || isWrite;
+  if (usesHost && settings().transfers == Transfers::Direct) return false;
+  // Behind the layer's gate, a driver whose transfers block would touch the host's memory too early.
+  const bool hindered = usesHost && stagesTransfers_ && isInOrder() && stream_->isHindered() && !driverIsCalledDirectly;
+  if (!hindered && !(mayHoldBack() && (isHoldingBack() || (usesHost && couldBlock(transfer))))) return false;
 
   const auto usable = [&](cl_mem handle, std::size_t offset, cl_mem_flags forbidden) -> Memory* {
     auto* const memory = Memory::find(handle);
@@ -110,7 +113,7 @@ bool Queue::holdBackTransfer(cl_command_type type, const Transfer& transfer, Wai
   auto* const to = usable(transfer.to, transfer.toOffset, isWrite ? kNotForHost | CL_MEM_HOST_READ_ONLY : 0);
   Chunk::Kind kind = isRead ? Chunk::Kind::Read : Chunk::Kind::Write;
   bool valid = (isRead ? from : to) != nullptr;
-  if (isRead || isWrite) {
+  if (usesHost) {
     valid = valid && transfer.host != nullptr;
   } else if (isFill) {
     kind = Chunk::Kind::Fill;
@@ -134,12 +137,12 @@ bool Queue::holdBackTransfer(cl_command_type type, const Transfer& transfer, Wai
     chunk.transfers.push_back(transfer);
     return chunk.transfers.size() - 1;
   });
-  if (isRead || isWrite) lastHostTransfer_ = stream_->appended();
+  if (usesHost && !hindered) lastHostTransfer_ = stream_->appended();
   return true;
 }
 
-// None was held back while a user event was unset, so none can be waiting for this thread.
-void Queue::awaitHostTransfers() {
+void Queue::awaitUnhindered() {
+  if (const auto last = stream_->appended(); !stream_->isHindered()) stream_->waitFor(last);
   for (const auto& queue : registry().all()) queue->stream_->waitFor(queue->lastHostTransfer_);
 }
 

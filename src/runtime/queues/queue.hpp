@@ -48,8 +48,8 @@ class Queue : public Shared {
   bool holdBackTransfer(cl_command_type type, const Transfer& transfer, WaitList waits, cl_event* event);
   bool holdBackMarker(cl_command_type type, WaitList waits, cl_event* event);
   [[nodiscard]] bool isStaging() const { return stagesTransfers_; }
-  // Waits for the reads and writes that any queue has held back.
-  static void awaitHostTransfers();
+  // Waits for this queue's backlog and for every queue's reads and writes, as far as no user event can hinder them.
+  void awaitUnhindered();
 
   // `call(count, events)` gives a command to the driver's queue, in its turn.
   // A blocking write may return before it has run.
@@ -107,7 +107,7 @@ class Queue : public Shared {
   std::shared_ptr<LoopWatcher> loops_;
   std::shared_ptr<Stream> stream_;
 
-  std::atomic<std::uint64_t> lastHostTransfer_ = 0;  // Its ticket in the stream.
+  std::atomic<std::uint64_t> lastHostTransfer_ = 0;  // The ticket of the last that is not hindered.
   std::atomic<std::uint64_t> passed_ = 0;            // Commands that the driver's queue has taken.
   std::atomic<std::uint64_t> fenced_ = 0;        // How many of them have ended, or hold up the stream until they do.
   std::atomic<std::uint64_t> flushed_ = 0;       // How many of them have been flushed.

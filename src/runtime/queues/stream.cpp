@@ -4,7 +4,6 @@
 #include <chrono>
 
 #include "runtime/queues/runner.hpp"
-#include "runtime/queues/user_events.hpp"
 #include "runtime/threads.hpp"
 #include "support/os/threads.hpp"
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/queues/chunk.hpp"
+#include "runtime/queues/user_events.hpp"
 
 namespace reprise::runtime {
 
@@ -32,6 +33,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   [[nodiscard]] std::uint64_t appended() const { return appended_.load(std::memory_order_acquire); }
   [[nodiscard]] std::uint64_t finished() const { return finished_.load(std::memory_order_acquire); }
   [[nodiscard]] bool isIdle() const { return finished() >= appended(); }
+  // Whether a command may be waiting for a user event, so that the application's thread must not wait for it.
+  [[nodiscard]] bool isHindered() const { return user_events::anyUnset() && lastHindered_ > finished(); }
 
   // `describe` adds the command's own data to a chunk, and returns its index there. Waits if the backlog is full.
   template <class Describe>
@@ -48,6 +51,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
       ++chunk.events;
     }
     chunk.commands.push_back({kind, index, firstWait, waits.count, std::move(event)});
+    if (user_events::anyUnset() && (kind != Chunk::Kind::Marker || waits.count != 0)) lastHindered_ = ticket;
     appended_.store(ticket, std::memory_order_release);
     if (asleep_ && !running_) wakeWorker(lock);
     return ticket;
@@ -68,6 +72,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   const Setup setup_;
   std::atomic<std::uint64_t> appended_ = 0;
   std::atomic<std::uint64_t> finished_ = 0;
+  std::atomic<std::uint64_t> lastHindered_ = 0;
   std::atomic<cl_int> failure_ = CL_SUCCESS;
 
   std::mutex mutex_;

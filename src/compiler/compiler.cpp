@@ -35,6 +35,7 @@ constexpr std::array kPasses = {
     Pass{"generic conversions", needsGenericPointers, convertGenericPointers},
     Pass{"generic pointers", nullptr, qualifyGenericPointers},
     Pass{"generic repairs", needsGenericRepairs, repairGenericPointers},
+    Pass{"generic loops", nullptr, convertKeptPointersAsNumbers},
     Pass{"atomics", needsAtomics, supplyAtomics},
 };
 

@@ -249,6 +249,22 @@ TEST(Output, HasNoFileScopeNameThatAnotherModuleCouldHave) {
   }
 }
 
+// NVIDIA's compiler would never finish with the loop.
+TEST(Output, ConvertsAPointerFromMemoryAsANumberIfAGenericOneChanges) {
+  const auto lowered = [](const std::string& helper) { return lower(helper + kernelWith("f(p, n);"), "CL2.0").source; };
+  for (const char* helper :
+       {"void f(int* to, int n) { while (n--) *to++ = n; }",
+        "typedef struct { int* at[1]; } Cursor; Cursor next(Cursor c) { return (Cursor){{c.at[0] + 1}}; }\n"
+        "void f(int* to, int n) { for (Cursor c = {{to}}; n--; c = next(c)) *c.at[0] = n; }"}) {
+    EXPECT_THAT(lowered(helper), HasSubstr("*)(size_t)(p))")) << helper;
+  }
+  EXPECT_THAT(lowered("void f(int* to, int n) { while (n--) to[n] = n; }"), Not(HasSubstr("(size_t)(p)")));
+  const std::string walk =
+      "void g(int* to) { while (*to) ++to; }\nkernel void f(global int* p, int n) { local int l[9];";
+  EXPECT_THAT(lowered(walk + "local int* at[] = {l, l + 1}; g(at[*p]); }"), HasSubstr("address(__rp, at[*p])"));
+  EXPECT_THAT(lowered(walk + "g(l); }"), Not(HasSubstr("generic_address")));
+}
+
 TEST(Output, EndsTheUsersPragmas) {
   const std::string source = lower("#pragma OPENCL FP_CONTRACT OFF\n#pragma pack(1)\n" + kernelWith("")).source;
   EXPECT_THAT(source.substr(source.rfind('}')), AllOf(HasSubstr("FP_CONTRACT DEFAULT"), HasSubstr("pack()")));

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/analysis/address_spaces.hpp"
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/library/library.hpp"
 
@@ -37,37 +38,8 @@ const Space& describe(LangAS space) {
   return found == kSpaces.end() ? kSpaces.back() : *found;
 }
 
-LangAS pointeeSpace(clang::QualType type) {
-  return type->isPointerType() ? type->getPointeeType().getAddressSpace() : LangAS::Default;
-}
-
-bool isGeneric(clang::QualType type) { return pointeeSpace(type) == LangAS::opencl_generic; }
-
 bool asksForSpace(const Program& program) {
   return llvm::any_of(kQueries, [&](std::string_view name) { return program.source().mentions(name); });
-}
-
-bool isNull(const Program& program, const clang::Expr* pointer) {
-  return pointer->isNullPointerConstant(program.context(), clang::Expr::NPC_NeverValueDependent) != 0;
-}
-
-// A built-in has an overload for each named space, so such an argument is never really generic.
-bool isBuiltinArgument(const Program& program, const clang::CastExpr* cast) {
-  const clang::Stmt* user = cast;
-  while (llvm::isa_and_present<clang::ImplicitCastExpr>(user)) user = program.parent(user);
-  const auto* call = llvm::dyn_cast_or_null<clang::CallExpr>(user);
-  return user != cast && call != nullptr && !program.builtinName(call).empty();
-}
-
-// The named space, if the cast goes between it and the generic one.
-std::optional<LangAS> namedSide(const Program& program, const clang::CastExpr* cast) {
-  const clang::QualType from = cast->getSubExpr()->getType();
-  const clang::QualType to = cast->getType();
-  if (!from->isPointerType() || !to->isPointerType() || isGeneric(from) == isGeneric(to) ||
-      isNull(program, cast->getSubExpr()) || isBuiltinArgument(program, cast)) {
-    return std::nullopt;
-  }
-  return pointeeSpace(isGeneric(from) ? to : from);
 }
 
 // Where generic pointers may point, with a place in the source that shows it. One that comes from an integer or from

@@ -1,6 +1,10 @@
 // Works round faults of the generic pointers in drivers that compile to PTX.
 #include <fmt/format.h>
 
+#include <map>
+
+#include "compiler/analysis/address_spaces.hpp"
+#include "compiler/analysis/memory_use.hpp"
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/library/instances.hpp"
 #include "compiler/library/library.hpp"
@@ -13,6 +17,14 @@ namespace {
 constexpr const char* kSameAddress = R"(
 bool __rp_same_address(const volatile void* any, const volatile local void* named) {
   return any == (const volatile void*)named || (any == 0 && named == 0);
+}
+)";
+
+constexpr const char* kGenericAddress = R"(
+ulong __rp_generic_address(const volatile local void* named) {
+  ulong any;
+  __asm__("cvta.shared.u64 %0, %1;" : "=l"(any) : "l"((ulong)named));
+  return any;
 }
 )";
 
@@ -44,12 +56,53 @@ const clang::Expr* localOperand(const clang::Stmt* statement) {
   return nullptr;
 }
 
+bool hasFaultyGenericPointers(const Lowering& lowering) {
+  return lowering.version >= 200 && lowering.target.native.genericPointers &&
+         lowering.target.instructionSet == InstructionSet::Ptx;
+}
+
+bool holdsGenericPointer(clang::QualType type) {
+  const clang::Type* element = type->getBaseElementTypeUnsafe();
+  const clang::RecordDecl* record = element->getAsRecordDecl();
+  if (record == nullptr) return isGeneric({element, 0});
+  return llvm::any_of(record->fields(), [](const auto* field) { return holdsGenericPointer(field->getType()); });
+}
+
+bool loadsLocalPointer(const clang::CastExpr* load) {
+  const clang::Expr* object = load->getSubExpr()->IgnoreParens();
+  return load->getCastKind() == clang::CK_LValueToRValue &&
+         pointeeSpace(load->getType()) == clang::LangAS::opencl_local &&
+         (!llvm::isa<clang::DeclRefExpr>(object) || object->getType().isVolatileQualified());
+}
+
 }  // namespace
 
+// The driver's compiler never ends if a loop changes a generic pointer that was converted from one kept in memory, as
+// an entry's buffers all are. It does end if the conversion passes through a number.
+void convertKeptPointersAsNumbers(Program& program, Lowering& lowering) {
+  const auto changesPointer = [](const clang::Stmt* statement) {
+    const clang::Expr* object = assignedObject(statement);
+    return object != nullptr && holdsGenericPointer(object->getType());
+  };
+  if (!hasFaultyGenericPointers(lowering) || llvm::none_of(program.all<clang::Stmt>(), changesPointer)) return;
+  const auto casts = program.all<clang::CastExpr>();
+  // A global address is the same number in both spaces.
+  std::map<clang::LangAS, std::string> conversions{{clang::LangAS::opencl_global, "(size_t)"}};
+  if (llvm::any_of(casts, loadsLocalPointer)) {
+    program.source().insert(0, kGenericAddress);
+    conversions[clang::LangAS::opencl_local] = "__rp_generic_address";
+  }
+  for (const auto* cast : casts) {
+    const auto from = isGeneric(cast->getType()) ? namedSide(program, cast) : std::nullopt;
+    if (!from || !conversions.contains(*from)) continue;
+    program.source().wrap(program.source().span(cast->getSubExpr()),
+                          fmt::format("(({}){}(", declare(program, valueType(cast->getType())), conversions[*from]),
+                          "))");
+  }
+}
+
 bool needsGenericRepairs(const Program& program, const Lowering& lowering) {
-  if (lowering.version < 200 || !lowering.target.native.genericPointers ||
-      lowering.target.instructionSet != InstructionSet::Ptx)
-    return false;
+  if (!hasFaultyGenericPointers(lowering)) return false;
   return llvm::any_of(program.all<clang::Stmt>(), localOperand) ||
          llvm::any_of(program.all<clang::CallExpr>(),
                       [&](const auto* call) { return !queryMacros(program, call).empty(); });

@@ -27,5 +27,6 @@ void qualifyGenericPointers(Program& program, Lowering& lowering);
 
 bool needsGenericRepairs(const Program& program, const Lowering& lowering);
 void repairGenericPointers(Program& program, Lowering& lowering);
+void convertKeptPointersAsNumbers(Program& program, Lowering& lowering);
 
 }  // namespace reprise::compiler

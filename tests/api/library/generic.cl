@@ -43,8 +43,7 @@ kernel void list(global int* out, local Node* shared) {
   fill(&first, shared, 4);
   fill(shared, &last, 5);
   fill(&last, NULL, 6);
-  // Unless it is volatile, NVIDIA's compiler never finishes with this loop.
-  for (Node *volatile node = &first, **link; node; node = *link) {
+  for (Node *node = &first, **link; node; node = *link) {
     link = &node->next;
     *out++ = node->value + node->lanes.y, *out++ = node->pair[0], *out++ = node->pair[1];
   }

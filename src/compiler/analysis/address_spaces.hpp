@@ -1,0 +1,21 @@
+// Pointers' address spaces, and the casts between them.
+#pragma once
+
+#include <optional>
+
+#include "compiler/frontend/program.hpp"
+
+namespace reprise::compiler {
+
+inline clang::LangAS pointeeSpace(clang::QualType type) {
+  return type->isPointerType() ? type->getPointeeType().getAddressSpace() : clang::LangAS::Default;
+}
+
+inline bool isGeneric(clang::QualType type) { return pointeeSpace(type) == clang::LangAS::opencl_generic; }
+
+bool isNull(const Program& program, const clang::Expr* pointer);
+
+// The named space, if the cast goes between it and the generic one.
+std::optional<clang::LangAS> namedSide(const Program& program, const clang::CastExpr* cast);
+
+}  // namespace reprise::compiler

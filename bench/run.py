@@ -13,7 +13,7 @@ from pathlib import Path
 
 from report import HEADER, Result, describe
 from rows import Peer, Row, all_rows
-from sides import Failure, Outcome, Side, Timing, intel_environment
+from sides import Failure, Outcome, Side, Timing, intel_environment, median_outcome
 
 FORCED_MODES = ("waves", "resident", "single")
 DEFAULT_GROUPS = ["enqueue", "loops", "commands", "overhead", "algorithms"]
@@ -76,6 +76,11 @@ class Bench:
         return Result(row, ours, variants)
 
 
+def median_result(turns: list[Result]) -> Result:
+    variants = {name: median_outcome([turn.variants[name] for turn in turns]) for name in turns[0].variants}
+    return Result(turns[0].row, median_outcome([turn.ours for turn in turns]), variants)
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -86,6 +91,7 @@ def parse_options() -> argparse.Namespace:
     add("--no-peers", action="store_true", help="run only the layer's side")
     add("--keep-caches", action="store_true", help="use the usual caches: quicker, but no time is then truly cold")
     add("--runs", type=int, default=5, help="the least number of warm runs (default: %(default)s)")
+    add("--turns", type=int, default=1, help="run both sides so often, in turn, and take medians (default: %(default)s)")
     add("--settle", type=float, default=3, help="seconds of untimed runs in which loops fuse (default: %(default)s)")
     add("--timeout", type=float, default=120, help="seconds that one process may take (default: %(default)s)")
     add("--json", type=Path, metavar="FILE", help="write all results here too, for chart.py")
@@ -116,8 +122,8 @@ def as_json(result: Result) -> dict[str, object]:
 
 def main() -> int:
     options = parse_options()
-    bench = Bench(options)
-    identity = bench.bare(IDENTIFY).outcome(IDENTIFY.job)
+    turns = [Bench(options) for _ in range(max(options.turns, 1))]
+    identity = turns[0].bare(IDENTIFY).outcome(IDENTIFY.job)
     if isinstance(identity, Failure):
         sys.exit(identity.reason)
     rows = all_rows(gpu=identity.device.startswith("GPU"))
@@ -130,7 +136,7 @@ def main() -> int:
     print(HEADER, flush=True)
     results = []
     for row in rows:
-        results.append(bench.measure(row, rows))
+        results.append(median_result([turn.measure(row, rows) for turn in turns]))
         print(describe(results[-1]), flush=True)
         if options.json:
             options.json.write_text(json.dumps([as_json(result) for result in results], indent=1))

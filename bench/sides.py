@@ -3,8 +3,9 @@
 import os
 import subprocess
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import median
 
 CACHE_VARIABLES = ("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")
 
@@ -29,6 +30,21 @@ class Failure:
 
 
 Outcome = Timing | Failure
+
+
+def median_outcome(outcomes: list[Outcome]) -> Outcome:
+    """Each time's median, or the first failure."""
+    timings = []
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            return outcome
+        timings.append(outcome)
+    return replace(
+        timings[0],
+        cold=median(timing.cold for timing in timings),
+        warm=median(timing.warm for timing in timings),
+        submit=median(timing.submit for timing in timings),
+    )
 
 
 @dataclass

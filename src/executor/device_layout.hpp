@@ -5,6 +5,7 @@
 
 namespace reprise::executor::device {
 
+using ushort = std::uint16_t;
 using uint = std::uint32_t;
 using ulong = std::uint64_t;
 

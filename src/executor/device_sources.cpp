@@ -17,6 +17,8 @@ const DeviceSources& deviceSources() {
 #include "embedded/shape.cl.inc"
           "#line 1 \"reprise/context.cl\"\n"
 #include "embedded/context.cl.inc"
+          "#line 1 \"reprise/queries.cl\"\n"
+#include "embedded/queries.cl.inc"
           "#line 1 \"reprise/slots.cl\"\n"
 #include "embedded/slots.cl.inc"
           "#line 1 \"reprise/events.cl\"\n"

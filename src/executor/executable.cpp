@@ -25,6 +25,23 @@ void Executable::warmUp(cl_command_queue queue) const {
   Executor(context, device_).run(*this, Batch{}, queue);
 }
 
+device::__rp_entry_state Executable::firstState(Workspace& workspace, std::size_t index) const {
+  const auto& member = blueprint_.entries[index];
+  const auto& entry = *member.entry;
+  device::__rp_entry_state state{blueprint_.guessCost(entry), 0, {1, 1}};
+  // Only a child with a launch of its own can see sub-groups.
+  if (!member.module->asksForSubGroups || entry.isKernel || entry.isolation.empty()) return state;
+  auto* const wave = kernel(workspace, index).kernel.get();
+  const auto sizeIn = [&](std::size_t group) {
+    return driver::info<std::size_t>(driver::api().clGetKernelSubGroupInfo, wave, device_,
+                                     CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof(group), &group);
+  };
+  state.subGroups[0] = sizeIn(1);
+  state.subGroups[1] = sizeIn(
+      driver::info<std::size_t>(driver::api().clGetKernelWorkGroupInfo, wave, device_, CL_KERNEL_WORK_GROUP_SIZE));
+  return state;
+}
+
 Executable::Lease Executable::lease() const {
   std::unique_ptr<Workspace> workspace;
   {
@@ -37,8 +54,10 @@ Executable::Lease Executable::lease() const {
   if (!workspace) {
     workspace = std::make_unique<Workspace>();
     workspace->kernels.resize(blueprint_.entries.size() + 1);
-    for (const auto& member : blueprint_.entries) workspace->costs.push_back(blueprint_.guessCost(*member.entry));
-    workspace->costs.resize(blueprint_.edgeEntry() + 1, blueprint_.traits.itemNanoseconds);
+    for (std::size_t index = 0; index < blueprint_.entries.size(); ++index) {
+      workspace->states.push_back(firstState(*workspace, index));
+    }
+    workspace->states.resize(blueprint_.edgeEntry() + 1, {blueprint_.traits.itemNanoseconds, 0, {1, 1}});
     // A chain of unknown weight starts in short segments, so that its first times are soon acted on.
     workspace->segment = blueprint_.anyLoops ? 2 : 1024;
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "driver/handle.hpp"
+#include "executor/device_layout.hpp"
 #include "executor/generator.hpp"
 
 namespace reprise::executor {
@@ -36,7 +37,7 @@ class Executable {
       bool stale = false;  // Has state that only a new kernel is free of.
     };
     std::vector<BoundKernel> kernels;  // One for each entry, then the executor's; each is created when first needed.
-    std::vector<float> costs;
+    std::vector<device::__rp_entry_state> states;
     std::uint32_t segment = 0;
   };
   using Lease = std::shared_ptr<Workspace>;
@@ -44,6 +45,8 @@ class Executable {
   Workspace::BoundKernel& kernel(Workspace& workspace, std::size_t index) const;
 
  private:
+  [[nodiscard]] device::__rp_entry_state firstState(Workspace& workspace, std::size_t index) const;
+
   driver::Program program_;
   cl_device_id device_;
   Blueprint blueprint_;

@@ -69,7 +69,7 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
   auto& schedule = script_.schedule();
   const auto states = script_.entryStates();
   schedule.plan.segment = workspace->segment;
-  for (std::size_t entry = 0; entry < states.size(); ++entry) states[entry].cost = workspace->costs[entry];
+  std::ranges::copy(workspace->states, states.begin());
 
   const auto budget = batch.launches.empty() ? 0 : settings().memory;
   const auto slots = blueprint.slotsWithin(budget);
@@ -111,7 +111,7 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
   }
 
   workspace->segment = schedule.plan.segment;
-  std::ranges::transform(states, workspace->costs.begin(), &__rp_entry_state::cost);
+  for (std::size_t entry = 0; entry < states.size(); ++entry) workspace->states[entry].cost = states[entry].cost;
   const auto done = planned - schedule.plan.remaining;
   Outcome outcome;
   if (done != 0 && !batch.launches.empty()) {

@@ -92,7 +92,8 @@ struct Module {
   std::uint64_t variableBytes = 0;
   std::string variableImage;
   bool hasInitialiser = false;
-  bool profilesEvents = false;  // Calls capture_event_profiling_info.
+  bool profilesEvents = false;    // Calls capture_event_profiling_info.
+  bool asksForSubGroups = false;  // Calls get_kernel_sub_group_count_for_ndrange or its like.
 };
 
 }  // namespace reprise

@@ -11,7 +11,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, name, isKernel, file, line, parameters
                                    finalStoreBytes, stretches, frameBytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, function, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, prefix, source, kernelSource, entries, sites, opaqueTypes, variableBytes,
-                                   variableImage, hasInitialiser, profilesEvents)
+                                   variableImage, hasInitialiser, profilesEvents, asksForSubGroups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceFile, name, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceUnit, source, options, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeFeatures, genericPointers, programScopeVariables, atomics, workGroupFunctions,

@@ -177,6 +177,13 @@ TEST(Enqueues, ABlockCallsAKernelWithLocalArrays) {
 
 TEST(Enqueues, ABlockDeclaresLocalVariables) { EXPECT_EQ(run("built_ins", "ownLocals", 4), Ints(4, 10)); }
 
+TEST(Enqueues, SubGroupQueriesForetellWhatTheChildSees) {
+  if (info<cl_uint>(clGetDeviceInfo, rig().device, CL_DEVICE_MAX_NUM_SUB_GROUPS) == 0) GTEST_SKIP() << "no sub-groups";
+  const Ints answers = run("sub_groups", "ask", 16);
+  EXPECT_THAT(answers, testing::Each(testing::Gt(0)));
+  EXPECT_EQ(Ints(answers.begin(), answers.begin() + 8), Ints(answers.begin() + 8, answers.end()));
+}
+
 TEST(Enqueues, ChildrenPrint) {
   program("built_ins");
   const std::string output = outputDuring([] { run("built_ins", "talk", 1); });

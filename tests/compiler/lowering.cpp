@@ -206,6 +206,13 @@ TEST(Facts, WaitingForOtherWorkItemsIsIsolated) {
   EXPECT_TRUE(factsOf("p[get_local_id(0)] = 1; mem_fence(CLK_GLOBAL_MEM_FENCE); *p += p[1];").cooperative);
 }
 
+TEST(Facts, AskingAboutSubGroupsIsolatesOnlyTheChild) {
+  const Module module = lower(readFile(sourcePath("tests/api/language/sub_groups.cl")), "CL2.0");
+  EXPECT_TRUE(module.asksForSubGroups);
+  EXPECT_EQ(module.entries.at(0).isolation, "");
+  EXPECT_THAT(module.entries.at(1).isolation, HasSubstr("sub_group"));
+}
+
 TEST(Facts, RecordsForEachItem) {
   const auto records = [](const std::string& body) {
     return lower(kernelWith(body), "CL2.0").entries[0].recordsPerItem;

@@ -78,6 +78,11 @@ bool hidesMemoryAccess(const clang::GCCAsmStmt* assembly) {
 }
 
 void noteBuiltin(llvm::StringRef name, Entry& facts) {
+  // The answer is in the executor's memory, and is about another launch.
+  if (name.ends_with("_for_ndrange")) {
+    facts.usesRuntime = true;
+    return;
+  }
   facts.weight = llvm::SaturatingAdd(facts.weight, name.starts_with("get_") ? 1 : kBuiltinWeight);
   facts.usesGroups |= startsWithAny(name, {"get_local_", "get_enqueued_local_", "get_group_", "get_num_groups"});
   facts.cooperative |= isBarrier(name) || name == "__rp_local_memory";

@@ -35,6 +35,8 @@ bool __rp_is_valid_event(int context, __rp_event event);
 void __rp_capture_event_profiling_info(int context, __rp_event event, int name, global void* value);
 uint __rp_get_kernel_work_group_size(int context, uint entry);
 uint __rp_get_kernel_preferred_work_group_size_multiple(int context, uint entry);
+uint __rp_get_kernel_max_sub_group_size_for_ndrange(int context, uint entry, __rp_ndrange range);
+uint __rp_get_kernel_sub_group_count_for_ndrange(int context, uint entry, __rp_ndrange range);
 
 void __rp_launch_begin(int context, private __rp_launch* launch, uint entry, uint site, __rp_queue queue, int flags,
                        __rp_ndrange range, ulong localBytes, uint waitCount, bool hasWaitList, bool wantsEvent);

@@ -88,14 +88,9 @@ void checkBlocks(const Program& program) {
   const PointerOrigins origins(program);
   for (const auto* call : program.all<clang::CallExpr>()) {
     const auto block = blockArgument(program, call);
-    if (!block) continue;
-    const llvm::StringRef name = program.builtinName(call);
-    if (name == "enqueue_kernel") {
-      checkLocalSizes(program, call, *block);
-      checkEnqueuedCaptures(program, origins, literalOf(call->getArg(*block)));
-    } else if (name.contains("sub_group")) {
-      program.error(call->getExprLoc(), "Reprise does not provide " + name.str());
-    }
+    if (!block || program.builtinName(call) != "enqueue_kernel") continue;
+    checkLocalSizes(program, call, *block);
+    checkEnqueuedCaptures(program, origins, literalOf(call->getArg(*block)));
   }
 }
 

@@ -213,7 +213,9 @@ class BlockLifter {
         block.captures = storedValues(call->getArg(*position), block);
         lowerEnqueueKernel(program_, module_, call, block);
       } else {
-        source_.replace(source_.span(call), fmt::format("__rp_{}(__rp, {})", builtin.str(), block.entry));
+        const std::string range = *position == 0 ? "" : ", " + source_.text(call->getArg(0));
+        module_.asksForSubGroups |= !range.empty();
+        source_.replace(source_.span(call), fmt::format("__rp_{}(__rp, {}{})", builtin.str(), block.entry, range));
       }
     }
   }

@@ -122,10 +122,3 @@ __RP_FUNCTION void __rp_defer_store(private __rp_context* c, global void* to, ul
 __RP_FUNCTION local uchar* __rp_local_memory(const private __rp_context* c) { return c->localMemory; }
 __RP_FUNCTION global uchar* __rp_variables(const private __rp_context* c) { return c->machine.variables; }
 __RP_FUNCTION __rp_queue __rp_get_default_queue(const private __rp_context* c) { return c->machine.defaultQueue; }
-
-__RP_FUNCTION uint __rp_get_kernel_work_group_size(const private __rp_context* c, uint entry) {
-  return __RP_USUAL_GROUP;
-}
-__RP_FUNCTION uint __rp_get_kernel_preferred_work_group_size_multiple(const private __rp_context* c, uint entry) {
-  return min(32U, __RP_USUAL_GROUP);
-}

@@ -37,6 +37,8 @@ typedef struct {
 //   void __rp_capture_event_profiling_info(__rp, __rp_event, int name, global void* value);
 //   uint __rp_get_kernel_work_group_size(__rp, uint entry);
 //   uint __rp_get_kernel_preferred_work_group_size_multiple(__rp, uint entry);
+//   uint __rp_get_kernel_max_sub_group_size_for_ndrange(__rp, uint entry, __rp_ndrange);
+//   uint __rp_get_kernel_sub_group_count_for_ndrange(__rp, uint entry, __rp_ndrange);
 //
 // Enqueueing goes in steps, so that the wait list and the event may be in any address space. `entry` must be a
 // constant after inlining; __RP_MARKER stands for enqueue_marker. `localBytes` is the entry's staticLocalBytes plus its
@@ -53,7 +55,7 @@ typedef struct {
 
 // For an entry N with `stretches`, the module also defines what the work-items of a group have in common, and a
 // function that takes one of them from a barrier (0 for the start) to the next, whose number it returns (0 for the
-// end). `frames` has frameBytes for each of `items`. A trial changes only `common`, and returns the local id in the
+// end). `frames` has frameBytes for each of `items`. A trial changes nothing, and returns the local id in the
 // first dimension from which work-items have nothing to do in the stretch.
 //   typedef struct { ... } Pcommon_N;
 //   uint Pstretch_N(__rp, private const Parguments_N*, uint start, bool trial, private Pcommon_N*,

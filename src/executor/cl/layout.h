@@ -219,6 +219,7 @@ typedef struct {
 typedef struct {
   float cost;  // Nanoseconds that one work-group takes for each work-item.
   uint launches;
+  ushort subGroups[2];  // The driver's sub-group size in a work-group of one work-item, and in the largest.
 } __rp_entry_state;
 
 // The facts that the device needs about an entry.

@@ -41,6 +41,12 @@ __RP_FUNCTION uint __rp_choose_group(uint items, uint most) {
   return size;
 }
 
+__RP_FUNCTION void __rp_choose_groups(private __rp_extent* extent) {
+  extent->group[0] = __rp_choose_group(extent->items[0], __RP_USUAL_GROUP);
+  extent->group[1] = __rp_choose_group(extent->items[1], __RP_USUAL_GROUP / extent->group[0]);
+  extent->group[2] = __rp_choose_group(extent->items[2], __RP_USUAL_GROUP / (extent->group[0] * extent->group[1]));
+}
+
 // Fills in the extent if it is needed, and returns the head without a successor. A group of 0 is chosen here.
 __RP_FUNCTION __rp_head __rp_describe(global __rp_record* record, uint entry, uint dimensions, __rp_extent extent,
                                       uint localBytes) {
@@ -48,9 +54,7 @@ __RP_FUNCTION __rp_head __rp_describe(global __rp_record* record, uint entry, ui
   if (!(traits & (__RP_COOPERATIVE | __RP_ISOLATED | __RP_USES_GROUPS))) {
     extent.group[0] = extent.group[1] = extent.group[2] = 1;
   } else if (extent.group[0] == 0) {
-    extent.group[0] = __rp_choose_group(extent.items[0], __RP_USUAL_GROUP);
-    extent.group[1] = __rp_choose_group(extent.items[1], __RP_USUAL_GROUP / extent.group[0]);
-    extent.group[2] = __rp_choose_group(extent.items[2], __RP_USUAL_GROUP / (extent.group[0] * extent.group[1]));
+    __rp_choose_groups(&extent);
   }
   const uint size = extent.group[0] * extent.group[1] * extent.group[2];
   __rp_head head;

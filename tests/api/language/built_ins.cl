@@ -121,7 +121,8 @@ kernel void ownLocals(global int* out) {
 kernel void talk(global int* out) {
   printf("parent %d\n", 1);
   const float2 pair = (float2)(2, 3);
-  CHILD(printf("child %.1v2hlf\n", pair); CHILD(printf("%s\n", "grandchild")));
+  // NVIDIA's printf drops the text before a vector.
+  CHILD(printf("child "); printf("%.1v2hlf", pair); printf("\n"); CHILD(printf("%s\n", "grandchild")));
 }
 
 #define BLOCK(statement) ^{ statement; }

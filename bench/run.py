@@ -91,7 +91,7 @@ def parse_options() -> argparse.Namespace:
     add("--no-peers", action="store_true", help="run only the layer's side")
     add("--keep-caches", action="store_true", help="use the usual caches: quicker, but no time is then truly cold")
     add("--runs", type=int, default=5, help="the least number of warm runs (default: %(default)s)")
-    add("--turns", type=int, default=1, help="run both sides so often, in turn, and take medians (default: %(default)s)")
+    add("--turns", type=int, default=1, help="processes for each side, run in turn (default: %(default)s)")
     add("--settle", type=float, default=3, help="seconds of untimed runs in which loops fuse (default: %(default)s)")
     add("--timeout", type=float, default=120, help="seconds that one process may take (default: %(default)s)")
     add("--json", type=Path, metavar="FILE", help="write all results here too, for chart.py")

@@ -72,10 +72,11 @@ class Trial {
       });
     }
     const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(part);
+    if (unary != nullptr && unary->getOpcode() == clang::UO_Deref) return false;
     return llvm::isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::ParenExpr, clang::CastExpr,
                      clang::BinaryOperator, clang::UnaryOperator, clang::ConditionalOperator, clang::NullStmt,
                      clang::BreakStmt, clang::ContinueStmt>(part) &&
-           !(unary && unary->getOpcode() == clang::UO_Deref) && !mayTrap(part) && allCommon(part->children());
+           !mayTrap(part) && allCommon(part->children());
   }
 
   // At least the local id in the first dimension, in a type that holds it.

@@ -95,13 +95,16 @@ TEST_P(DriverFaults, InAFusedLoop) {
   if (ranElsewhere({"REPRISE_LOG=info"})) return;
   cl_program program = rig().build(loopSource());
   // A fault may end a loop's fusion, so each meets a new queue's loop.
-  const auto failed = failEachCall(
-      [&] {
-        rig().queue = rig().newQueue();
-        runUntilFused(rig(), program);
-        return [&] { return runHostLoop(rig(), program, 300); };
-      },
-      /*stride=*/1, /*mostCalls=*/40);
+  const auto setUp = [&] {
+    rig().queue = rig().newQueue();
+    runUntilFused(rig(), program);
+    return [&] { return runHostLoop(rig(), program, 300); };
+  };
+  // A fused run has one launch, and its place among the calls depends on timing, so a sweep can miss it.
+  std::set<std::string> failed;
+  for (int sweep = 0; sweep < 10 && !failed.contains("clEnqueueNDRangeKernel"); ++sweep) {
+    failed = failEachCall(setUp, /*stride=*/1, /*mostCalls=*/40);
+  }
   EXPECT_TRUE(failed.contains("clEnqueueNDRangeKernel"));
 }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "tests/faulty_driver/controls.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/work.hpp"
 
@@ -37,7 +38,7 @@ void expectEnd(const Finished& end, int status, const testing::Matcher<std::stri
 
 // The setting that puts a loader which ignores layers first, as the CUDA toolkit does.
 std::string withDeafLoader(const ScratchFolder& folder) {
-  fs::copy_file(buildPath("tests/libfaulty_driver.so"), folder / "libOpenCL.so.1");
+  fs::copy_file(faultyDriver(), folder / "libOpenCL.so.1");
   return "LD_LIBRARY_PATH=" + folder.path();
 }
 

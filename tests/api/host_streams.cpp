@@ -8,14 +8,10 @@
 #include "tests/api/host_streams/stream.hpp"
 #include "tests/support/fusion.hpp"
 #include "tests/support/process.hpp"
+#include "tests/support/seeds.hpp"
 
 namespace reprise::test {
 namespace {
-
-unsigned numberFrom(const char* variable, unsigned fallback) {
-  const char* text = std::getenv(variable);
-  return text == nullptr ? fallback : std::stoul(text);
-}
 
 void printStreams() {
   const Stage stage;

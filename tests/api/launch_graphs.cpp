@@ -1,21 +1,15 @@
 // Random launch graphs against a sequential model: each child runs once, and never early.
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
 #include "tests/api/launch_graphs/graph.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/rig.hpp"
+#include "tests/support/seeds.hpp"
 
 namespace reprise::test::graphs {
 namespace {
 
 // FIRST_SEED and SEEDS repeat one graph, or try more.
-unsigned numberFrom(const char* variable, unsigned fallback) {
-  const char* text = std::getenv(variable);
-  return text ? std::stoul(text) : fallback;
-}
-
 template <class Element>
 Buffer paddedBuffer(std::vector<Element> elements) {
   elements.emplace_back();

@@ -4,12 +4,12 @@
 #include <gtest/gtest.h>
 
 #include <array>
-#include <cstdlib>
 #include <functional>
 #include <random>
 #include <valarray>
 
 #include "tests/support/rig.hpp"
+#include "tests/support/seeds.hpp"
 
 namespace reprise::test {
 namespace {
@@ -274,11 +274,6 @@ void appendExpected(const Statement& function, Words& expected) {
     function.run(group);
     expected.insert(expected.end(), std::begin(group.out), std::end(group.out));
   }
-}
-
-unsigned numberFrom(const char* variable, unsigned otherwise) {
-  const char* text = std::getenv(variable);
-  return text != nullptr ? std::stoul(text) : otherwise;
 }
 
 TEST(RandomKernels, ComputeWhatTheModelDoes) {

@@ -54,7 +54,9 @@ std::vector<OpaqueOrigin> opaqueOrigins(const Program& program, const Module& mo
     if (const clang::ParmVarDecl* parameter = parameterBehind(held)) {
       parameters.insert(parameter);
     } else {
-      found({0, std::string(program.source().original(program.source().span(withoutCopies(held))))});
+      const clang::Expr* constant = withoutCopies(held);
+      found({0, std::string(program.source().original(program.source().span(constant))),
+             constant->IgnoreParenImpCasts()->getType()->isIntegerType()});
     }
   };
 

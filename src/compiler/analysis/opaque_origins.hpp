@@ -13,6 +13,7 @@ namespace reprise::compiler {
 struct OpaqueOrigin {
   std::uint32_t slot = 0;
   std::string constant;  // If not empty, there is no slot: this is the text of a constant sampler.
+  bool isFlags = false;  // That text is an integer, and no sampler's name.
 
   // Stands for the origin at run time.
   [[nodiscard]] std::uint32_t number() const;

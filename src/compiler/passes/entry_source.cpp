@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <set>
 
 #include "compiler/frontend/spelling.hpp"
 
@@ -23,6 +24,16 @@ std::string storedPointerType(const Program& program, const EntryArgument& argum
 
 std::string slotParameter(std::uint32_t slot) { return fmt::format("__rp_opaque_{}", slot); }
 
+// One driver takes flags that are passed for a sampler as its handle, so they get a name first.
+std::string samplerName(std::size_t entry, const OpaqueOrigin& origin) {
+  return fmt::format("__rp_sampler_{}_{}", entry, origin.number());
+}
+
+std::string valueOf(std::size_t entry, const OpaqueOrigin& origin) {
+  if (origin.constant.empty()) return slotParameter(origin.slot);
+  return origin.isFlags ? samplerName(entry, origin) : origin.constant;
+}
+
 std::string unpack(const Program& program, const EntryArgument& argument, std::size_t position) {
   std::string field = fmt::format("{}->{}", kArgumentsParameter.data(), fieldName(position));
   switch (argument.kind()) {
@@ -36,15 +47,15 @@ std::string unpack(const Program& program, const EntryArgument& argument, std::s
 }
 
 // No expression can choose between images, so there is a call for each combination of them, from `position` on.
-std::string callWithChoices(const std::string& callee, const std::vector<EntryArgument>& arguments,
+std::string callWithChoices(std::size_t entry, const std::string& callee, const std::vector<EntryArgument>& arguments,
                             std::vector<std::string> values, std::size_t position) {
   while (position < arguments.size() && arguments[position].choices.empty()) ++position;
   if (position == arguments.size()) return fmt::format("{}({});", callee, fmt::join(values, ", "));
   const std::string field = values[position];
   std::string cases;
   for (const OpaqueOrigin& origin : arguments[position].choices) {
-    values[position] = origin.constant.empty() ? slotParameter(origin.slot) : origin.constant;
-    std::string call = callWithChoices(callee, arguments, values, position + 1);
+    values[position] = valueOf(entry, origin);
+    std::string call = callWithChoices(entry, callee, arguments, values, position + 1);
     if (arguments[position].choices.size() == 1) return call;
     cases += fmt::format("case {}U: {} break; ", origin.number(), call);
   }
@@ -91,18 +102,23 @@ std::string defineEntry(const Program& program, Module& module, std::size_t entr
                         const std::vector<EntryArgument>& arguments, const std::vector<std::string>& constants) {
   std::vector<std::uint32_t>& slots = module.entries[entry].opaqueSlots;
   std::string slotParameters;
+  std::set<std::string> samplers;
   std::vector<std::string> values;
   for (const auto& [position, argument] : llvm::enumerate(arguments)) {
     values.push_back(unpack(program, argument, position));
     for (const OpaqueOrigin& origin : argument.choices) {
+      if (origin.isFlags) {
+        samplers.insert(fmt::format("constant sampler_t {} = {}; ", samplerName(entry, origin), origin.constant));
+      }
       if (!origin.constant.empty() || llvm::is_contained(slots, origin.slot)) continue;
       slots.push_back(origin.slot);
       slotParameters += fmt::format(", {} {}", module.opaqueTypes[origin.slot], slotParameter(origin.slot));
     }
   }
   llvm::append_range(values, constants);
-  return fmt::format("void {}(private const {}* {}{}) {{ {} }}\n", entryName(entry), argumentStructName(entry),
-                     kArgumentsParameter.data(), slotParameters, callWithChoices(callee, arguments, values, 0));
+  return fmt::format("{}void {}(private const {}* {}{}) {{ {} }}\n", fmt::join(samplers, ""), entryName(entry),
+                     argumentStructName(entry), kArgumentsParameter.data(), slotParameters,
+                     callWithChoices(entry, callee, arguments, values, 0));
 }
 
 void readArgumentLayout(const Program& program, std::size_t index, Entry& entry) {

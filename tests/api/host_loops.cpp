@@ -1,6 +1,7 @@
 // What fused loops promise beside their results, which host_streams.cpp compares. One fusion serves most tests.
 #include <gmock/gmock.h>
 
+#include <array>
 #include <future>
 
 #include "tests/support/fusion.hpp"
@@ -137,6 +138,39 @@ TEST(HostLoops, LetTheProcessExitDuringACompilation) {
 TEST(HostLoops, StayUnfusedWhenToldTo) {
   if (rerunWith({"REPRISE_LOG=debug", "REPRISE_FUSE=0"})) return;
   EXPECT_THAT(messagesDuring([] { EXPECT_TRUE(runHostLoop(rig(), loop(), 2000)); }), Not(HasSubstr("loop of")));
+}
+
+TEST(HostLoops, LeaveShortRunsBetweenTwoQueuesToTheDriver) {
+  if (ranWithDebugLog()) return;
+  constexpr unsigned kTurns = 200, kRounds = 6;
+  const std::array<Rig, 2> sides{rig().withOwnQueue(), rig().withOwnQueue()};
+  const Buffer words = rig().zeros(2);
+  Event last = startLoop(sides[1], words, kRounds);
+  const std::string messages = messagesDuring([&] {
+    for (unsigned turn = 0; turn < kTurns; ++turn) {
+      check(clEnqueueBarrierWithWaitList(sides[turn % 2].queue, 1, last.address(), nullptr));
+      last = startLoop(sides[turn % 2], words, kRounds);
+      check(clFlush(sides[turn % 2].queue));
+    }
+    EXPECT_EQ(finalStatus(last), CL_COMPLETE);
+  });
+  EXPECT_EQ(rig().read(words), afterLoop((1 + kTurns) * kRounds));
+  EXPECT_THAT(messages, Not(HasSubstr("loop of")));
+}
+
+TEST(HostLoops, FuseLaunchesThatAllWaitForOneUploadInAnotherQueue) {
+  if (ranWithDebugLog()) return;
+  const Rig other = rig().withOwnQueue();
+  const Buffer words = rig().zeros(2);
+  const Event upload = startLoop(other, words, 1);
+  unsigned rounds = 1;
+  repeatUntilFused([&] {
+    for (const unsigned end = rounds + 500; rounds < end; ++rounds) {
+      check(clEnqueueBarrierWithWaitList(rig().queue, 1, upload.address(), nullptr));
+      startLoop(rig(), words, 1);
+    }
+    ASSERT_EQ(rig().read(words), afterLoop(rounds));
+  });
 }
 
 TEST(HostLoops, SayWhyAForeignBinaryIsUnfused) {

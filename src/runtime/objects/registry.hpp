@@ -63,6 +63,13 @@ class Registry {
     return found->second->record.get();
   }
 
+  // For a caller that has no reference to the object. Null if the handle is not listed.
+  std::shared_ptr<Record> hold(const void* handle) {
+    const std::lock_guard lock(mutex_);
+    const auto found = listed_.find(handle);
+    return found == listed_.end() ? nullptr : found->second->record;
+  }
+
   // False if the handle is not listed.
   bool retain(const void* handle) {
     const std::lock_guard lock(mutex_);

@@ -28,11 +28,34 @@ std::optional<std::uint64_t> localBytesOf(const ArgumentList& arguments) {
   return bytes;
 }
 
+// Null for a user event.
+cl_command_queue queueOf(cl_event event) {
+  if (const auto* own = Event::from(event)) return own->queue().handle();
+  cl_command_queue queue = nullptr;
+  driver::api().clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), static_cast<void*>(&queue),
+                               nullptr);
+  return queue;
+}
+
 }  // namespace
+
+// Held back, such a wait would pass through the host, which takes far longer than the driver does.
+void Queue::noteOtherQueues(WaitList waits) {
+  for (auto* const wait : waits.all()) {
+    auto* const its = queueOf(wait);
+    const auto other = its == handle() ? nullptr : registry().hold(its);
+    if (!other) continue;
+    // Some libraries name an upload's event in every later launch.
+    if (const auto commands = other->commandsSoFar(); other->awaitedAt_.exchange(commands) == commands) continue;
+    loops_->noteBreak();
+    other->loops_->noteBreak();
+  }
+}
 
 template <class Describe>
 void Queue::holdBack(Chunk::Kind kind, cl_command_type type, WaitList waits, cl_event* event, Describe describe) {
   if (fenced_.load(std::memory_order_acquire) < passed_.load(std::memory_order_acquire)) fence();
+  noteOtherQueues(waits);
   if (event == nullptr) {
     stream_->append(kind, waits, {}, describe);
     return;

@@ -56,11 +56,14 @@ class Queue : public Shared {
   enum class Manner : std::uint8_t { Blocking, BlockingWrite, NonBlocking, PartOfLoop };
   template <class Call>
   cl_int pass(Manner manner, WaitList waits, cl_event* event, Call call) {
+    const WaitList given = waits;
     Passage passage;
     if (const cl_int status = prepare(manner, waits, passage); status != CL_SUCCESS) {
       return declineAfterFailedWait(manner, status, event);
     }
-    return conclude(manner, passage, call(waits.count, waits.events));
+    const cl_int status = call(waits.count, waits.events);
+    if (status == CL_SUCCESS) noteOtherQueues(given);
+    return conclude(manner, passage, status);
   }
 
   cl_int passBarrier(WaitList waits, cl_event* event);
@@ -82,6 +85,8 @@ class Queue : public Shared {
     const auto last = stream_->appended();
     return last > gated_.load(std::memory_order_acquire) && last > stream_->finished();
   }
+  // A wait between two queues ends a run of launches in both. The list is known to be valid.
+  void noteOtherQueues(WaitList waits);
   [[nodiscard]] bool couldBlock(const Transfer& transfer) const;
   [[nodiscard]] bool holdBackLaunch(cl_command_type type, const Kernel::Target& target, const executor::Range& range,
                                     WaitList waits, cl_event* event);
@@ -113,6 +118,7 @@ class Queue : public Shared {
   std::atomic<std::uint64_t> flushed_ = 0;       // How many of them have been flushed.
   std::atomic<std::uint64_t> passedAtWait_ = 0;  // How many there were when the application last waited for an event.
   std::atomic<std::uint64_t> gated_ = 0;         // The last ticket that the driver's queue waits for.
+  std::atomic<std::uint64_t> awaitedAt_ = 0;     // commandsSoFar, when another queue last waited for this one.
 
   std::mutex ordering_;  // Fences and gates reach the stream and the driver in the same order.
   // Jobs of an out-of-order queue that may wait for a user event must not wait for each other.

@@ -33,6 +33,8 @@ struct Batch {
     Range range;
     std::uint32_t localBytes = 0;     // Static local memory and local arguments.
     std::uint32_t firstArgument = 0;  // Where the entry's argument struct starts in `arguments`.
+
+    bool operator==(const Launch&) const = default;
   };
   // A Buffer field holds a raw address (null or SVM), or bufferField(i) for the start of buffers[i].
   static constexpr std::uint64_t bufferField(std::size_t index) { return (std::uint64_t{0xb0ff} << 48) | index; }
@@ -57,14 +59,27 @@ struct Batch {
       std::uint32_t launch = 0;
       std::uint32_t offset = 0;
       std::uint32_t size = 0;
+
+      bool operator==(const Counter&) const = default;
     };
     std::vector<Counter> counters;
     std::uint64_t first = 0;  // The number that they get in the first iteration.
     // Pairs of indices into `buffers` that change places in odd iterations.
     std::vector<std::array<std::uint32_t, 2>> swaps;
     // Shared with other threads, and looked at each time that the device returns to the host. Either may be null.
-    std::atomic<std::uint64_t>* progress = nullptr;
+    std::atomic<std::uint64_t>* progress = nullptr;  // Rises by the iterations that have ended.
     const std::atomic<bool>* cancelled = nullptr;
+    // The run may end at the device's first pause, after an even number of iterations.
+    bool mayEndEarly = false;
+
+    // What stands for buffers[buffer] in odd iterations.
+    [[nodiscard]] std::size_t partnerOf(std::size_t buffer) const {
+      for (const auto& pair : swaps) {
+        if (buffer == pair[0]) return pair[1];
+        if (buffer == pair[1]) return pair[0];
+      }
+      return buffer;
+    }
   };
 
   std::vector<Launch> launches;

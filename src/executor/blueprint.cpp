@@ -81,6 +81,13 @@ std::optional<std::uint32_t> Blueprint::kernelEntry(std::string_view name) const
   return std::nullopt;
 }
 
+Range Blueprint::rangeOf(const Batch::Launch& launch) const {
+  Range range = launch.range;
+  const auto& required = entries.at(launch.entry).entry->requiredGroupSize;
+  if (range.group[0] == 0 && !required.empty()) std::copy_n(required.begin(), 3, range.group.begin());
+  return range;
+}
+
 std::uint32_t Blueprint::bytesPerLaunch() const { return slotBytes + kListBytesPerSlot; }
 
 std::uint32_t Blueprint::slotsWithin(std::uint64_t bytes) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "driver/execution_traits.hpp"
+#include "executor/batch.hpp"
 #include "module/module.hpp"
 #include "support/settings.hpp"
 
@@ -32,6 +33,9 @@ struct Blueprint {
 
   // The first entry that is a kernel of this name.
   [[nodiscard]] std::optional<std::uint32_t> kernelEntry(std::string_view name) const;
+
+  // With the entry's required group size, if the launch names none.
+  [[nodiscard]] Range rangeOf(const Batch::Launch& launch) const;
 
   // One pending launch takes a slot, and cells in the arena's lists.
   [[nodiscard]] std::uint32_t bytesPerLaunch() const;

@@ -39,32 +39,40 @@ const DeviceSources& deviceSources() {
       .entry = "#line 1 \"reprise/entry.cl\"\n"
 #include "embedded/entry.cl.inc"
       ,
-      .executor =
-          "#line 1 \"reprise/run.cl\"\n"
+      .executor = {"#line 1 \"reprise/entry_records.cl\"\n"
+#include "embedded/entry_records.cl.inc"
+                   ,
+                   "#line 1 \"reprise/run.cl\"\n"
 #include "embedded/run.cl.inc"
-          "#line 1 \"reprise/grid.cl\"\n"
+                   "#line 1 \"reprise/grid.cl\"\n"
 #include "embedded/grid.cl.inc"
-          "#line 1 \"reprise/costs.cl\"\n"
+                   "#line 1 \"reprise/costs.cl\"\n"
 #include "embedded/costs.cl.inc"
-          "#line 1 \"reprise/script.cl\"\n"
+                   "#line 1 \"reprise/script.cl\"\n"
 #include "embedded/script.cl.inc"
-          "#line 1 \"reprise/walk.cl\"\n"
+                   "#line 1 \"reprise/walk.cl\"\n"
 #include "embedded/walk.cl.inc"
-          "#line 1 \"reprise/relay.cl\"\n"
+                   "#line 1 \"reprise/relay.cl\"\n"
 #include "embedded/relay.cl.inc"
-          "#line 1 \"reprise/chain.cl\"\n"
+                   "#line 1 \"reprise/chain.cl\"\n"
 #include "embedded/chain.cl.inc"
-          "#line 1 \"reprise/settle.cl\"\n"
+                   "#line 1 \"reprise/settle.cl\"\n"
 #include "embedded/settle.cl.inc"
-          "#line 1 \"reprise/planner.cl\"\n"
+                   "#line 1 \"reprise/planner.cl\"\n"
 #include "embedded/planner.cl.inc"
-          "#line 1 \"reprise/step.cl\"\n"
+                   "#line 1 \"reprise/step.cl\"\n"
 #include "embedded/step.cl.inc"
-          "#line 1 \"reprise/drain.cl\"\n"
+                   "#line 1 \"reprise/drain.cl\"\n"
 #include "embedded/drain.cl.inc"
-          "#line 1 \"reprise/kernel.cl\"\n"
+                   "#line 1 \"reprise/kernel.cl\"\n"
 #include "embedded/kernel.cl.inc"
-      ,
+      },
+      .inlined = {"#line 1 \"reprise/entry_inlined.cl\"\n"
+#include "embedded/entry_inlined.cl.inc"
+                  ,
+                  "#line 1 \"reprise/inlined.cl\"\n"
+#include "embedded/inlined.cl.inc"
+      },
   };
   return *kSources;
 }

@@ -11,7 +11,13 @@ struct DeviceSources {
   std::string runtime;    // What user code calls.
   std::string seating;    // What running an entry needs.
   std::string entry;      // Repeated for each entry.
-  std::string executor;
+  // The rest of a program: a part that follows `entry` each time, and its end.
+  struct Form {
+    std::string entry;
+    std::string kernel;
+  };
+  Form executor;
+  Form inlined;
 };
 
 const DeviceSources& deviceSources();

@@ -10,18 +10,13 @@ namespace {
 
 using driver::api;
 using driver::check;
+using driver::setArgument;
 
 // As in __RP_EXECUTOR_PARAMETERS.
 constexpr cl_uint kFixedParameters = 6;
 constexpr std::uint64_t kAsWave = ~std::uint64_t{0};
 // A ticket has 12 bits for a step's members.
 constexpr std::uint32_t kMostResidentGroups = 4095;
-
-template <class Value>
-void setArgument(cl_kernel kernel, std::size_t index, const Value& value) {
-  // NOLINTNEXTLINE(bugprone-sizeof-expression, bugprone-multi-level-implicit-pointer-conversion): handles are pointers.
-  check(api().clSetKernelArg(kernel, index, sizeof(Value), &value), "clSetKernelArg");
-}
 
 }  // namespace
 

@@ -88,6 +88,8 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
   const auto period = std::max<std::uint64_t>(script_.period(), 1);
   std::uint64_t planned = schedule.plan.remaining;
   std::uint64_t waves = 0;
+  const auto& loop = batch.loop;
+  const auto progressBefore = loop.progress ? loop.progress->load() : 0;
 
   const FinishOnFailure guard(queue);
   upload(queue, memory.control, 0, script_.bytes());
@@ -96,12 +98,15 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
     download(queue, memory.control, kScheduleAt, status);
     if (schedule.step.action == __RP_FINISH) break;
     if (batch.checkpoint) batch.checkpoint();
-    if (batch.loop.progress)
-      batch.loop.progress->store((planned - schedule.plan.remaining - schedule.plan.busy) / period);
-    if (batch.loop.cancelled && batch.loop.cancelled->load() && schedule.plan.remaining >= period) {
-      // The iteration that has begun runs to its end.
-      planned -= schedule.plan.remaining / period * period;
-      schedule.plan.remaining %= period;
+    const auto begun = planned - schedule.plan.remaining;
+    if (loop.progress) loop.progress->store(progressBefore + (begun - schedule.plan.busy) / period);
+    // The iteration that has begun runs to its end.
+    auto end = planned;
+    if (loop.mayEndEarly && schedule.step.action == __RP_PAUSE) end = roundUp(begun, 2 * period);
+    if (loop.cancelled && loop.cancelled->load()) end = roundUp(begun, period);
+    if (end < planned) {
+      planned = end;
+      schedule.plan.remaining = end - begun;
       upload(queue, memory.control, kScheduleAt, status);
     }
     if (schedule.step.action != __RP_PAUSE) {
@@ -119,7 +124,9 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
     explainFault(blueprint, schedule.counters, batch.launches[last].entry, outcome);
   }
   outcome.iterations = script_.period() == 0 ? script_.iterations() : (done - (outcome.status < 0 ? 1 : 0)) / period;
-  if (batch.loop.progress) batch.loop.progress->store(outcome.iterations);
+  outcome.flagIsSet = schedule.counters.stopped != 0;
+  outcome.allInLine = schedule.counters.taken == 0;
+  if (loop.progress) loop.progress->store(progressBefore + outcome.iterations);
   if (blueprint.observed && !batch.launches.empty()) {
     std::vector<__rp_trace_row> rows(std::min(schedule.counters.traced, blueprint.traceRows));
     if (!rows.empty()) download(queue, memory.trace, 0, std::as_writable_bytes(std::span(rows)));
@@ -131,6 +138,19 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
                     static_cast<double>(schedule.step.now) / 1000, schedule.plan.steps, schedule.plan.gridSteps,
                     waves));
   }
+  return outcome;
+}
+
+Outcome Executor::run(const InlinedLoop& inlined, const Batch& batch, std::uint32_t stride, cl_command_queue queue) {
+  std::uint64_t packed = 0;
+  auto* const memory = reserve(control_, sizeof(packed), "a loop's outcome");
+  const FinishOnFailure guard(queue);
+  inlined.enqueue(batch, stride, memory, queue);
+  download(queue, memory, 0, std::as_writable_bytes(std::span(&packed, 1)));
+  Outcome outcome;
+  outcome.iterations = packed >> 1;
+  outcome.flagIsSet = (packed & 1) != 0;
+  if (batch.loop.progress) *batch.loop.progress += outcome.iterations;
   return outcome;
 }
 

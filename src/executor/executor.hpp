@@ -6,6 +6,7 @@
 
 #include "executor/batch.hpp"
 #include "executor/executable.hpp"
+#include "executor/inlined_loop.hpp"
 #include "executor/outcome.hpp"
 #include "executor/script.hpp"
 
@@ -19,6 +20,8 @@ class Executor {
   // Blocks until all is complete; one call at a time. `queue` is an in-order driver queue that nobody else submits to
   // meanwhile, and the batch follows what is already in it. Throws driver::Error if a driver call fails.
   Outcome run(const Executable& executable, const Batch& batch, cl_command_queue queue);
+  // The same for one slice of a loop that fits the inlined one's outline. See InlinedLoop::enqueue.
+  Outcome run(const InlinedLoop& inlined, const Batch& batch, std::uint32_t stride, cl_command_queue queue);
 
  private:
   struct Storage {

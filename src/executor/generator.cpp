@@ -7,6 +7,7 @@
 
 #include "executor/device_layout.hpp"
 #include "executor/device_sources.hpp"
+#include "executor/outline.hpp"
 
 namespace reprise::executor {
 namespace {
@@ -129,7 +130,7 @@ std::string tableOf(const Blueprint& plan, std::string_view name,
   return fmt::format("static constant uint {}[] = {{{}0, 0}};\n", name, values);
 }
 
-void appendEntry(std::string& source, const Blueprint& plan, std::size_t number) {
+void appendEntry(std::string& source, const Blueprint& plan, std::size_t number, const DeviceSources::Form& form) {
   const auto& member = plan.entries[number];
   const auto& entry = *member.entry;
   std::string parameters;
@@ -154,7 +155,7 @@ void appendEntry(std::string& source, const Blueprint& plan, std::size_t number)
   define.flag("ENTRY_INDEPENDENT", !entry.usesPrivateMemory && !entry.usesRuntime && !entry.usesPrintf &&
                                        (entry.cooperative || !entry.loops));
   define.text("STRETCHES(X)", listOf(entry.stretches, [](std::size_t) { return true; }));
-  source += deviceSources().entry;
+  source += deviceSources().entry + form.entry;
   define.undefine();
 }
 
@@ -174,11 +175,13 @@ std::string generateSource(const Modules& modules, const driver::ExecutionTraits
     source += module->source + "\n";
     if (parts.userKernels) source += module->kernelSource + "\n";
   }
-  if (!parts.executor) return source;
+  if (!parts.executor && parts.inlined == nullptr) return source;
 
+  const auto& form = parts.executor ? sources.executor : sources.inlined;
   source += sources.seating;
-  for (std::size_t number = 0; number < plan.entries.size(); ++number) appendEntry(source, plan, number);
-  return source + sources.executor;
+  for (std::size_t number = 0; number < plan.entries.size(); ++number) appendEntry(source, plan, number, form);
+  if (!parts.executor) source += parts.inlined->definitions(plan);
+  return source + form.kernel;
 }
 
 }  // namespace reprise::executor

@@ -7,10 +7,13 @@
 
 namespace reprise::executor {
 
+class Outline;
+
 struct Parts {
-  bool userKernels = false;     // Module::kernelSource, of a single module.
-  bool executor = false;        // The kernels that an Executable needs.
-  bool detailedErrors = false;  // enqueue_kernel returns the CLK_* codes that -g promises.
+  bool userKernels = false;          // Module::kernelSource, of a single module.
+  bool executor = false;             // The kernels that an Executable needs.
+  bool detailedErrors = false;       // enqueue_kernel returns the CLK_* codes that -g promises.
+  const Outline* inlined = nullptr;  // In place of the executor: the kernel that an InlinedLoop needs.
 };
 
 // The result builds as OpenCL C 1.2 or later; the modules decide which version it needs.

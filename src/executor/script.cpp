@@ -16,21 +16,6 @@ constexpr std::size_t kShapedBytes = sizeof(__rp_record) - offsetof(__rp_record,
 // Until a round has shown how many records a work-item makes in a loop.
 constexpr std::uint32_t kFirstFertility = 256;
 
-Range withRequiredGroup(Range range, const Entry& entry) {
-  if (range.group[0] == 0 && !entry.requiredGroupSize.empty()) {
-    std::copy_n(entry.requiredGroupSize.begin(), 3, range.group.begin());
-  }
-  return range;
-}
-
-std::size_t partnerOf(std::size_t buffer, const Batch::Loop& loop) {
-  for (const auto& pair : loop.swaps) {
-    if (buffer == pair[0]) return pair[1];
-    if (buffer == pair[1]) return pair[0];
-  }
-  return buffer;
-}
-
 }  // namespace
 
 void Script::growTo(std::size_t size) {
@@ -60,7 +45,7 @@ std::size_t Script::appendRecord(__rp_head head, const Range* shape, std::size_t
 std::size_t Script::appendLaunch(const Blueprint& blueprint, const Batch& batch, const Batch::Launch& launch,
                                  bool swapped) {
   const auto& member = blueprint.entries.at(launch.entry);
-  const auto range = withRequiredGroup(launch.range, *member.entry);
+  const auto range = blueprint.rangeOf(launch);
   const bool empty = std::ranges::count(range.items, 0) != 0;
   const bool shaped = !empty && (range.dimensions > 1 || range.offset[0] != 0);
   const __rp_head head{.kind = empty ? blueprint.nothingEntry() | 1U << __RP_DIMENSIONS_SHIFT
@@ -74,7 +59,7 @@ std::size_t Script::appendLaunch(const Blueprint& blueprint, const Batch& batch,
     auto& field = at<std::uint64_t>(arguments + offset);
     const auto buffer = field - Batch::bufferField(0);
     if (buffer >= batch.buffers.size()) continue;
-    if (swapped) field = Batch::bufferField(partnerOf(buffer, batch.loop));
+    if (swapped) field = Batch::bufferField(batch.loop.partnerOf(buffer));
     bufferFields_.push_back(arguments + offset);
   }
   return arguments;

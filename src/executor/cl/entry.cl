@@ -1,4 +1,5 @@
-// The ways to run one entry. The generator repeats this file for each, with the macros of appendEntry defined.
+// Calls one entry for some work-items, given its arguments. The generator repeats this file for each, with the
+// macros of appendEntry defined.
 
 #if __RP_ENTRY_IN_GROUPS
 
@@ -28,16 +29,12 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_stretch)(private __rp_context* c, cons
   return next;
 }
 
-#define __RP_STRETCH_CASE(n)                                           \
-  case n:                                                              \
-    next = __RP_OF_ENTRY(__rp_run_stretch)(c, &arguments, n, &common); \
+#define __RP_STRETCH_CASE(n)                                          \
+  case n:                                                             \
+    next = __RP_OF_ENTRY(__rp_run_stretch)(c, arguments, n, &common); \
     break;
 
-__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const global __rp_record* record,
-                                                 bool runs) {
-  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
-  __rp_pass_gate(c);
-  if (!runs) return;
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_call_group)(private __rp_context* c, const private __RP_ARGUMENTS* arguments) {
   __RP_OF_MODULE(common) common = {0};
   uint next = 0;
   do {
@@ -46,29 +43,10 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const 
   } while (next);
 }
 #elif __RP_ENTRY_IN_TEAMS
-__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const global __rp_record* record,
-                                                 bool runs) {
-  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
-  __rp_pass_gate(c);
-  if (!runs) return;
-  __RP_CALL(c, &arguments);
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_call_group)(private __rp_context* c, const private __RP_ARGUMENTS* arguments) {
+  __RP_CALL(c, arguments);
 }
 #endif
-
-kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* pool __RP_OPAQUE_PARAMETERS) {
-  local __rp_place place;
-  const __rp_machine machine = __RP_MACHINE;
-  if (get_local_id(0) == 0) __rp_find_place(machine, &place);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (!place.runs) return;
-  __rp_context c;
-  __rp_begin_wave(&c, machine);
-  __rp_take_place(&c, &place, (local uchar*)pool);
-  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(__rp_slot(&machine, place.slot) + 1);
-  __RP_CALL(&c, &arguments);
-  __rp_end_producing(&c);
-  if (get_global_id(0) == 0) *__RP_FAR(&machine, sample) = __rp_cost_since(place.began, get_local_size(0));
-}
 
 #else
 
@@ -98,30 +76,6 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_at_once)(private __rp_context* c, cons
 }
 #endif
 
-#if __RP_ENTRY_LIGHT
-// One team's turn in a relay.
-__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_small)(private __rp_context* c, const global __rp_record* record,
-                                                 __rp_head head, bool waits) {
-  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
-  const uint team = c->machine.lane / __RP_RELAY_LANES;
-  __rp_share share = {c->machine.lane % __RP_RELAY_LANES, head.items, __RP_RELAY_LANES};
-  __rp_enter_plain(c, head.items, __rp_group_size(head));
-#if __RP_ITEMS_AT_ONCE > 1
-  if (head.items > __RP_RELAY_LANES) {
-    if (waits) __rp_team_barrier(team, 2 * __RP_RELAY_LANES);
-    return __RP_OF_ENTRY(__rp_run_at_once)(c, &arguments, 0, share, __RP_RELAY_TEAMS);
-  }
-#endif
-  if (waits) __rp_team_barrier(team, 2 * __RP_RELAY_LANES);
-#pragma unroll 1
-  for (; share.first < share.end; share.first += share.stride) {
-    __rp_seat_item(c, share.first);
-    __RP_CALL(c, &arguments);
-    if (__RP_ITEMS_AT_ONCE > 1) break;
-  }
-}
-#endif
-
 #if __RP_SERIAL
 // Part of one row, in a loop that the driver can vectorise. The context is seated at its start.
 __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_row)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
@@ -140,14 +94,8 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_row)(private __rp_context* c, const pr
 #endif
 
 // Runs the items base + i for each i of the share, and returns the first i beyond it.
-__RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const global __rp_record* record, ulong base,
-                                                 __rp_share share) {
-  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
-  __rp_pass_gate(c);
-  // A child may overwrite these arguments with other types, and the launch before may have been in this same loop.
-  if (__RP_TRAITS & __RP_USES_RUNTIME) __RP_KEEP_ORDER();
-  // Reusing its own record would save such an entry less than the test costs it.
-  if (__RP_TRAITS & __RP_PROLIFIC) c->producer.lone = false;
+__RP_FUNCTION uint __RP_OF_ENTRY(__rp_call_items)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
+                                                  ulong base, __rp_share share) {
 #if __RP_SERIAL
   while (share.first < share.end) {
     __rp_seat_item(c, base + share.first);
@@ -157,10 +105,10 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
         c->extent.items[0] <= __RP_SMALL_IDS) {
       // The masks change nothing, but tell the vectoriser that indices do not wrap.
       c->extent.offset[0] = 0;
-      __RP_OF_ENTRY(__rp_run_row)(c, &arguments, c->item[0] & (2 * __RP_SMALL_IDS - 1),
+      __RP_OF_ENTRY(__rp_run_row)(c, arguments, c->item[0] & (2 * __RP_SMALL_IDS - 1),
                                   count & (2 * __RP_SMALL_IDS - 1));
     } else {
-      __RP_OF_ENTRY(__rp_run_row)(c, &arguments, c->item[0], count);
+      __RP_OF_ENTRY(__rp_run_row)(c, arguments, c->item[0], count);
     }
     share.first += count;
   }
@@ -168,7 +116,7 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
 #if __RP_ITEMS_AT_ONCE > 1
 #pragma unroll 1
   while (share.first + 2 * share.stride < share.end && __rp_is_plain(c)) {
-    __RP_OF_ENTRY(__rp_run_at_once)(c, &arguments, base, share, __RP_ITEMS_AT_ONCE);
+    __RP_OF_ENTRY(__rp_run_at_once)(c, arguments, base, share, __RP_ITEMS_AT_ONCE);
     if (share.first + __RP_ITEMS_AT_ONCE * share.stride >= share.end) return __rp_beyond(share);
     share.first += __RP_ITEMS_AT_ONCE * share.stride;
   }
@@ -177,35 +125,10 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
   for (; share.first < share.end; share.first += share.stride) {
     __rp_seat_item(c, base + share.first);
     if (__RP_TRAITS & __RP_USES_RUNTIME) c->producer.failures = 0;
-    __RP_CALL(c, &arguments);
+    __RP_CALL(c, arguments);
   }
 #endif
   return share.first;
 }
-
-#if !__RP_SERIAL
-// For a window with one launch, so large that the entry should have the registers and the scheduler to itself. The
-// planner has done what every work-item would otherwise repeat.
-kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* pool) {
-  const __rp_machine machine = __RP_MACHINE;
-  const uint column = get_global_id(0), row = get_global_id(1), layer = get_global_id(2);
-  if (column >= __RP_STEP(&machine, columns)) return;
-  const bool timed = (__RP_TRAITS & __RP_LOOPS) && !(column | row | layer);
-  const ulong began = __rp_ticks();
-  const global __rp_record* record = __rp_slot(&machine, __RP_STEP(&machine, slot));
-  const __rp_head head = __rp_head_of(record);
-  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
-  __rp_context c;
-  __rp_begin_wave(&c, machine);
-  __rp_enter(&c, record, head);
-  __rp_produce_for(&c, __RP_STEP(&machine, slot), record, head.kind);
-  __rp_seat_along(&c, 0, __RP_STEP(&machine, firstColumn) + column);
-  __rp_seat_along(&c, 1, row);
-  __rp_seat_along(&c, 2, layer);
-  __RP_CALL(&c, &arguments);
-  __rp_end_producing(&c);
-  if (timed) *__RP_FAR(&machine, sample) = __rp_cost_since(began, 0);
-}
-#endif
 
 #endif

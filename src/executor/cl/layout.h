@@ -233,6 +233,9 @@ enum {
   __RP_PROLIFIC = 64,  // Enqueues in a loop.
 };
 
+// A kernel of the executor returns to the host after so long.
+enum { __RP_SLICE_NANOSECONDS = 20000000 };
+
 // The device may read this far beyond a record.
 enum { __RP_LOOK_AHEAD_BYTES = 2048 };
 

@@ -6,7 +6,6 @@
 // A window's units are counted in 32 bits, and a step has to end in time for a pause.
 #define __RP_LARGEST_WINDOW (1U << 28)
 #define __RP_LONGEST_SEGMENT 4096U
-#define __RP_SLICE_NANOSECONDS 20000000
 
 __RP_FUNCTION uint __rp_free_slots(const private __rp_machine* m) {
   const local __rp_schedule* s = m->schedule;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "executor/executor.hpp"
 #include "runtime/objects/device_queue.hpp"
 #include "runtime/program.hpp"
 #include "runtime/threads.hpp"
@@ -71,6 +72,11 @@ void FusedForm::compile() {
   }
   if (needsWordKernels_) addWordKernels();
   fusion_ = Fusion::of(routines_);
+  hot_ = std::make_shared<HotLoop>(fusion_, names_);
+}
+
+executor::Outcome FusedForm::run(executor::Batch& batch, const JobContext& context) const {
+  return whole_ ? context.executor.run(*whole_, batch, context.queue) : hot_->run(batch, context);
 }
 
 void FusedForm::addWordKernels() {

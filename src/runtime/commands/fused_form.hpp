@@ -6,6 +6,7 @@
 #include <string>
 
 #include "runtime/commands/command.hpp"
+#include "runtime/commands/hot_loop.hpp"
 #include "runtime/kernels/batch_builder.hpp"
 #include "runtime/loops/fusion.hpp"
 
@@ -24,6 +25,8 @@ class FusedForm : public std::enable_shared_from_this<FusedForm> {
   // Once it is ready: adds one launch for each command, or says why the commands must run unfused.
   [[nodiscard]] std::string pack(const Commands& commands, BatchBuilder& builder) const;
   [[nodiscard]] const executor::Executable& executable() const { return whole_ ? *whole_ : fusion_->executable(); }
+  // Runs a loop of what `pack` has added: to its end, or for an even number of iterations.
+  executor::Outcome run(executor::Batch& batch, const JobContext& context) const;
   // Tells the log and the report, once.
   void noteUnfused(const std::string& obstacle);
 
@@ -45,6 +48,7 @@ class FusedForm : public std::enable_shared_from_this<FusedForm> {
   std::shared_ptr<Routine> copyWords_;
   std::shared_ptr<Routine> fillWords_;
   std::shared_ptr<const Fusion> fusion_;
+  std::shared_ptr<HotLoop> hot_;
   // In place of a fusion: the executable of a program with children or program-scope variables.
   std::shared_ptr<const executor::Executable> whole_;
 };

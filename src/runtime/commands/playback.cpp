@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "executor/executor.hpp"
 #include "runtime/commands/fused_form.hpp"
 #include "runtime/threads.hpp"
 #include "support/observe.hpp"
@@ -64,27 +63,27 @@ class Playback {
   }
 
   bool runRestFused() {
-    const std::uint64_t first = progress_.unfused;
     // The executor starts with the buffers unswapped.
-    if (!mayFuse_ || !fused_.isReady() || first % 2 != 0) return false;
+    if (!mayFuse_ || !fused_.isReady() || progress_.unfused % 2 != 0) return false;
     mayFuse_ = false;
     BatchBuilder builder;
     auto obstacle = fused_.pack(commands_, builder);
-    if (obstacle.empty()) obstacle = describeLoop(first, builder);
+    if (obstacle.empty()) obstacle = describeLoop(builder);
     if (!obstacle.empty()) {
       fused_.noteUnfused(obstacle);
       return false;
     }
-    outcome_ = context_.executor.run(fused_.executable(), builder.batch, context_.queue);
-    // Only a loop that could have ended for another reason needs a look at its flag.
-    if (outcome_.status >= 0 && outcome_.iterations != 0) flagIsSet_ = goesOn() || readFlag();
+    for (auto& loop = builder.batch.loop; goesOn(); checkpoint()) {
+      loop.first = progress_.iterations();
+      loop.iterations = repetition_.iterations - loop.first;
+      outcome_ = fused_.run(builder.batch, context_);
+      flagIsSet_ = outcome_.flagIsSet;
+    }
     return true;
   }
 
-  std::string describeLoop(std::uint64_t first, BatchBuilder& builder) const {
+  std::string describeLoop(BatchBuilder& builder) const {
     auto& loop = builder.batch.loop;
-    loop.first = first;
-    loop.iterations = repetition_.iterations - first;
     loop.progress = &progress_.fused;
     loop.cancelled = &progress_.cancelled;
     builder.batch.checkpoint = checkpoint;

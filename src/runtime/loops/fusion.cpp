@@ -134,13 +134,19 @@ executor::Modules Fusion::selectEntries() {
 void Fusion::compile() {
   const auto modules = selectEntries();
   if (modules.empty()) return;
-  auto* const context = members_.front().routine->context();
-  auto* const device = members_.front().routine->device();
-  executable_ = buildExecutable(context, device, modules, options_);
+  executable_ = buildExecutable(context(), device(), modules, options_);
+  executable_->warmUp(newQueue().get());
+}
+
+driver::Program Fusion::build(const std::string& source) const {
+  return buildGenerated(context(), device(), source, options_);
+}
+
+driver::Queue Fusion::newQueue() const {
   cl_int status = CL_SUCCESS;
-  const auto queue = driver::Queue::adopt(driver::api().clCreateCommandQueue(context, device, 0, &status));
+  auto queue = driver::Queue::adopt(driver::api().clCreateCommandQueue(context(), device(), 0, &status));
   driver::check(status, "clCreateCommandQueue");
-  executable_->warmUp(queue.get());
+  return queue;
 }
 
 std::string Fusion::whyNot(const LaunchView& launch) const {

@@ -29,6 +29,11 @@ class Fusion {
   [[nodiscard]] std::string whyNot(const LaunchView& launch) const;
   [[nodiscard]] bool isEmpty() const { return !executable_; }
   [[nodiscard]] const executor::Executable& executable() const { return *executable_; }
+  [[nodiscard]] cl_context context() const { return members_.front().routine->context(); }
+  [[nodiscard]] cl_device_id device() const { return members_.front().routine->device(); }
+  // Builds other source that was generated from the executable's modules.
+  [[nodiscard]] driver::Program build(const std::string& source) const;
+  [[nodiscard]] driver::Queue newQueue() const;
 
  private:
   struct Member {

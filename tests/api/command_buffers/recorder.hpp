@@ -4,6 +4,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <chrono>
+#include <functional>
+#include <thread>
+
 #include "reprise/loop.h"
 #include "tests/support/process.hpp"
 #include "tests/support/rig.hpp"
@@ -57,6 +61,20 @@ inline cl_uint stateOf(cl_event loop) {
 
 inline cl_loop_config_reprise times(cl_ulong iterations, cl_mem until = nullptr, size_t offset = 4) {
   return {iterations, until, offset, 0, nullptr, 0, nullptr};
+}
+
+constexpr cl_ulong kForever = ~cl_ulong{0};
+
+inline bool eventually(const std::function<bool()>& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(250);
+  for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    if (holds()) return true;
+  }
+  return false;
+}
+
+inline void overwrite(const Buffer& buffer, const Words& words) {
+  check(clEnqueueWriteBuffer(rig().queue, buffer, CL_TRUE, 0, 4 * words.size(), words.data(), 0, nullptr, nullptr));
 }
 
 inline Event userEvent() { return Event(clCreateUserEvent(rig().context, nullptr)); }

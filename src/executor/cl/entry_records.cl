@@ -1,0 +1,91 @@
+// The ways to run one entry from a record. It follows entry.cl for each entry of an executor.
+
+#if __RP_ENTRY_IN_GROUPS
+
+#if __RP_ENTRY_IN_TEAMS
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const global __rp_record* record,
+                                                 bool runs) {
+  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
+  __rp_pass_gate(c);
+  if (runs) __RP_OF_ENTRY(__rp_call_group)(c, &arguments);
+}
+#endif
+
+kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* pool __RP_OPAQUE_PARAMETERS) {
+  local __rp_place place;
+  const __rp_machine machine = __RP_MACHINE;
+  if (get_local_id(0) == 0) __rp_find_place(machine, &place);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (!place.runs) return;
+  __rp_context c;
+  __rp_begin_wave(&c, machine);
+  __rp_take_place(&c, &place, (local uchar*)pool);
+  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(__rp_slot(&machine, place.slot) + 1);
+  __RP_CALL(&c, &arguments);
+  __rp_end_producing(&c);
+  if (get_global_id(0) == 0) *__RP_FAR(&machine, sample) = __rp_cost_since(place.began, get_local_size(0));
+}
+
+#else
+
+#if __RP_ENTRY_LIGHT
+// One team's turn in a relay.
+__RP_FUNCTION void __RP_OF_ENTRY(__rp_run_small)(private __rp_context* c, const global __rp_record* record,
+                                                 __rp_head head, bool waits) {
+  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
+  const uint team = c->machine.lane / __RP_RELAY_LANES;
+  __rp_share share = {c->machine.lane % __RP_RELAY_LANES, head.items, __RP_RELAY_LANES};
+  __rp_enter_plain(c, head.items, __rp_group_size(head));
+#if __RP_ITEMS_AT_ONCE > 1
+  if (head.items > __RP_RELAY_LANES) {
+    if (waits) __rp_team_barrier(team, 2 * __RP_RELAY_LANES);
+    return __RP_OF_ENTRY(__rp_run_at_once)(c, &arguments, 0, share, __RP_RELAY_TEAMS);
+  }
+#endif
+  if (waits) __rp_team_barrier(team, 2 * __RP_RELAY_LANES);
+#pragma unroll 1
+  for (; share.first < share.end; share.first += share.stride) {
+    __rp_seat_item(c, share.first);
+    __RP_CALL(c, &arguments);
+    if (__RP_ITEMS_AT_ONCE > 1) break;
+  }
+}
+#endif
+
+__RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const global __rp_record* record, ulong base,
+                                                 __rp_share share) {
+  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
+  __rp_pass_gate(c);
+  // A child may overwrite these arguments with other types, and the launch before may have been in this same loop.
+  if (__RP_TRAITS & __RP_USES_RUNTIME) __RP_KEEP_ORDER();
+  // Reusing its own record would save such an entry less than the test costs it.
+  if (__RP_TRAITS & __RP_PROLIFIC) c->producer.lone = false;
+  return __RP_OF_ENTRY(__rp_call_items)(c, &arguments, base, share);
+}
+
+#if !__RP_SERIAL
+// For a window with one launch, so large that the entry should have the registers and the scheduler to itself. The
+// planner has done what every work-item would otherwise repeat.
+kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* pool) {
+  const __rp_machine machine = __RP_MACHINE;
+  const uint column = get_global_id(0), row = get_global_id(1), layer = get_global_id(2);
+  if (column >= __RP_STEP(&machine, columns)) return;
+  const bool timed = (__RP_TRAITS & __RP_LOOPS) && !(column | row | layer);
+  const ulong began = __rp_ticks();
+  const global __rp_record* record = __rp_slot(&machine, __RP_STEP(&machine, slot));
+  const __rp_head head = __rp_head_of(record);
+  const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
+  __rp_context c;
+  __rp_begin_wave(&c, machine);
+  __rp_enter(&c, record, head);
+  __rp_produce_for(&c, __RP_STEP(&machine, slot), record, head.kind);
+  __rp_seat_along(&c, 0, __RP_STEP(&machine, firstColumn) + column);
+  __rp_seat_along(&c, 1, row);
+  __rp_seat_along(&c, 2, layer);
+  __RP_CALL(&c, &arguments);
+  __rp_end_producing(&c);
+  if (timed) *__RP_FAR(&machine, sample) = __rp_cost_since(began, 0);
+}
+#endif
+
+#endif

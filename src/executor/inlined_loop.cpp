@@ -1,0 +1,38 @@
+#include "executor/inlined_loop.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace reprise::executor {
+namespace {
+
+// Ends a slice where the device has no clock.
+constexpr std::uint64_t kMostStrides = 1024;
+
+}  // namespace
+
+InlinedLoop::InlinedLoop(cl_program program, Outline outline, std::uint32_t lanes)
+    : outline_(std::move(outline)), lanes_(lanes) {
+  cl_int status = CL_SUCCESS;
+  kernel_ = driver::Kernel::adopt(driver::api().clCreateKernel(program, "__rp_repeat", &status));
+  driver::check(status, "clCreateKernel");
+}
+
+void InlinedLoop::enqueue(const Batch& batch, std::uint32_t stride, cl_mem outcome, cl_command_queue queue) const {
+  const auto& loop = batch.loop;
+  const std::lock_guard lock(mutex_);
+  std::size_t index = 0;
+  const auto pass = [&](const auto& value) { driver::setArgument(kernel_.get(), index++, value); };
+  pass(outcome);
+  pass(loop.first);
+  pass(std::min(loop.iterations, kMostStrides * stride));
+  pass(stride);
+  pass(loop.until ? loop.until->offset : 0);
+  std::ranges::for_each(batch.buffers, pass);
+  std::ranges::for_each(outline_.values(batch), pass);
+  driver::check(
+      driver::api().clEnqueueNDRangeKernel(queue, kernel_.get(), 1, nullptr, &lanes_, &lanes_, 0, nullptr, nullptr),
+      "clEnqueueNDRangeKernel");
+}
+
+}  // namespace reprise::executor

@@ -1,0 +1,124 @@
+#include "executor/outline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace reprise::executor {
+namespace {
+
+constexpr std::uint32_t kWordBytes = 8;
+// More work-items are worth sharing among the device's groups.
+constexpr std::uint64_t kLargestInlinedLaunch = 4096;
+// These bound the time to compile.
+constexpr std::size_t kMostInlinedLaunches = 32;
+constexpr std::uint64_t kMostInlinedOperations = 10000;
+
+std::uint64_t itemsOf(const Range& range) {
+  const auto plane = std::min(std::uint64_t{range.items[0]} * range.items[1], kLargestInlinedLaunch + 1);
+  return plane * range.items[2];
+}
+
+}  // namespace
+
+std::optional<Outline> Outline::of(const Blueprint& blueprint, const Batch& batch) {
+  const bool mayRunAlone = blueprint.mode == Mode::Auto || blueprint.mode == Mode::Single;
+  if (!mayRunAlone || batch.launches.size() > kMostInlinedLaunches || !batch.svmPointers.empty()) return std::nullopt;
+  Outline outline;
+  outline.launches_ = batch.launches;
+  outline.counters_ = batch.loop.counters;
+  outline.buffers_ = batch.buffers.size();
+  outline.swaps_ = !batch.loop.swaps.empty();
+  if (batch.loop.until) outline.flagBuffer_ = batch.loop.until->buffer;
+
+  std::uint64_t operations = 0;
+  std::size_t parameters = kFixedLoopParameters + batch.buffers.size();
+  for (std::uint32_t number = 0; number < batch.launches.size(); ++number) {
+    const auto& launch = batch.launches[number];
+    const auto& member = blueprint.entries[launch.entry];
+    if (const auto items = itemsOf(launch.range); items == 0 || items > kLargestInlinedLaunch) return std::nullopt;
+    operations += member.entry->weight;
+    for (std::uint32_t offset = 0; offset < member.entry->argumentBytes; offset += kWordBytes) {
+      Word word{number, offset, std::min(member.entry->argumentBytes - offset, kWordBytes), std::nullopt, 0};
+      std::uint64_t field = 0;
+      std::memcpy(&field, &batch.arguments[launch.firstArgument + offset], word.bytes);
+      const auto buffer = field - Batch::bufferField(0);
+      if (std::ranges::count(member.bufferOffsets, offset) != 0 && buffer < batch.buffers.size()) {
+        word.buffer = buffer;
+        word.swappedBuffer = batch.loop.partnerOf(buffer);
+      } else {
+        ++parameters;
+      }
+      outline.words_.push_back(word);
+    }
+  }
+  const bool fits = operations <= kMostInlinedOperations && parameters * kWordBytes <= blueprint.traits.parameterBytes;
+  return fits ? std::optional(std::move(outline)) : std::nullopt;
+}
+
+driver::ExecutionTraits Outline::traits(const Blueprint& blueprint) const {
+  auto traits = blueprint.traits;
+  std::uint64_t largest = traits.warp;
+  for (const auto& launch : launches_) largest = std::max(largest, itemsOf(launch.range));
+  if (traits.teams != 0) traits.lanes = std::min<std::uint64_t>(traits.lanes, std::bit_ceil(largest));
+  return traits;
+}
+
+std::string Outline::textOf(std::size_t word, bool swapped) const {
+  const auto& [launch, offset, bytes, buffer, swappedBuffer] = words_[word];
+  if (buffer) return fmt::format("(ulong)__rp_buffer_{}", swapped ? swappedBuffer : *buffer);
+  auto text = fmt::format("__rp_word_{}", word);
+  for (const auto& counter : counters_) {
+    if (counter.launch != launch || counter.offset / kWordBytes != offset / kWordBytes) continue;
+    if (counter.size == kWordBytes) return "(iteration)";
+    text = counter.offset == offset ? fmt::format("upsample((uint)({} >> 32), (uint)(iteration))", text)
+                                    : fmt::format("upsample((uint)(iteration), (uint){})", text);
+  }
+  return text;
+}
+
+std::string Outline::body(const Blueprint& blueprint, bool swapped) const {
+  std::string text;
+  for (std::size_t number = 0, word = 0; number < launches_.size(); ++number) {
+    const auto& launch = launches_[number];
+    std::string words;
+    for (; word < words_.size() && words_[word].launch == number; ++word) words += textOf(word, swapped) + ", ";
+    auto range = blueprint.rangeOf(launch);
+    // Only an entry that never sees its group may have been given none.
+    if (range.group[0] == 0) range.group = {1, 1, 1};
+    text += fmt::format(
+        "{{ const ulong words[] = {{{}}}; const __rp_extent extent = {{{{{}}}, {{{}}}, {{{}UL}}}}; "
+        "__rp_run_whole_{}(&m, words, {}, extent, {}); }} ",
+        words, fmt::join(range.items, ", "), fmt::join(range.group, ", "), fmt::join(range.offset, "UL, "),
+        launch.entry, range.dimensions, roundUp(launch.localBytes, kLocalAlignment));
+  }
+  return text;
+}
+
+std::string Outline::definitions(const Blueprint& blueprint) const {
+  std::string parameters;
+  for (std::size_t buffer = 0; buffer < buffers_; ++buffer)
+    parameters += fmt::format(" __RP_DECLARE_BUFFER({})", buffer);
+  for (std::size_t word = 0; word < words_.size(); ++word) {
+    if (!words_[word].buffer) parameters += fmt::format(", ulong __rp_word_{}", word);
+  }
+  return fmt::format(
+      "#define __RP_LOOP_PARAMETERS {}\n#define __RP_HAS_FLAG {:d}\n#define __RP_FLAG_BUFFER __rp_buffer_{}\n"
+      "#define __RP_BODY(iteration) {}\n#define __RP_SWAPS {:d}\n#define __RP_SWAPPED_BODY(iteration) {}\n",
+      parameters, flagBuffer_.has_value(), flagBuffer_.value_or(0), body(blueprint, false), swaps_,
+      body(blueprint, true));
+}
+
+std::vector<std::uint64_t> Outline::values(const Batch& batch) const {
+  std::vector<std::uint64_t> values;
+  for (const auto& word : words_) {
+    if (word.buffer) continue;
+    std::memcpy(&values.emplace_back(), &batch.arguments[launches_[word.launch].firstArgument + word.offset],
+                word.bytes);
+  }
+  return values;
+}
+
+}  // namespace reprise::executor

@@ -1,0 +1,54 @@
+// What an inlined loop has compiled in: the launches, their ranges, and which of their arguments are which buffers.
+// Every other argument is a parameter of its kernel, in words of 64 bits.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "executor/batch.hpp"
+#include "executor/blueprint.hpp"
+
+namespace reprise::executor {
+
+class Outline {
+ public:
+  // Empty unless the batch is a short loop of small launches.
+  static std::optional<Outline> of(const Blueprint& blueprint, const Batch& batch);
+  bool operator==(const Outline&) const = default;
+
+  // The executor's, with no more lanes than the launches fill.
+  [[nodiscard]] driver::ExecutionTraits traits(const Blueprint& blueprint) const;
+  // The macros that cl/inlined.cl needs.
+  [[nodiscard]] std::string definitions(const Blueprint& blueprint) const;
+  // The values of the parameters that follow the buffers.
+  [[nodiscard]] std::vector<std::uint64_t> values(const Batch& batch) const;
+
+ private:
+  // A part of an argument struct.
+  struct Word {
+    std::uint32_t launch = 0;
+    std::uint32_t offset = 0;
+    std::uint32_t bytes = 0;
+    std::optional<std::size_t> buffer;
+    std::size_t swappedBuffer = 0;
+
+    bool operator==(const Word&) const = default;
+  };
+
+  [[nodiscard]] std::string textOf(std::size_t word, bool swapped) const;
+  [[nodiscard]] std::string body(const Blueprint& blueprint, bool swapped) const;
+
+  std::vector<Batch::Launch> launches_;
+  std::vector<Word> words_;
+  std::vector<Batch::Loop::Counter> counters_;
+  std::size_t buffers_ = 0;
+  std::optional<std::uint32_t> flagBuffer_;
+  bool swaps_ = false;
+};
+
+// As in __rp_repeat.
+constexpr cl_uint kFixedLoopParameters = 5;
+
+}  // namespace reprise::executor

@@ -1,0 +1,115 @@
+// Loops that have run for long enough to be inlined.
+#include "tests/api/command_buffers/random_loop.hpp"
+#include "tests/support/fusion.hpp"
+#include "tests/support/seeds.hpp"
+
+namespace reprise::test {
+namespace {
+
+bool ranWithDebugLog() { return rerunWith({"REPRISE_LOG=debug"}).has_value(); }
+
+void repeatUntilInlined(const std::function<void()>& action) {
+  const auto isOver = [](const std::string& messages) {
+    return messages.find("iterations inlined") != std::string::npos || testing::Test::HasFailure();
+  };
+  repeatUntil(isOver, action);
+}
+
+TEST(HotLoop, MatchesAModel) {
+  if (ranWithDebugLog()) return;
+  const RandomLoop keepsTheFusedKernel(0);
+  for (unsigned seed = 1; seed <= numberFrom("SEEDS", 4); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    RandomLoop loop(seed, 400);
+    ASSERT_TRUE(loop.commands.awaitFusion());
+    for (const cl_ulong most : {405, 301, 8}) {
+      repeatUntilInlined([&] { loop.expectTheModelsResult({seed % 2 == 0, seed % 4 < 2, most}, true); });
+    }
+  }
+}
+
+// Adds a number to each cell that shows what its work-item saw.
+class Stamps {
+ public:
+  Stamps() {
+    const Kernel kernel = kernelOf(rig().build(R"(
+kernel void stamp(global uint* cells, uint low, uint high, uint salt) {
+  local uint corner;
+  if (get_local_id(0) == 0 && get_local_id(1) == 0) corner = get_global_id(0) + 7 * get_group_id(1);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  cells[get_global_id(1) * 32 + get_global_id(0)] += corner + get_global_size(1) + low + 3 * high + salt;
+})"),
+                                   "stamp", cells_, 0U, 0U, salt_);
+    const Sizes offset{kLeft, kTop}, items{kColumns, rows_}, group{kGroupColumns, kGroupRows};
+    check(khr().clCommandNDRangeKernelKHR(commands, nullptr, nullptr, kernel, 2, offset.data(), items.data(),
+                                          group.data(), 0, nullptr, nullptr, &command_));
+    commands.finalise();
+  }
+
+  void update(cl_uint salt, size_t rows) {
+    salt_ = salt;
+    rows_ = rows;
+    const cl_mutable_dispatch_arg_khr argument{3, sizeof(salt), &salt};
+    const Sizes items{kColumns, rows};
+    reprise_mutable_dispatch_config config{};
+    config.command = command_;
+    config.num_args = 1;
+    config.arg_list = &argument;
+    config.global_work_size = items.data();
+    const cl_uint type = REPRISE_MUTABLE_DISPATCH_CONFIG;
+    const void* configs = &config;
+    check(khr().clUpdateMutableCommandsKHR(commands, 1, &type, &configs));
+  }
+
+  Event start(cl_ulong most) {
+    overwrite(cells_, Words(kCells));
+    const std::array<cl_loop_counter_reprise, 2> counters{{{command_, 1}, {command_, 2}}};
+    return commands.loop({most, nullptr, 0, 2, counters.data(), 0, nullptr});
+  }
+
+  void expectTheResultOf(const Event& loop) {
+    ASSERT_EQ(finalStatus(loop), CL_COMPLETE);
+    const cl_ulong count = iterationsOf(loop);
+    Words expected(kCells);
+    for (size_t y = 0; y < rows_; ++y) {
+      for (size_t x = 0; x < kColumns; ++x) {
+        const size_t corner = kLeft + x / kGroupColumns * kGroupColumns + 7 * (y / kGroupRows);
+        expected[(kTop + y) * 32 + kLeft + x] = count * (corner + rows_ + salt_) + 2 * count * (count - 1);
+      }
+    }
+    EXPECT_EQ(rig().read(cells_), expected);
+  }
+
+  const Recorder commands;
+
+ private:
+  static constexpr size_t kCells = 1024, kLeft = 5, kTop = 2, kColumns = 24, kGroupColumns = 8, kGroupRows = 3;
+  Buffer cells_ = rig().zeros(kCells);
+  cl_uint salt_ = 11;
+  size_t rows_ = 6;
+  cl_mutable_command_khr command_ = nullptr;
+};
+
+TEST(HotLoop, FollowsUpdatesAndCanBeCancelled) {
+  if (ranWithDebugLog()) return;
+  Stamps stamps;
+  const auto run = [&] { stamps.expectTheResultOf(stamps.start(20001)); };
+  repeatUntilInlined(run);
+  stamps.update(12, 6);
+  repeatUntilInlined(run);
+  stamps.update(12, 9);
+  repeatUntilInlined(run);
+  repeatUntilInlined([&] {
+    const Event endless = stamps.start(kForever);
+    for (int slice = 0; slice < 3; ++slice) {
+      const cl_ulong seen = iterationsOf(endless);
+      EXPECT_TRUE(eventually([&] { return iterationsOf(endless) > seen; }));
+    }
+    check(loops().clCancelLoopREPRISE(endless));
+    stamps.expectTheResultOf(endless);
+    EXPECT_EQ(stateOf(endless), CL_LOOP_CANCELLED_REPRISE);
+  });
+}
+
+}  // namespace
+}  // namespace reprise::test

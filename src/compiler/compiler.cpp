@@ -37,6 +37,8 @@ constexpr std::array kPasses = {
     Pass{"generic repairs", needsGenericRepairs, repairGenericPointers},
     Pass{"generic loops", nullptr, convertKeptPointersAsNumbers},
     Pass{"atomics", needsAtomics, supplyAtomics},
+    Pass{"printf", nullptr, makePrintsDeferrable},
+    Pass{"recursion", nullptr, checkRecursion},
 };
 
 // One whose result does not parse is left out.

@@ -14,6 +14,8 @@ namespace reprise::compiler {
 constexpr llvm::StringLiteral kReservedPrefix = "__rp_";
 // A pass may add a kernel of this name, without parameters. The host can create it, but it is no entry.
 constexpr llvm::StringLiteral kInitialiserKernel = "__rp_initialise";
+// A program that calls printf gets a function of this name, which only the executor calls.
+constexpr llvm::StringLiteral kReprintFunction = "__rp_reprint";
 
 // The state that outlives a parse, so it refers to nothing in the AST.
 struct Lowering {

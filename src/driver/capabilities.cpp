@@ -41,7 +41,8 @@ constexpr std::array kKnownDrivers{
                                   .workGroupFunctions = true,
                                   .deviceAtomics = true},
                  .enqueueCanBlock = true,
-                 .awaitsUserEvents = true}},
+                 .awaitsUserEvents = true,
+                 .printfCallsPerUnit = 256}},
     KnownDriver{Family::Amd, "AMD Accelerated", CL_DEVICE_TYPE_GPU, {.instructionSet = InstructionSet::Amdgcn}},
     KnownDriver{Family::Other, "", CL_DEVICE_TYPE_ALL, {}},
 };

@@ -36,6 +36,7 @@ struct Quirks {
   bool skipsErrorCallbacks = false;  // Event callbacks never fire for a negative status.
   bool compilesAtLaunch = false;     // The first launch of each group size compiles.
   bool cachesBuilds = false;         // Building source again is as fast as loading its binary.
+  unsigned printfCallsPerUnit = 0;   // If not 0, a launch with more calls for each compute unit may lose output.
 };
 
 struct Capabilities {

@@ -7,6 +7,7 @@
 
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
+#include "support/settings.hpp"
 
 namespace reprise::driver {
 namespace {
@@ -56,6 +57,9 @@ ExecutionTraits portableTraits(cl_device_id device) {
   traits.parameterBytes = deviceInfo<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
   traits.largestBuffer = deviceInfo<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   traits.nonUniformGroups = known.features.nonUniformGroups;
+  // Half, since a call with long strings takes more room, and other queues print too.
+  traits.printfCalls = known.quirks.printfCallsPerUnit * traits.computeUnits / 2;
+  if (settings().printfCalls != 0) traits.printfCalls = settings().printfCalls;
   traits.primitives = kPortable;
   if (known.isCpu) {
     traits.itemNanoseconds = 0.1F;

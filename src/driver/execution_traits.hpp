@@ -19,6 +19,7 @@ struct ExecutionTraits {
   std::uint32_t parameterBytes = 0;
   std::uint64_t largestBuffer = 0;
   bool nonUniformGroups = false;
+  std::uint32_t printfCalls = 0;  // If not 0, the most that one launch should make.
 
   bool canReside = false;        // Device-scope acquire and release are known to work.
   bool prefersResident = false;  // Not where waiting groups would spin on the host's own cores.

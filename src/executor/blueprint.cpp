@@ -43,6 +43,7 @@ Blueprint::Blueprint(Modules sources, driver::ExecutionTraits device)
       entries.push_back({module.get(), index, &entry, bufferOffsetsOf(entry)});
       usesRuntime |= entry.usesRuntime;
       anyLoops |= entry.loops;
+      keepsPrints |= entry.usesPrintf && traits.printfCalls != 0;
       anyTeams |= entry.cooperative && !needsDriverLaunch(entry, traits);
       if (traits.lanes == 1) largestFrame = std::max(largestFrame, entry.frameBytes);
       recordsPerItem = std::max(recordsPerItem, entry.recordsPerItem);

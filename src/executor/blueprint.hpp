@@ -14,7 +14,7 @@
 
 namespace reprise::executor {
 
-// Several modules need different prefixes, and none of them may use the runtime, opaque slots or variables.
+// Several modules need different prefixes, and none of them may use the runtime, opaque slots, variables or printf.
 using Modules = std::vector<std::shared_ptr<const Module>>;
 
 struct Blueprint {
@@ -54,7 +54,8 @@ struct Blueprint {
   bool usesRuntime = false;
   bool anyLoops = false;
   bool profiles = false;
-  bool observed = false;  // Launches are counted, for a report or a trace.
+  bool observed = false;     // Launches are counted, for a report or a trace.
+  bool keepsPrints = false;  // The driver takes only so many printf calls at once.
   std::uint32_t traceRows = 0;
   std::uint32_t recordsPerItem = 1;  // The most of any entry.
   std::uint32_t poolBytes = 0;       // The executor's local memory for teams.

@@ -19,6 +19,8 @@ const DeviceSources& deviceSources() {
 #include "embedded/context.cl.inc"
           "#line 1 \"reprise/queries.cl\"\n"
 #include "embedded/queries.cl.inc"
+          "#line 1 \"reprise/prints.cl\"\n"
+#include "embedded/prints.cl.inc"
           "#line 1 \"reprise/slots.cl\"\n"
 #include "embedded/slots.cl.inc"
           "#line 1 \"reprise/events.cl\"\n"
@@ -66,6 +68,8 @@ const DeviceSources& deviceSources() {
 #include "embedded/drain.cl.inc"
                    "#line 1 \"reprise/kernel.cl\"\n"
 #include "embedded/kernel.cl.inc"
+                   "#line 1 \"reprise/reprint.cl\"\n"
+#include "embedded/reprint.cl.inc"
       },
       .inlined = {"#line 1 \"reprise/entry_inlined.cl\"\n"
 #include "embedded/entry_inlined.cl.inc"

@@ -67,13 +67,18 @@ Executable::Lease Executable::lease() const {
           }};
 }
 
+driver::Kernel Executable::newKernel(const std::string& name) const {
+  cl_int status = CL_SUCCESS;
+  auto kernel = driver::Kernel::adopt(driver::api().clCreateKernel(program_.get(), name.c_str(), &status));
+  driver::check(status, "clCreateKernel");
+  return kernel;
+}
+
 Executable::Workspace::BoundKernel& Executable::kernel(Workspace& workspace, std::size_t index) const {
   auto& bound = workspace.kernels.at(index);
   if (!bound.kernel || bound.stale) {
     const auto name = index == blueprint_.entries.size() ? "__rp_execute" : "__rp_wave_" + std::to_string(index);
-    cl_int status = CL_SUCCESS;
-    bound.kernel = driver::Kernel::adopt(driver::api().clCreateKernel(program_.get(), name.c_str(), &status));
-    driver::check(status, "clCreateKernel");
+    bound.kernel = newKernel(name);
     bound.buffersSet = blueprint_.bufferCount;
     bound.stale = false;
   }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "driver/handle.hpp"
@@ -28,6 +29,7 @@ class Executable {
   void warmUp(cl_command_queue queue) const;
 
   [[nodiscard]] const Blueprint& blueprint() const { return blueprint_; }
+  [[nodiscard]] driver::Kernel newKernel(const std::string& name) const;
 
   // What one run at a time needs of the program: kernels to set arguments on, and what earlier runs have measured.
   struct Workspace {

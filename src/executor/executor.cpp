@@ -9,6 +9,8 @@
 #include "executor/dispatcher.hpp"
 #include "executor/faults.hpp"
 #include "executor/observation.hpp"
+#include "executor/prints.hpp"
+#include "executor/transfers.hpp"
 #include "support/log.hpp"
 
 namespace reprise::executor {
@@ -16,7 +18,6 @@ namespace {
 
 using namespace device;
 using driver::api;
-using driver::check;
 
 constexpr std::size_t kScheduleAt = offsetof(__rp_control, schedule);
 
@@ -34,16 +35,6 @@ class FinishOnFailure {
   cl_command_queue queue_;
   int exceptions_ = std::uncaught_exceptions();
 };
-
-void upload(cl_command_queue queue, cl_mem to, std::size_t offset, std::span<const std::byte> bytes) {
-  check(api().clEnqueueWriteBuffer(queue, to, CL_FALSE, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
-        "clEnqueueWriteBuffer");
-}
-
-void download(cl_command_queue queue, cl_mem from, std::size_t offset, std::span<std::byte> bytes) {
-  check(api().clEnqueueReadBuffer(queue, from, CL_TRUE, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
-        "clEnqueueReadBuffer");
-}
 
 }  // namespace
 
@@ -81,7 +72,8 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
       .control =
           reserve(control_, std::bit_ceil(script_.bytes().size() + __RP_LOOK_AHEAD_BYTES), "the host's launches"),
       .arena = reserve(arena_, arenaBytes, "pending launches; lower REPRISE_MEMORY"),
-      .trace = reserve(trace_, blueprint.traceRows * sizeof(__rp_trace_row), "the trace"),
+      .trace =
+          reserve(trace_, blueprint.traceRows * sizeof(__rp_trace_row) + printBytes(blueprint), "the trace and printf"),
       .slots = slots};
   Dispatcher dispatcher(executable, *workspace, batch, memory, queue);
   const auto status = script_.bytes().subspan(kScheduleAt, sizeof(schedule) + states.size_bytes());
@@ -93,9 +85,11 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
 
   const FinishOnFailure guard(queue);
   upload(queue, memory.control, 0, script_.bytes());
+  if (blueprint.keepsPrints) clearPrints(blueprint, memory.trace, queue);
   for (;;) {
     dispatcher.plan(std::chrono::nanoseconds(std::chrono::steady_clock::now() - began).count());
     download(queue, memory.control, kScheduleAt, status);
+    if (blueprint.keepsPrints) printWhatWasKept(executable, memory.trace, queue);
     if (schedule.step.action == __RP_FINISH) break;
     if (batch.checkpoint) batch.checkpoint();
     const auto begun = planned - schedule.plan.remaining;

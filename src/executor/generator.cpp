@@ -97,6 +97,8 @@ void defineProgram(Definitions& define, const Blueprint& plan, Parts parts) {
   define.flag("OBSERVED", plan.observed);
   define.flag("TIMED", plan.profiles || plan.traceRows != 0);
   define.count("TRACE_ROWS", plan.traceRows);
+  define.count("PRINTF_CALLS", plan.keepsPrints ? plan.traits.printfCalls : 0);
+  if (plan.keepsPrints) define.text("REPRINT", plan.modules.front()->prefix + "reprint");
   define.count("LOCAL_BYTES", plan.launchLocalBytes());
   define.count("POOL_BYTES", plan.poolBytes);
   define.count("FRAME_BYTES", plan.frameBytes);

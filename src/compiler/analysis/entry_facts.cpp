@@ -139,9 +139,6 @@ void EntryAnalysis::scanCall(const clang::CallExpr* call, Entry& facts) {
     if (name.empty()) noteUndefined(program_, call, facts);
   } else if (callee->getName().starts_with(kLaunchFunctionPrefix)) {
     add(facts, launchFacts(call, program_.context()));
-  } else if (running_.contains(callee)) {
-    program_.error(call->getExprLoc(), fmt::format("OpenCL C has no recursion, but this call of '{}' is recursive",
-                                                   callee->getNameAsString()));
   } else {
     add(facts, factsOf(callee));
   }
@@ -191,9 +188,7 @@ const Entry& EntryAnalysis::factsOf(const clang::FunctionDecl* function) {
   const auto [found, added] = facts_.try_emplace(function);
   Entry& facts = found->second;
   if (!added) return facts;
-  running_.insert(function);
   scan(function->getBody(), facts);
-  running_.erase(function);
 
   const SourceText& source = program_.source();
   forEachStatement(function->getBody(), [&](const clang::Stmt* statement) {

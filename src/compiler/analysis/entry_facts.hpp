@@ -13,7 +13,7 @@ class EntryAnalysis {
  public:
   explicit EntryAnalysis(const Program& program) : program_(program) {}
 
-  // Sets the fields of `entry` from `cooperative` on. Recursion is an error of the program.
+  // Sets the fields of `entry` from `cooperative` on.
   void describe(const clang::FunctionDecl* function, Entry& entry);
 
  private:
@@ -24,7 +24,6 @@ class EntryAnalysis {
 
   const Program& program_;
   std::map<const clang::FunctionDecl*, Entry> facts_;
-  llvm::DenseSet<const clang::FunctionDecl*> running_;
 };
 
 }  // namespace reprise::compiler

@@ -24,6 +24,7 @@ local uchar* __rp_local_memory(int context);
 global uchar* __rp_variables(int context);
 bool __rp_defers_store(int context);
 void __rp_defer_store(int context, global void* to, ulong bits);
+global void* __rp_keep_print(int context, uint site, uint bytes);
 
 __rp_ndrange __rp_make_ndrange(uint dimensions, ulong3 offset, ulong3 items, ulong3 group);
 __rp_queue __rp_get_default_queue(int context);

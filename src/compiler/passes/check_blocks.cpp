@@ -18,8 +18,9 @@ const char* parentsMemory(clang::LangAS space) {
 void checkCapturedFields(const Program& program, const PointerOrigins& origins, const clang::BlockExpr* literal,
                          const clang::ValueDecl* captured) {
   const Span inside = program.source().span(literal);
-  for (const auto* member : program.all<clang::MemberExpr>()) {
-    if (variableHolding(member) != captured || member->isNonOdrUse() == clang::NOUR_Unevaluated ||
+  for (const clang::Stmt* statement : program.statementsOf(program.functionAt(inside.begin))) {
+    const auto* member = llvm::dyn_cast<clang::MemberExpr>(statement);
+    if (member == nullptr || variableHolding(member) != captured || member->isNonOdrUse() == clang::NOUR_Unevaluated ||
         !inside.contains(program.source().span(member))) {
       continue;
     }

@@ -3,7 +3,7 @@
 #include <clang/AST/Attr.h>
 #include <fmt/format.h>
 
-#include "compiler/analysis/entry_facts.hpp"
+#include "compiler/analysis/calls.hpp"
 #include "compiler/analysis/memory_use.hpp"
 #include "compiler/analysis/statements.hpp"
 #include "compiler/frontend/spelling.hpp"
@@ -100,14 +100,9 @@ void rewrite(Program& program, const clang::BinaryOperator* store, std::uint32_t
 }  // namespace
 
 void deferFinalStores(Program& program, Lowering& lowering) {
-  EntryAnalysis analysis(program);
   Stores rewritten;
   for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
     const clang::FunctionDecl* function = program.function(entryName(index));
-    // It refuses recursion, which the search would follow for ever.
-    Entry facts = entry;
-    analysis.describe(function, facts);
-    if (program.failed()) return;
     FinalStores search(program);
     if (!search.collect(function->getBody()) || search.stores().empty()) continue;
     const std::uint32_t bytes = search.bytesOf(search.stores().front());

@@ -193,6 +193,7 @@ class Finisher {
       reached.set_union(reachableFrom(program_.function(entryName(i))));
       if (const auto* stretch = program_.function(stretchName(i))) reached.insert(stretch);
     }
+    if (const auto* reprint = program_.function(kReprintFunction)) reached.insert(reprint);
     for (const clang::FunctionDecl* function : program_.functions()) {
       if (reached.contains(function)) continue;
       const Span body = source_.span(function->getBody());

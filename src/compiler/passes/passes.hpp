@@ -28,6 +28,8 @@ void lowerDeviceRuntime(Program& program, Lowering& lowering);
 
 void defineKernelEntries(Program& program, Lowering& lowering);
 void placeLocalVariables(Program& program, Lowering& lowering);
+void makePrintsDeferrable(Program& program, Lowering& lowering);
+void checkRecursion(Program& program, Lowering& lowering);
 
 // These only make an entry faster.
 void flattenBarriers(Program& program, Lowering& lowering);

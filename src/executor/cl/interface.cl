@@ -27,6 +27,11 @@ typedef struct {
 //   bool __rp_defers_store(__rp);
 //   void __rp_defer_store(__rp, global void* to, ulong bits);
 //
+// A printf call leaves its values where this says, or prints them itself if that is null. A module with such calls
+// defines the second function, which prints what a call has left.
+//   global void* __rp_keep_print(__rp, uint site, uint bytes);
+//   void Preprint(__rp, uint site, global void* kept);
+//
 // Queues and events, where a module has an entry with `usesRuntime` or takes a queue:
 //   __rp_queue __rp_get_default_queue(__rp);
 //   __rp_event __rp_create_user_event(__rp, uint site);

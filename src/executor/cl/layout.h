@@ -75,6 +75,19 @@ typedef struct {
   ulong started, ended;
 } __rp_trace_row;
 
+// Follows the trace's rows. The printf calls that are kept follow it, each an __rp_print and its values.
+typedef struct {
+  uint calls;    // That the driver has been given.
+  uint kept;     // Bytes. A call that starts below __RP_PRINT_BYTES is whole.
+  uint printed;  // Of those.
+} __rp_prints;
+
+typedef struct {
+  uint site, bytes;
+} __rp_print;
+
+enum { __RP_PRINT_BYTES = 32 << 20, __RP_LARGEST_PRINT = 8192 };
+
 // The ready lists. Leaves never enqueue, so they only free memory. A launch that needs no barrier is counted in
 // work-items, which pack freely; any other in work-groups.
 enum { __RP_LEAF_ITEMS, __RP_LEAF_GROUPS, __RP_PARENT_ITEMS, __RP_PARENT_GROUPS, __RP_LISTS };

@@ -6,6 +6,7 @@
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
 #include "executor/executor.hpp"
+#include "module/kernels.hpp"
 #include "runtime/kernels/batch_builder.hpp"
 #include "runtime/objects/device_queue.hpp"
 #include "runtime/program.hpp"
@@ -63,6 +64,9 @@ Launch::Launch(cl_kernel kernel, cl_context context, cl_device_id device, const 
   require(arguments == Arguments::MayBeUnset || hasAllArguments(), CL_INVALID_KERNEL_ARGS, "an argument is not set");
   setRange(range);
   checkLocalMemory();
+  if (!needsExecutor() && target_->build && target_->build->recipe().mentions("printf")) {
+    printfCalls_ = driver::executionTraits(device).printfCalls;
+  }
 }
 
 void Launch::checkGroup(const executor::Range& range) const {
@@ -143,7 +147,10 @@ LaunchView Launch::view() const {
 executor::Outcome Launch::run(const JobContext& context) const {
   if (std::ranges::count(range_.items, 0) != 0) return {};
   try {
-    if (needsExecutor()) return runInExecutor(context);
+    if (needsExecutor() || mayPrintTooMuch()) {
+      if (auto outcome = runInExecutor(context)) return *std::move(outcome);
+      require(!needsExecutor(), CL_OUT_OF_RESOURCES, "it needs more local memory than the device has left");
+    }
     driver::check(kernel_->enqueue(*target_, context.queue, view(), nullptr), "clEnqueueNDRangeKernel");
     return {};
   } catch (const driver::Error& error) {
@@ -151,13 +158,23 @@ executor::Outcome Launch::run(const JobContext& context) const {
   }
 }
 
-executor::Outcome Launch::runInExecutor(const JobContext& context) const {
+bool Launch::mayPrintTooMuch() const try {
+  const auto* entry = printfCalls_ == 0 ? nullptr : findKernel(*target_->build->module(), kernel_->name());
+  if (entry == nullptr || !entry->usesPrintf) return false;
+  const auto& items = range_.items;
+  const double operations = static_cast<double>(entry->weight) * items[0] * items[1] * items[2];
+  return (entry->loops || operations > printfCalls_) && target_->build->executable();
+} catch (const driver::Error&) {
+  // What Reprise cannot compile is left to the driver.
+  return false;
+}
+
+std::optional<executor::Outcome> Launch::runInExecutor(const JobContext& context) const {
   const auto executable = target_->build->executable();
   const auto entry = executable->blueprint().kernelEntry(kernel_->name());
   require(entry.has_value(), CL_INVALID_KERNEL, "the lowered program has no such kernel");
   BatchBuilder builder;
-  require(builder.add(*executable, *entry, view()), CL_OUT_OF_RESOURCES,
-          "it needs more local memory than the device has left");
+  if (!builder.add(*executable, *entry, view())) return std::nullopt;
   builder.batch.variables = target_->variables;
   builder.batch.defaultQueue = reinterpret_cast<std::uintptr_t>(defaultQueue_);
   builder.batch.checkpoint = checkpoint;

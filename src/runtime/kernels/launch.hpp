@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "runtime/kernels/kernel.hpp"
@@ -37,7 +38,10 @@ class Launch {
   void store(cl_uint index, const Argument& argument, const void* value);
   void checkGroup(const executor::Range& range) const;
   void checkLocalMemory() const;
-  [[nodiscard]] executor::Outcome runInExecutor(const JobContext& context) const;
+  // For the driver to print it all. This may compile.
+  [[nodiscard]] bool mayPrintTooMuch() const;
+  // Empty if the executor has no room for it.
+  [[nodiscard]] std::optional<executor::Outcome> runInExecutor(const JobContext& context) const;
 
   std::shared_ptr<Kernel> kernel_;
   const Kernel::Target* target_;
@@ -45,6 +49,7 @@ class Launch {
   std::vector<std::shared_ptr<Memory>> held_;  // One for each argument.
   executor::Range range_;
   bool nonUniform_ = false;
+  std::uint32_t printfCalls_ = 0;  // The driver's limit, if it has one and the program may print.
   cl_command_queue defaultQueue_;
 };
 

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Runs PyOpenCL's own tests with the layer and without it, and compares each test's outcome and the times.
 
 It needs Debian's python3-pyopencl, python-pyopencl-doc, python3-mako and python3-pytest. The exit status is 1 if a test
@@ -32,7 +32,7 @@ def outcome_of(case: ElementTree.Element) -> str:
 def run_file(prefix: list[str], file: Path, cache: Path) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.xml"
-        pytest = ["/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={results}"]
+        pytest = [sys.executable, "-B", "-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={results}"]
         # PyOpenCL's cache of binaries is each side's own, and the driver's cache is shared.
         environment = os.environ | {"XDG_CACHE_HOME": str(cache), "POCL_CACHE_DIR": str(cache.parent / "pocl")}
         environment.pop("OPENCL_LAYERS", None)

@@ -66,8 +66,11 @@ cl_int CL_API_CALL releaseCommandQueue(cl_command_queue queue) {
       DeviceQueue::registry().release(queue);
       return CL_SUCCESS;
     }
-    if (auto* const record = Queue::find(queue)) record->flush();
-    return Queue::registry().release(queue) ? CL_SUCCESS : api().clReleaseCommandQueue(queue);
+    const auto record = Queue::registry().hold(queue);
+    if (!Queue::registry().release(queue)) return api().clReleaseCommandQueue(queue);
+    // The driver flushes at a release, but sees the last one only when the record goes.
+    record->flush();
+    return CL_SUCCESS;
   });
 }
 

@@ -17,9 +17,11 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_whole)(const private __rp_machine* m, 
   const uint size = extent.group[0] * extent.group[1] * extent.group[2], groups = __rp_count_groups(&extent);
   uint lane;
   const __rp_share share = __rp_share_groups(&c, 1, size, localBytes, &lane);
-  for (uint group = share.first; group < groups; group += share.stride) {
+  const bool oneForEachLane = groups == share.stride && groups * size == __RP_LANES;
+  for (uint group = oneForEachLane ? c.team : share.first; oneForEachLane || group < groups; group += share.stride) {
     __rp_seat_group(&c, group);
     __rp_seat_lane(&c, lane);
+    if (oneForEachLane && dimensions == 1) c.item[0] = m->lane;
     __RP_OF_ENTRY(__rp_call_group)(&c, &given.arguments);
     if (groups <= share.stride || group + share.stride >= groups) break;
     __rp_meet_team(&c);

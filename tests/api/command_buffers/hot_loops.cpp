@@ -22,9 +22,9 @@ TEST(HotLoop, MatchesAModel) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomLoop loop(seed, 400);
     ASSERT_TRUE(loop.commands.awaitFusion());
-    for (const cl_ulong most : {405, 301, 8}) {
-      repeatUntilInlined([&] { loop.expectTheModelsResult({seed % 2 == 0, seed % 4 < 2, most}, true); });
-    }
+    repeatUntilInlined([&] {
+      for (const cl_ulong most : {8, 301, 405}) loop.expectTheModelsResult({seed % 2 == 0, seed % 4 < 2, most}, true);
+    });
   }
 }
 

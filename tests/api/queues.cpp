@@ -92,6 +92,33 @@ TEST(Kernels, AClonesArgumentsAreItsOwn) {
   EXPECT_EQ(rig().read(second), (Words{11, 13}));
 }
 
+TEST(Kernels, TakeANewBufferThatMayHaveAnOldHandle) {
+  const Buffer words = rig().buffer(Words{1, 2});
+  const Kernel kernel = kernelOf(rig().build(loopSource()), "advance");
+  for (cl_uint round = 0; round < 50; ++round) {
+    const Buffer out = rig().zeros(2 + round * 1000);
+    for (int again = 0; again < 2; ++again) {
+      setArgument(kernel, 0, words);
+      setArgument(kernel, 1, out);
+      setArgument(kernel, 2, round / 2);
+    }
+    rig().run(kernel, {2});
+    const Words seen = rig().read(out);
+    ASSERT_EQ(Words(seen.begin(), seen.begin() + 2), (Words{round / 2 + 1, round / 2 + 3}));
+  }
+}
+
+TEST(Kernels, WithAnUnsetArgumentAreRefusedBehindAParent) {
+  const Buffer hits = rig().zeros(kItems);
+  const Kernel unset = kernelOf(rig().build(loopSource()), "advance");
+  const Event gate(clCreateUserEvent(rig().context, nullptr));
+  launchParent(rig().queue, hits, {gate});
+  EXPECT_EQ(clEnqueueNDRangeKernel(rig().queue, unset, 1, nullptr, &kItems, nullptr, 0, nullptr, nullptr),
+            CL_INVALID_KERNEL_ARGS);
+  check(clSetUserEventStatus(gate, CL_COMPLETE));
+  EXPECT_EQ(rig().read(hits), Words(kItems, 1));
+}
+
 TEST(Parents, AreRefusedAtCallTime) {
   const Buffer hits = rig().zeros(kItems);
   const Kernel parent = kernelOf(nested(), "wide", hits);

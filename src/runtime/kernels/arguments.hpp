@@ -46,6 +46,8 @@ struct ArgumentList {
   // What the arguments of clSetKernelArg amount to. A Wide has no place until it is stored.
   static Argument classify(std::size_t size, const void* value);
   void store(cl_uint index, Argument argument, const void* value);
+  // Whether storing it, with the kind and size that are there already, would change nothing.
+  [[nodiscard]] bool holds(cl_uint index, const Argument& argument, const void* value) const;
   void storeExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value);
   [[nodiscard]] bool isComplete() const;
 

@@ -39,7 +39,8 @@ class Kernel : public Shared {
   [[nodiscard]] bool isParent() const { return isParent_; }
   [[nodiscard]] const ArgumentList& arguments() const { return arguments_; }
 
-  // An argument like the one before it is known to be valid, and reaches the driver only when that needs it.
+  // An argument like the one before it is known to be valid, and reaches the driver only when that needs it. An
+  // equal one need not reach it at all.
   cl_int setArgument(cl_uint index, std::size_t size, const void* value);
   cl_int setSvmArgument(cl_uint index, const void* address);
   cl_int setExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value);
@@ -92,6 +93,8 @@ class Kernel : public Shared {
 
   ArgumentList arguments_;
   std::atomic<std::uint64_t> unpassed_ = 0;  // A bit for each of the first 64 arguments.
+  std::uint64_t memoriesSeen_ = 0;           // Memory::everTracked, when an argument was last set.
+  std::uint64_t setSinceThen_ = 0;           // The arguments that have been set since that number last changed.
   std::atomic<const Target*> lastTarget_ = nullptr;
   std::mutex mutex_;
   std::forward_list<Target> targets_;

@@ -183,6 +183,7 @@ cl_int Queue::conclude(Manner manner, const Passage& passage, cl_int status) {
     ++passed_;
     return blocks(manner) ? takeFailure() : CL_SUCCESS;
   }
+  unfinished_.store(0, std::memory_order_relaxed);
   if (isInOrder()) raiseTo(fenced_, passage.passedBefore);
   return takeFailure();
 }
@@ -209,8 +210,11 @@ cl_int Queue::finish() {
   loops_->noteBreak();
   const auto passed = passed_.load();
   stream_->waitFor(stream_->appended());
-  if (const cl_int status = driver::api().clFinish(handle()); status != CL_SUCCESS) return status;
-  raiseTo(fenced_, passed);
+  if (unfinished_ <= passed || driverIsCalledDirectly) {
+    if (const cl_int status = driver::api().clFinish(handle()); status != CL_SUCCESS) return status;
+    raiseTo(unfinished_, passed + 1);
+    raiseTo(fenced_, passed);
+  }
   return takeFailure();
 }
 

@@ -116,6 +116,7 @@ class Queue : public Shared {
   std::atomic<std::uint64_t> passed_ = 0;            // Commands that the driver's queue has taken.
   std::atomic<std::uint64_t> fenced_ = 0;        // How many of them have ended, or hold up the stream until they do.
   std::atomic<std::uint64_t> flushed_ = 0;       // How many of them have been flushed.
+  std::atomic<std::uint64_t> unfinished_ = 0;    // The first that the driver's clFinish has not covered, or less.
   std::atomic<std::uint64_t> passedAtWait_ = 0;  // How many there were when the application last waited for an event.
   std::atomic<std::uint64_t> gated_ = 0;         // The last ticket that the driver's queue waits for.
   std::atomic<std::uint64_t> awaitedAt_ = 0;     // commandsSoFar, when another queue last waited for this one.

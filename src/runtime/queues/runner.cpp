@@ -201,7 +201,7 @@ void Runner::retire() {
   finished_ = flight.ticket;
 }
 
-// The commands share the time that all of them took.
+// A body that succeeds leaves the queue empty. The commands share the time that all of them took.
 template <class Body>
 void Runner::runWhole(std::size_t commands, Body body) {
   const auto mark = [&] {
@@ -223,9 +223,7 @@ void Runner::runWhole(std::size_t commands, Body body) {
   } catch (...) {
     outcome = outcomeOfCurrentException();
   }
-  if (const cl_int status = driver::api().clFinish(queue_.get()); status != CL_SUCCESS && outcome.status >= 0) {
-    outcome = {status, "a command failed on the device, with error " + std::to_string(status)};
-  }
+  if (after || outcome.status < 0) driver::api().clFinish(queue_.get());
   if (outcome.status < 0) fail(outcome.status, outcome.message);
 
   const cl_ulong queued = after ? timeOf(before, CL_PROFILING_COMMAND_QUEUED) : 0;
@@ -248,7 +246,9 @@ void Runner::runJob(Chunk::Command& command) {
     // What the job holds must outlast what it has enqueued.
     const auto job = std::exchange(chunk_->jobs[command.index], nullptr);
     auto outcome = job(context);
-    driver::api().clFinish(context.queue);
+    if (const cl_int status = driver::api().clFinish(context.queue); status != CL_SUCCESS && outcome.status >= 0) {
+      outcome = {status, "a command failed on the device, with error " + std::to_string(status)};
+    }
     return outcome;
   });
   // There may be many streams of jobs, and each arena is as large as the budget.

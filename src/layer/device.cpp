@@ -54,14 +54,16 @@ Answer answerForFeatures(cl_device_id device, cl_device_info name, const Reply& 
 }
 
 Answer answerForPipes(cl_device_id device, cl_device_info name, const Reply& reply) {
-  if (driver::capabilities(device).features.pipes) return std::nullopt;
+  const auto unlessTheDriverHasThem = [&](cl_uint limit) {
+    return driver::capabilities(device).features.pipes ? Answer() : reply.value<cl_uint>(limit);
+  };
   switch (name) {
     case CL_DEVICE_MAX_PIPE_ARGS:
-      return reply.value<cl_uint>(runtime::kMaxPipeArguments);
+      return unlessTheDriverHasThem(runtime::kMaxPipeArguments);
     case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
-      return reply.value<cl_uint>(runtime::kMaxPipeReservations);
+      return unlessTheDriverHasThem(runtime::kMaxPipeReservations);
     case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
-      return reply.value<cl_uint>(runtime::kMaxPipePacketBytes);
+      return unlessTheDriverHasThem(runtime::kMaxPipePacketBytes);
     default:
       return std::nullopt;
   }
@@ -83,13 +85,14 @@ Answer answerForLists(cl_device_id device, cl_device_info name, const Reply& rep
 cl_int CL_API_CALL getDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
                                  size_t* sizeReturned) {
   return guard("clGetDeviceInfo", [&] {
-    driver::capabilities(device);  // Refuses what is not a device.
     const Reply reply{size, value, sizeReturned};
-    if (const auto status = answerForDeviceQueues(name, reply)) return *status;
-    if (const auto status = answerForFeatures(device, name, reply)) return *status;
-    if (const auto status = answerForPipes(device, name, reply)) return *status;
-    if (const auto status = answerForLists(device, name, reply)) return *status;
-    return api().clGetDeviceInfo(device, name, size, value, sizeReturned);
+    auto status = answerForDeviceQueues(name, reply);
+    if (!status) status = answerForFeatures(device, name, reply);
+    if (!status) status = answerForPipes(device, name, reply);
+    if (!status) status = answerForLists(device, name, reply);
+    if (!status) return api().clGetDeviceInfo(device, name, size, value, sizeReturned);
+    driver::capabilities(device);  // Refuses what is not a device.
+    return *status;
   });
 }
 

@@ -23,6 +23,11 @@ using runtime::Queue;
 
 constexpr cl_command_queue_properties kOnDevice = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
+// Takes no lock for a host queue.
+DeviceQueue* deviceQueueOf(cl_command_queue handle) {
+  return runtime::OwnHandle::isOwn(handle) ? DeviceQueue::find(handle) : nullptr;
+}
+
 cl_command_queue trackQueue(cl_command_queue queue, const cl_int& status) {
   driver::check(status, "The driver");
   Queue::track(queue);
@@ -53,7 +58,7 @@ cl_command_queue CL_API_CALL createCommandQueueWithProperties(cl_context context
 // A query of an event can give back a queue whose last reference the application had released.
 cl_int CL_API_CALL retainCommandQueue(cl_command_queue queue) {
   return guard("clRetainCommandQueue", [&] {
-    if (DeviceQueue::registry().retain(queue)) return;
+    if (deviceQueueOf(queue) != nullptr && DeviceQueue::registry().retain(queue)) return;
     driver::check(api().clRetainCommandQueue(queue), "The driver");
     if (!Queue::registry().retain(queue)) Queue::track(queue);
   });
@@ -62,12 +67,12 @@ cl_int CL_API_CALL retainCommandQueue(cl_command_queue queue) {
 cl_int CL_API_CALL releaseCommandQueue(cl_command_queue queue) {
   return guard("clReleaseCommandQueue", [&] {
     const runtime::Waiting waiting;
-    if (DeviceQueue::find(queue) != nullptr) {
+    if (deviceQueueOf(queue) != nullptr) {
       DeviceQueue::registry().release(queue);
       return CL_SUCCESS;
     }
-    const auto record = Queue::registry().hold(queue);
-    if (!Queue::registry().release(queue)) return api().clReleaseCommandQueue(queue);
+    const auto record = Queue::registry().release(queue);
+    if (!record) return api().clReleaseCommandQueue(queue);
     // The driver flushes at a release, but sees the last one only when the record goes.
     record->flush();
     return CL_SUCCESS;
@@ -99,7 +104,7 @@ cl_int CL_API_CALL getCommandQueueInfo(cl_command_queue handle, cl_command_queue
                                        size_t* sizeReturned) {
   return guard("clGetCommandQueueInfo", [&] {
     const Reply reply{size, value, sizeReturned};
-    if (auto* const queue = DeviceQueue::find(handle)) return answerForDeviceQueue(*queue, name, reply);
+    if (auto* const queue = deviceQueueOf(handle)) return answerForDeviceQueue(*queue, name, reply);
     if (const auto* queue = Queue::find(handle); queue != nullptr && name == CL_QUEUE_DEVICE_DEFAULT) {
       return reply.value<cl_command_queue>(DeviceQueue::defaultOf(queue->context(), queue->device()));
     }

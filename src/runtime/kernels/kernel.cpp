@@ -59,11 +59,7 @@ struct Kernel::SharedSpare {
   bool hasExecInfo = false;
 };
 
-Kernel& Kernel::of(cl_kernel handle) {
-  auto* const kernel = find(handle);
-  if (kernel == nullptr) throw driver::Error(CL_INVALID_KERNEL, "the handle is not a kernel");
-  return *kernel;
-}
+Kernel& Kernel::refuse() { throw driver::Error(CL_INVALID_KERNEL, "the handle is not a kernel"); }
 
 Kernel& Kernel::track(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin) {
   const auto record = std::make_shared<Kernel>(std::move(kernel), std::move(origin));

@@ -23,7 +23,10 @@ class Kernel : public Shared {
  public:
   static Registry<Kernel>& registry() { return immortal<Registry<Kernel>>(); }
   static Kernel* find(cl_kernel handle) { return registry().find(handle); }
-  static Kernel& of(cl_kernel handle);
+  static Kernel& of(cl_kernel handle) {
+    auto* const kernel = find(handle);
+    return kernel != nullptr ? *kernel : refuse();
+  }
   // Lists a kernel that the driver has made from the origin's driverProgram.
   static Kernel& track(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin);
 
@@ -79,6 +82,7 @@ class Kernel : public Shared {
 
  private:
   struct SharedSpare;
+  [[noreturn]] static Kernel& refuse();
   const Target& findTarget(cl_device_id device);
   cl_int passVariables(cl_kernel kernel, cl_mem variables) const;
   cl_int passArgumentsLocked();

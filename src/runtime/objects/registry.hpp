@@ -48,53 +48,46 @@ class Registry {
     node->record.swap(record);
     node->references = 1;
     node->handle.store(handle, std::memory_order_release);
+    hintFor(handle).store(node, std::memory_order_release);
   }
 
   // Usually without a lock. The result lasts while the caller's reference to the object does.
   Record* find(const void* handle) {
     if (handle == nullptr) return nullptr;
-    auto& hint = hints_[reinterpret_cast<std::uintptr_t>(handle) * kSpread >> (64 - kHintBits)];
-    const Node* node = hint.load(std::memory_order_acquire);
-    if (node != nullptr && node->handle.load(std::memory_order_acquire) == handle) return node->record.get();
-    const std::lock_guard lock(mutex_);
-    const auto found = listed_.find(handle);
-    if (found == listed_.end()) return nullptr;
-    hint.store(found->second, std::memory_order_release);
-    return found->second->record.get();
+    if (const Node* node = hinted(handle)) return node->record.get();
+    return findWithLock(handle);
   }
 
   // For a caller that has no reference to the object. Null if the handle is not listed.
   std::shared_ptr<Record> hold(const void* handle) {
     const std::lock_guard lock(mutex_);
-    const auto found = listed_.find(handle);
-    return found == listed_.end() ? nullptr : found->second->record;
+    const Node* node = nodeOf(handle);
+    return node == nullptr ? nullptr : node->record;
   }
 
   // False if the handle is not listed.
   bool retain(const void* handle) {
     const std::lock_guard lock(mutex_);
-    const auto found = listed_.find(handle);
-    if (found != listed_.end()) ++found->second->references;
-    return found != listed_.end();
+    Node* const node = nodeOf(handle);
+    if (node != nullptr) ++node->references;
+    return node != nullptr;
   }
 
-  // True if that was the last reference, which is the record's to release. Otherwise it is the caller's.
-  bool release(const void* handle) {
-    std::shared_ptr<Record> last;
+  // The record, if that was the last reference, which is the record's to release. Otherwise it is the caller's.
+  std::shared_ptr<Record> release(const void* handle) {
     const std::lock_guard lock(mutex_);
-    const auto found = listed_.find(handle);
-    if (found == listed_.end() || --found->second->references != 0) return false;
-    free_.push_back(found->second);
-    found->second->handle.store(nullptr, std::memory_order_relaxed);
-    last = std::move(found->second->record);
-    listed_.erase(found);
-    return true;
+    Node* const node = nodeOf(handle);
+    if (node == nullptr || --node->references != 0) return nullptr;
+    free_.push_back(node);
+    node->handle.store(nullptr, std::memory_order_relaxed);
+    listed_.erase(handle);
+    return std::move(node->record);
   }
 
   std::uint32_t references(const void* handle) {
     const std::lock_guard lock(mutex_);
-    const auto found = listed_.find(handle);
-    return found == listed_.end() ? 0 : found->second->references;
+    const Node* node = nodeOf(handle);
+    return node == nullptr ? 0 : node->references;
   }
 
   std::vector<std::shared_ptr<Record>> all() {
@@ -116,7 +109,32 @@ class Registry {
     std::uint32_t references = 0;
   };
 
-  std::array<std::atomic<const Node*>, 1U << kHintBits> hints_{};
+  std::atomic<Node*>& hintFor(const void* handle) {
+    return hints_[reinterpret_cast<std::uintptr_t>(handle) * kSpread >> (64 - kHintBits)];
+  }
+
+  Node* hinted(const void* handle) {
+    Node* const node = hintFor(handle).load(std::memory_order_acquire);
+    return node != nullptr && node->handle.load(std::memory_order_acquire) == handle ? node : nullptr;
+  }
+
+  // The caller has the lock.
+  Node* nodeOf(const void* handle) {
+    if (handle == nullptr) return nullptr;
+    if (Node* const node = hinted(handle)) return node;
+    const auto found = listed_.find(handle);
+    if (found == listed_.end()) return nullptr;
+    hintFor(handle).store(found->second, std::memory_order_release);
+    return found->second;
+  }
+
+  [[gnu::noinline]] Record* findWithLock(const void* handle) {
+    const std::lock_guard lock(mutex_);
+    const Node* node = nodeOf(handle);
+    return node == nullptr ? nullptr : node->record.get();
+  }
+
+  std::array<std::atomic<Node*>, 1U << kHintBits> hints_{};
   std::mutex mutex_;
   std::unordered_map<const void*, Node*> listed_;
   std::deque<Node> nodes_;

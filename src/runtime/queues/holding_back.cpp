@@ -1,6 +1,6 @@
 // Which commands a queue holds back: those that are surely valid, and only where that pays.
+#include <algorithm>
 #include <bit>
-#include <optional>
 
 #include "runtime/kernels/launch.hpp"
 #include "runtime/loops/watcher.hpp"
@@ -17,15 +17,16 @@ namespace {
 // What a user event does to the commands behind it is left to the driver.
 bool mayHoldBack() { return !user_events::anyUnset() && !driverIsCalledDirectly.load(std::memory_order_relaxed); }
 
-// Empty if an argument is unset or released.
-std::optional<std::uint64_t> localBytesOf(const ArgumentList& arguments) {
+std::uint64_t localBytesOf(const ArgumentList& arguments) {
   std::uint64_t bytes = 0;
   for (const auto& argument : arguments.list) {
-    if (argument.kind == Argument::Kind::Unset) return std::nullopt;
-    if (argument.isHandle() && Memory::find(argument.address()) == nullptr) return std::nullopt;
     if (argument.kind == Argument::Kind::Null) bytes += (std::min<std::uint64_t>(argument.value, ~0U) + 127) & ~127UL;
   }
   return bytes;
+}
+
+bool isUnsetOrReleased(const Argument& argument) {
+  return argument.kind == Argument::Kind::Unset || (argument.isHandle() && Memory::find(argument.address()) == nullptr);
 }
 
 // Null for a user event.
@@ -70,9 +71,9 @@ bool Queue::holdBackLaunch(cl_command_type type, const Kernel::Target& target, c
                            WaitList waits, cl_event* event) {
   auto& kernel = *target.kernel;
   const auto& arguments = kernel.arguments();
-  const auto localBytes = localBytesOf(arguments);
-  if (!localBytes || !arguments.execInfo.empty() || kernel.context() != context_ ||
-      !target.routine->hasAccepted(range, *localBytes) || waits.check(context_) != CL_SUCCESS) {
+  if (std::ranges::any_of(arguments.list, isUnsetOrReleased) || !arguments.execInfo.empty() ||
+      kernel.context() != context_ || !target.routine->hasAccepted(range, localBytesOf(arguments)) ||
+      waits.check(context_) != CL_SUCCESS) {
     return false;
   }
   holdBack(Chunk::Kind::Launch, type, waits, event, [&](Chunk& chunk) { return chunk.addLaunch(target, range); });
@@ -104,7 +105,7 @@ cl_int Queue::launch(cl_command_type type, cl_kernel handle, const NdRange& give
   return pass(Manner::PartOfLoop, waits, event, [&](cl_uint count, const cl_event* events) {
     const cl_int status = kernel.enqueue(target, this->handle(), given, count, events, event);
     if (status != CL_SUCCESS || !ordinary) return status;
-    if (const auto bytes = localBytesOf(kernel.arguments())) target.routine->noteAccepted(range, *bytes);
+    target.routine->noteAccepted(range, localBytesOf(kernel.arguments()));
     loops_->noteUnfused({target.routine.get(), &range, {}, nullptr, {}});
     return status;
   });

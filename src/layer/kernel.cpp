@@ -25,7 +25,10 @@ cl_kernel kernelNamed(const std::shared_ptr<const runtime::KernelOrigin>& origin
 }
 
 cl_kernel CL_API_CALL createKernel(cl_program program, const char* name, cl_int* errorCode) {
-  return guard("clCreateKernel", errorCode, [&] { return kernelNamed(runtime::kernelOrigin(program), name); });
+  return guard("clCreateKernel", errorCode, [&] {
+    const auto* revived = Kernel::revive(program, name);
+    return revived != nullptr ? revived->handle() : kernelNamed(runtime::kernelOrigin(program), name);
+  });
 }
 
 cl_int CL_API_CALL createKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count) {
@@ -60,7 +63,10 @@ cl_int CL_API_CALL retainKernel(cl_kernel kernel) {
 cl_int CL_API_CALL releaseKernel(cl_kernel kernel) {
   return guard("clReleaseKernel", [&] {
     Kernel::of(kernel);
-    return Kernel::registry().release(kernel) ? CL_SUCCESS : api().clReleaseKernel(kernel);
+    auto last = Kernel::registry().release(kernel);
+    if (!last) return api().clReleaseKernel(kernel);
+    Kernel::retire(std::move(last));
+    return CL_SUCCESS;
   });
 }
 

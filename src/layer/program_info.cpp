@@ -67,6 +67,7 @@ Answer answerWhereLowered(const runtime::ProgramState& state, cl_program_info na
 Answer answerForProgram(UserProgram& program, cl_program_info name, const Reply& reply) {
   switch (name) {
     case CL_PROGRAM_REFERENCE_COUNT:  // Without the record's own.
+      program.dropIdleKernels();
       return reply.value<cl_uint>(
           std::max(driver::info<cl_uint>(api().clGetProgramInfo, program.handle(), name) - 1, 1U));
     case CL_PROGRAM_SOURCE:

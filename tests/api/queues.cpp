@@ -108,6 +108,33 @@ TEST(Kernels, TakeANewBufferThatMayHaveAnOldHandle) {
   }
 }
 
+TEST(Kernels, ShowNothingOfOneThatWasReleased) {
+  const Program program = rig().newProgram(R"(
+kernel void put(global uint* out, uint value) { *out = value + MORE; }
+kernel void share(local uint* scratch) { *scratch = 0; })");
+  const Buffer out = rig().zeros(1);
+  const size_t one = 1;
+  const auto references = [&] { return info<cl_uint>(clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT); };
+  const auto localBytes = [](cl_kernel kernel) {
+    return info<cl_ulong>(clGetKernelWorkGroupInfo, kernel, rig().device, CL_KERNEL_LOCAL_MEM_SIZE);
+  };
+  for (const cl_uint more : {10, 20}) {
+    check(clBuildProgram(program, 0, nullptr, ("-DMORE=" + std::to_string(more)).c_str(), nullptr, nullptr));
+    const cl_ulong withNoArgument = localBytes(kernelOf(program, "share"));
+    kernelOf(program, "share", Local{4096});
+    EXPECT_EQ(localBytes(kernelOf(program, "share")), withNoArgument);
+    for (cl_uint value = 0; value < 3; ++value) {
+      rig().run(kernelOf(program, "put", out, value), {1});
+      EXPECT_EQ(rig().read(out), Words{value + more});
+      EXPECT_EQ(clEnqueueNDRangeKernel(rig().queue, kernelOf(program, "put", out), 1, nullptr, &one, nullptr, 0,
+                                       nullptr, nullptr),
+                CL_INVALID_KERNEL_ARGS);
+    }
+    check(clFinish(rig().queue));
+  }
+  EXPECT_EQ(references(), 1U);
+}
+
 TEST(Kernels, WithAnUnsetArgumentAreRefusedBehindAParent) {
   const Buffer hits = rig().zeros(kItems);
   const Kernel unset = kernelOf(rig().build(loopSource()), "advance");

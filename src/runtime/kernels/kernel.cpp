@@ -10,6 +10,7 @@
 #include "runtime/objects/device_queue.hpp"
 #include "runtime/objects/memory.hpp"
 #include "runtime/program.hpp"
+#include "runtime/programs/user_program.hpp"
 
 namespace reprise::runtime {
 namespace {
@@ -65,6 +66,30 @@ Kernel& Kernel::track(driver::Kernel kernel, std::shared_ptr<const KernelOrigin>
   const auto record = std::make_shared<Kernel>(std::move(kernel), std::move(origin));
   registry().add(record->handle(), record);
   return *record;
+}
+
+Kernel* Kernel::revive(cl_program program, const char* name) {
+  const auto owner = name == nullptr || driverIsCalledDirectly ? nullptr : UserProgram::find(program);
+  auto record = owner ? owner->takeIdleKernel(name) : nullptr;
+  auto* const kernel = record.get();
+  if (kernel == nullptr) return nullptr;
+  std::ranges::fill(kernel->arguments_.list, Argument{});
+  kernel->arguments_.wide.clear();
+  kernel->unpassed_.store(0, std::memory_order_relaxed);
+  kernel->isRevived_ = true;
+  registry().add(kernel->handle(), std::move(record));
+  return kernel;
+}
+
+// The driver would show old execution information in a launch, and old local arguments in a query.
+void Kernel::retire(std::shared_ptr<Kernel> kernel) {
+  const auto& arguments = kernel->arguments_;
+  const bool hasState = kernel->hadExecInfo_ || !arguments.execInfo.empty() ||
+                        std::ranges::count(arguments.list, Kind::Null, &Argument::kind) != 0;
+  const auto& name = kernel->name_;
+  if (const auto owner = hasState || driverIsCalledDirectly ? nullptr : UserProgram::find(kernel->origin_->program)) {
+    owner->keepIdleKernel(name, std::move(kernel));
+  }
 }
 
 Kernel::Kernel(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin)
@@ -152,6 +177,7 @@ cl_int Kernel::setSvmArgument(cl_uint index, const void* address) {
 
 cl_int Kernel::setExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value) {
   const cl_int status = api().clSetKernelExecInfo(handle(), name, size, value);
+  hadExecInfo_ = true;
   if (status == CL_SUCCESS) arguments_.storeExecInfo(name, size, value);
   return status;
 }

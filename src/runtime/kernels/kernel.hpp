@@ -29,6 +29,10 @@ class Kernel : public Shared {
   }
   // Lists a kernel that the driver has made from the origin's driverProgram.
   static Kernel& track(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin);
+  // Lists a kernel that `retire` has kept, as if it were new. Null if there is none.
+  static Kernel* revive(cl_program program, const char* name);
+  // The application has released its last reference.
+  static void retire(std::shared_ptr<Kernel> kernel);
 
   Kernel(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin);
   Kernel& clone();
@@ -40,6 +44,8 @@ class Kernel : public Shared {
   // Null unless the program is lowered.
   [[nodiscard]] const Entry* entry() const { return entry_; }
   [[nodiscard]] bool isParent() const { return isParent_; }
+  // The driver's kernel may then have arguments that the application has not set.
+  [[nodiscard]] bool isRevived() const { return isRevived_; }
   [[nodiscard]] const ArgumentList& arguments() const { return arguments_; }
 
   // An argument like the one before it is known to be valid, and reaches the driver only when that needs it. An
@@ -94,6 +100,8 @@ class Kernel : public Shared {
   std::string name_;
   const Entry* entry_ = nullptr;
   bool isParent_ = false;
+  bool isRevived_ = false;
+  bool hadExecInfo_ = false;
 
   ArgumentList arguments_;
   std::atomic<std::uint64_t> unpassed_ = 0;  // A bit for each of the first 64 arguments.

@@ -93,9 +93,29 @@ void UserProgram::retain() {
 
 // The caller's own pointer keeps the record until this returns.
 void UserProgram::release() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (references_ == 0) throw driver::Error(CL_INVALID_PROGRAM, "the program is already released");
-  if (--references_ == 0) self_.reset();
+  if (--references_ != 0) return;
+  self_.reset();
+  lock.unlock();
+  dropIdleKernels();
+}
+
+void UserProgram::keepIdleKernel(const std::string& name, std::shared_ptr<Kernel> kernel) {
+  const std::lock_guard lock(mutex_);
+  if (references_ != 0) idleKernels_[name].swap(kernel);
+}
+
+std::shared_ptr<Kernel> UserProgram::takeIdleKernel(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = idleKernels_.find(name);
+  return found == idleKernels_.end() ? nullptr : std::move(found->second);
+}
+
+void UserProgram::dropIdleKernels() {
+  decltype(idleKernels_) dropped;
+  const std::lock_guard lock(mutex_);
+  dropped.swap(idleKernels_);
 }
 
 std::shared_ptr<const ProgramState> UserProgram::state() const {
@@ -132,6 +152,7 @@ std::shared_ptr<const std::vector<std::string>> UserProgram::binaries() {
 }
 
 std::unique_lock<std::mutex> UserProgram::lockForBuilding() {
+  dropIdleKernels();
   std::unique_lock building(building_);
   const std::lock_guard lock(mutex_);
   if (!kernels_.expired()) throw driver::Error(CL_INVALID_OPERATION, "the program still has kernels");

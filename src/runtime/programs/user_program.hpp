@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -43,6 +44,8 @@ struct ProgramState {
   [[nodiscard]] bool anyByLayer() const;
 };
 
+class Kernel;
+
 class UserProgram : public std::enable_shared_from_this<UserProgram> {
  public:
   enum class Origin : std::uint8_t { Source, Binary, Link };
@@ -72,6 +75,11 @@ class UserProgram : public std::enable_shared_from_this<UserProgram> {
   [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] std::shared_ptr<const ProgramState> state() const;
   [[nodiscard]] std::shared_ptr<const KernelOrigin> kernelOrigin();
+  // Some libraries create a kernel for each launch. So the last of each name to be released is kept, for as long as
+  // the user has the program and nothing could show it.
+  void keepIdleKernel(const std::string& name, std::shared_ptr<Kernel> kernel);
+  [[nodiscard]] std::shared_ptr<Kernel> takeIdleKernel(std::string_view name);
+  void dropIdleKernels();
   // One for each product; empty where it has none.
   [[nodiscard]] std::shared_ptr<const std::vector<std::string>> binaries();
 
@@ -90,6 +98,7 @@ class UserProgram : public std::enable_shared_from_this<UserProgram> {
   std::shared_ptr<const ProgramState> state_;
   std::shared_ptr<const std::vector<std::string>> binaries_;
   std::weak_ptr<const KernelOrigin> kernels_;
+  std::map<std::string, std::shared_ptr<Kernel>, std::less<>> idleKernels_;
   cl_uint references_ = 0;
   std::shared_ptr<UserProgram> self_;  // Set while references_ is not 0.
 };

@@ -99,9 +99,10 @@ cl_int Queue::launch(cl_command_type type, cl_kernel handle, const NdRange& give
       holdBackLaunch(type, target, range, waits, event)) {
     return CL_SUCCESS;
   }
-  // Behind a gate, one driver accepts such a launch, and later fails it and the commands after it.
-  driver::require(stream_->isIdle() || driverIsCalledDirectly || kernel.arguments().isComplete(),
-                  CL_INVALID_KERNEL_ARGS, "an argument is not set");
+  // Behind a gate, one driver accepts a launch with an unset argument, and later fails it and the commands after it.
+  if ((kernel.isRevived() || !stream_->isIdle()) && !driverIsCalledDirectly) {
+    driver::require(kernel.arguments().isComplete(), CL_INVALID_KERNEL_ARGS, "an argument is not set");
+  }
   return pass(Manner::PartOfLoop, waits, event, [&](cl_uint count, const cl_event* events) {
     const cl_int status = kernel.enqueue(target, this->handle(), given, count, events, event);
     if (status != CL_SUCCESS || !ordinary) return status;

@@ -88,11 +88,17 @@ std::string Outline::body(const Blueprint& blueprint, bool swapped) const {
     auto range = blueprint.rangeOf(launch);
     // Only an entry that never sees its group may have been given none.
     if (range.group[0] == 0) range.group = {1, 1, 1};
+    // A compiler may round differently where it knows an operand, as in 1.0f / get_global_size(0).
+    const bool hides = blueprint.entries[launch.entry].entry->makesFloatsOfIntegers;
+    const auto listOf = [&](const auto& sizes) {
+      return fmt::format("{{{1}UL{0}, {2}UL{0}, {3}UL{0}}}", hides ? " + unknownZero" : "", sizes[0], sizes[1],
+                         sizes[2]);
+    };
     text += fmt::format(
-        "{{ const ulong words[] = {{{}}}; const __rp_extent extent = {{{{{}}}, {{{}}}, {{{}UL}}}}; "
+        "{{ const ulong words[] = {{{}}}; const __rp_extent extent = {{{}, {}, {}}}; "
         "__rp_run_whole_{}(&m, words, {}, extent, {}); }} ",
-        words, fmt::join(range.items, ", "), fmt::join(range.group, ", "), fmt::join(range.offset, "UL, "),
-        launch.entry, range.dimensions, roundUp(launch.localBytes, kLocalAlignment));
+        words, listOf(range.items), listOf(range.group), listOf(range.offset), launch.entry, range.dimensions,
+        roundUp(launch.localBytes, kLocalAlignment));
   }
   return text;
 }

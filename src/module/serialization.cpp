@@ -7,8 +7,8 @@ namespace reprise {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, typeName, kind, offset, size, opaqueSlot, isConstant, pipeAccess)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, name, isKernel, file, line, parameters, argumentBytes, argumentAlignment,
                                    staticLocalBytes, requiredGroupSize, opaqueSlots, cooperative, usesGroups,
-                                   usesRuntime, usesPrivateMemory, usesPrintf, loops, weight, recordsPerItem, isolation,
-                                   finalStoreBytes, stretches, frameBytes)
+                                   usesRuntime, usesPrivateMemory, usesPrintf, makesFloatsOfIntegers, loops, weight,
+                                   recordsPerItem, isolation, finalStoreBytes, stretches, frameBytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, function, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, prefix, source, kernelSource, entries, sites, opaqueTypes, variableBytes,
                                    variableImage, hasInitialiser, profilesEvents, asksForSubGroups)

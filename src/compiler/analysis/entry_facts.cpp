@@ -27,6 +27,7 @@ void add(Entry& facts, const Entry& part) {
   facts.usesRuntime |= part.usesRuntime;
   facts.usesPrivateMemory |= part.usesPrivateMemory;
   facts.usesPrintf |= part.usesPrintf;
+  facts.makesFloatsOfIntegers |= part.makesFloatsOfIntegers;
   facts.loops |= part.loops;
   facts.weight = llvm::SaturatingAdd(facts.weight, part.weight);
   facts.recordsPerItem = llvm::SaturatingAdd(facts.recordsPerItem, part.recordsPerItem);
@@ -59,6 +60,22 @@ bool needsPrivateMemory(const clang::Stmt* statement) {
   }
   const auto* cast = llvm::dyn_cast<clang::CastExpr>(statement);
   return cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay && isPrivate(cast->getSubExpr()->getType());
+}
+
+// By a conversion, or through a built-in such as convert_float or pown.
+bool makesFloatOfInteger(const Program& program, const clang::Stmt* statement) {
+  const auto varies = [&](const clang::Expr* value) {
+    return value->getType()->hasIntegerRepresentation() && !value->isEvaluatable(program.context());
+  };
+  if (const auto* assignment = llvm::dyn_cast<clang::CompoundAssignOperator>(statement)) {
+    return assignment->getComputationLHSType()->hasFloatingRepresentation() && varies(assignment->getLHS());
+  }
+  const auto* result = llvm::dyn_cast<clang::Expr>(statement);
+  if (result == nullptr || !result->getType()->hasFloatingRepresentation()) return false;
+  if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(result)) return varies(cast->getSubExpr());
+  const auto* call = llvm::dyn_cast<clang::CallExpr>(result);
+  return call != nullptr && calledDefinition(call) == nullptr && !program.builtinName(call).starts_with("vload") &&
+         llvm::any_of(call->arguments(), varies);
 }
 
 // Special registers, and instructions that involve other threads, shared memory or a read-only cache.
@@ -169,6 +186,7 @@ void EntryAnalysis::scan(const clang::Stmt* statement, Entry& facts) {
 
   for (const clang::Stmt* child : statement->children()) scan(child, facts);
   facts.usesPrivateMemory |= needsPrivateMemory(statement);
+  facts.makesFloatsOfIntegers |= makesFloatOfInteger(program_, statement);
   if (llvm::isa<clang::BinaryOperator, clang::UnaryOperator, clang::ArraySubscriptExpr, clang::ConditionalOperator,
                 clang::IfStmt>(statement)) {
     facts.weight = llvm::SaturatingAdd(facts.weight, 1U);

@@ -23,6 +23,7 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_repeat(
   m.lane = (uint)get_local_id(0) % __RP_LANES;
   m.lanes = __RP_LANES;
   m.pool = pool;
+  const uint unknownZero = stride % 2;
   const ulong began = __rp_ticks();
   ulong done = 0;
   bool stopped = false;

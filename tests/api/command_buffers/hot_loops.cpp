@@ -28,6 +28,28 @@ TEST(HotLoop, MatchesAModel) {
   }
 }
 
+TEST(HotLoop, RoundsAsPlainLaunchesDo) {
+  if (ranWithDebugLog()) return;
+  constexpr size_t kItems = 117, kGroup = 13, kRounds = 3000;
+  const Buffer sums = rig().zeros(kItems);
+  const Kernel kernel = kernelOf(rig().build(R"(
+kernel void churn(global uint* sums) {
+  const float x = as_float((sums[get_global_id(0)] & 0x7fffff) | 0x3f800000), size = get_global_size(0);
+  sums[get_global_id(0)] += as_uint(0.1f * size - x) + as_uint(x / size) + as_uint(x / sqrt(size + 2));
+})"),
+                                 "churn", sums);
+  for (size_t round = 0; round < kRounds; ++round) rig().launch(kernel, {kItems}, {kGroup});
+  const Words expected = rig().read(sums);
+  const Recorder commands;
+  commands.launch(kernel, kItems, kGroup);
+  commands.finalise();
+  repeatUntilInlined([&] {
+    overwrite(sums, Words(kItems));
+    commands.runLoop(times(kRounds));
+    EXPECT_EQ(rig().read(sums), expected);
+  });
+}
+
 // Adds a number to each cell that shows what its work-item saw.
 class Stamps {
  public:

@@ -42,11 +42,6 @@ void ArgumentList::store(cl_uint index, Argument argument, const void* value) {
   stored = argument;
 }
 
-bool ArgumentList::holds(cl_uint index, const Argument& argument, const void* value) const {
-  if (argument.kind != Argument::Kind::Wide) return list[index].value == argument.value;
-  return std::memcmp(list[index].bytes(wide.data()), value, argument.size) == 0;
-}
-
 void ArgumentList::storeExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value) {
   std::erase_if(execInfo, [&](const ExecInfo& info) { return info.name == name; });
   const auto* bytes = static_cast<const std::byte*>(value);

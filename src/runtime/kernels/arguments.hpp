@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -46,8 +47,13 @@ struct ArgumentList {
   // What the arguments of clSetKernelArg amount to. A Wide has no place until it is stored.
   static Argument classify(std::size_t size, const void* value);
   void store(cl_uint index, Argument argument, const void* value);
-  // Whether storing it, with the kind and size that are there already, would change nothing.
-  [[nodiscard]] bool holds(cl_uint index, const Argument& argument, const void* value) const;
+  // Whether the argument is what clSetKernelArg makes of this.
+  [[nodiscard]] bool holds(cl_uint index, std::size_t size, const void* value) const {
+    const Argument& held = list[index];
+    if (value == nullptr) return held.kind == Argument::Kind::Null && held.value == size;
+    const bool hasBytes = held.isHandle() || held.kind == Argument::Kind::Value || held.kind == Argument::Kind::Wide;
+    return hasBytes && held.size == size && std::memcmp(held.bytes(wide.data()), value, size) == 0;
+  }
   void storeExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value);
   [[nodiscard]] bool isComplete() const;
 

@@ -146,14 +146,15 @@ void Kernel::checkArgument(cl_uint index, const Argument& argument) const {
 }
 
 cl_int Kernel::setArgument(cl_uint index, std::size_t size, const void* value) {
+  // A new memory object may have the handle of one that has gone.
+  if (const auto now = Memory::registry().changes(); std::exchange(memoryChanges_, now) != now) setSinceThen_ = 0;
+  const auto bit = index < 64 ? std::uint64_t{1} << index : 0;
+  const bool mayDefer = bit != 0 && !driverIsCalledDirectly.load(std::memory_order_relaxed);
+  if (mayDefer && (setSinceThen_ & bit) != 0 && arguments_.holds(index, size, value)) return CL_SUCCESS;
+
   const auto argument = ArgumentList::classify(size, value);
   const auto unpassed = unpassed_.load(std::memory_order_relaxed);
-  const auto bit = index < 64 ? std::uint64_t{1} << index : 0;
-  // A new memory object may have the handle of one that has gone.
-  if (const auto count = Memory::everTracked(); std::exchange(memoriesSeen_, count) != count) setSinceThen_ = 0;
-  if (bit != 0 && index < arguments_.list.size() && isLike(arguments_.list[index], argument) &&
-      !driverIsCalledDirectly.load(std::memory_order_relaxed)) {
-    if ((setSinceThen_ & bit) != 0 && arguments_.holds(index, argument, value)) return CL_SUCCESS;
+  if (mayDefer && index < arguments_.list.size() && isLike(arguments_.list[index], argument)) {
     unpassed_.store(unpassed | bit, std::memory_order_relaxed);
   } else {
     checkArgument(index, argument);

@@ -105,7 +105,7 @@ class Kernel : public Shared {
 
   ArgumentList arguments_;
   std::atomic<std::uint64_t> unpassed_ = 0;  // A bit for each of the first 64 arguments.
-  std::uint64_t memoriesSeen_ = 0;           // Memory::everTracked, when an argument was last set.
+  std::uint64_t memoryChanges_ = 0;          // The registry's, when an argument was last set.
   std::uint64_t setSinceThen_ = 0;           // The arguments that have been set since that number last changed.
   std::atomic<const Target*> lastTarget_ = nullptr;
   std::mutex mutex_;

@@ -12,14 +12,8 @@ constexpr std::uint32_t kShortestWindow = 128;
 constexpr std::uint32_t kLongestWindow = 512;
 constexpr std::uint32_t kRecurrences = 4;
 constexpr std::size_t kMostLoops = 16;
-// Holding back shorter runs costs the application more overlap with the device than fusing them can save.
-constexpr std::uint64_t kShortestHeldRun = 32;
 
 }  // namespace
-
-std::uint64_t LoopWatcher::runLength() const {
-  return std::max(run_.load(std::memory_order_relaxed), lastRun_.load(std::memory_order_relaxed));
-}
 
 // A loop that is ready serves while a later one compiles.
 const std::shared_ptr<Loop>* LoopWatcher::find(const Routine* routine) const {
@@ -34,7 +28,7 @@ const std::shared_ptr<Loop>* LoopWatcher::find(const Routine* routine) const {
 }
 
 bool LoopWatcher::wants(const Routine& routine) {
-  if (runLength() < kShortestHeldRun) return false;
+  if (!runsAreLong()) return false;
   const std::lock_guard lock(mutex_);
   const auto* loop = find(&routine);
   return loop != nullptr && (*loop)->isWanted();
@@ -47,7 +41,7 @@ std::shared_ptr<Loop> LoopWatcher::loopOf(const Routine* routine) {
 }
 
 void LoopWatcher::noteUnfused(const LaunchView& launch) {
-  const bool counts = runLength() >= kShortestHeldRun && settings().fuse;
+  const bool counts = runsAreLong() && settings().fuse;
   const bool isNew = launch.routine->isNewTo(reinterpret_cast<std::uintptr_t>(this));
   if (!counts && !isNew) return;
   const std::lock_guard lock(mutex_);

@@ -2,6 +2,7 @@
 // are data.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -39,7 +40,11 @@ class LoopWatcher {
   }
 
   // How many launches the application makes in a row.
-  [[nodiscard]] std::uint64_t runLength() const;
+  [[nodiscard]] std::uint64_t runLength() const {
+    return std::max(run_.load(std::memory_order_relaxed), lastRun_.load(std::memory_order_relaxed));
+  }
+  // Holding back shorter runs costs the application more overlap with the device than fusing them can save.
+  [[nodiscard]] bool runsAreLong() const { return runLength() >= kShortestHeldRun; }
 
   // A launch has gone to the driver by itself.
   void noteUnfused(const LaunchView& launch);
@@ -51,6 +56,8 @@ class LoopWatcher {
   void forgetAll();
 
  private:
+  static constexpr std::uint64_t kShortestHeldRun = 32;
+
   struct Seen {
     std::shared_ptr<Routine> routine;
     std::uint32_t launches = 0;

@@ -20,7 +20,6 @@ void Memory::track(cl_mem memory) {
       record->origin_ = driver::info<std::size_t>(query, memory, CL_MEM_OFFSET);
     }
   }
-  ++tracked;
   registry().add(memory, std::move(record));
 }
 
@@ -29,7 +28,6 @@ void Memory::track(cl_sampler sampler) {
   auto record = std::make_shared<Memory>();
   record->sampler_ = std::move(owned);
   record->context_ = driver::info<cl_context>(driver::api().clGetSamplerInfo, sampler, CL_SAMPLER_CONTEXT);
-  ++tracked;
   registry().add(sampler, std::move(record));
 }
 

@@ -14,7 +14,6 @@ class Memory : public Shared {
   // Lists a new reference of the application's.
   static void track(cl_mem memory);
   static void track(cl_sampler sampler);
-  static std::uint64_t everTracked() { return tracked.load(std::memory_order_relaxed); }
 
   [[nodiscard]] cl_context context() const { return context_; }
   // The rest is 0 for a sampler.
@@ -26,8 +25,6 @@ class Memory : public Shared {
   [[nodiscard]] std::size_t origin() const { return origin_; }
 
  private:
-  static inline std::atomic<std::uint64_t> tracked = 0;
-
   driver::Memory memory_;
   driver::Sampler sampler_;
   cl_context context_ = nullptr;

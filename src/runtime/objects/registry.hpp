@@ -47,6 +47,7 @@ class Registry {
     if (node == nullptr) node = &nodes_.emplace_back();
     node->record.swap(record);
     node->references = 1;
+    noteChange();
     node->handle.store(handle, std::memory_order_release);
     hintFor(handle).store(node, std::memory_order_release);
   }
@@ -81,6 +82,7 @@ class Registry {
     free_.push_back(node);
     node->handle.store(nullptr, std::memory_order_relaxed);
     listed_.erase(handle);
+    noteChange();
     return std::move(node->record);
   }
 
@@ -89,6 +91,9 @@ class Registry {
     const Node* node = nodeOf(handle);
     return node == nullptr ? 0 : node->references;
   }
+
+  // Rises whenever a handle comes or goes.
+  [[nodiscard]] std::uint64_t changes() const { return changes_.load(std::memory_order_relaxed); }
 
   std::vector<std::shared_ptr<Record>> all() {
     const std::lock_guard lock(mutex_);
@@ -118,7 +123,8 @@ class Registry {
     return node != nullptr && node->handle.load(std::memory_order_acquire) == handle ? node : nullptr;
   }
 
-  // The caller has the lock.
+  // The caller of these two has the lock.
+  void noteChange() { changes_.store(changes() + 1, std::memory_order_relaxed); }
   Node* nodeOf(const void* handle) {
     if (handle == nullptr) return nullptr;
     if (Node* const node = hinted(handle)) return node;
@@ -135,6 +141,7 @@ class Registry {
   }
 
   std::array<std::atomic<Node*>, 1U << kHintBits> hints_{};
+  std::atomic<std::uint64_t> changes_ = 0;
   std::mutex mutex_;
   std::unordered_map<const void*, Node*> listed_;
   std::deque<Node> nodes_;

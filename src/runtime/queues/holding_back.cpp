@@ -100,12 +100,13 @@ cl_int Queue::launch(cl_command_type type, cl_kernel handle, const NdRange& give
     return CL_SUCCESS;
   }
   // Behind a gate, one driver accepts a launch with an unset argument, and later fails it and the commands after it.
-  if ((kernel.isRevived() || !stream_->isIdle()) && !driverIsCalledDirectly) {
+  const bool hasBacklog = !stream_->isIdle();
+  if ((kernel.isRevived() || hasBacklog) && !driverIsCalledDirectly) {
     driver::require(kernel.arguments().isComplete(), CL_INVALID_KERNEL_ARGS, "an argument is not set");
   }
   return pass(Manner::PartOfLoop, waits, event, [&](cl_uint count, const cl_event* events) {
     const cl_int status = kernel.enqueue(target, this->handle(), given, count, events, event);
-    if (status != CL_SUCCESS || !ordinary) return status;
+    if (status != CL_SUCCESS || !ordinary || !(hasBacklog || loops_->runsAreLong())) return status;
     target.routine->noteAccepted(range, localBytesOf(kernel.arguments()));
     loops_->noteUnfused({target.routine.get(), &range, {}, nullptr, {}});
     return status;

@@ -8,8 +8,12 @@
 int main(int argc, char** argv) {
   using namespace reprise::test;
   testing::InitGoogleTest(&argc, argv);
-  // A rerun keeps the environment that its test chose.
-  if (isRerun()) return RUN_ALL_TESTS();
+  // A rerun keeps the environment that its test chose. In a shard, it might run no test and pass.
+  if (isRerun()) {
+    unsetenv("GTEST_TOTAL_SHARDS");
+    unsetenv("GTEST_SHARD_INDEX");
+    return RUN_ALL_TESTS();
+  }
 
   // The layer starts with an empty cache. PoCL keeps its own between runs, since it is slow to fill.
   const ScratchFolder cache;

@@ -82,14 +82,17 @@ Answer answerForLists(cl_device_id device, cl_device_info name, const Reply& rep
   }
 }
 
+Answer answerForDevice(cl_device_id device, cl_device_info name, const Reply& reply) {
+  if (const auto status = answerForDeviceQueues(name, reply)) return *status;
+  if (const auto status = answerForFeatures(device, name, reply)) return *status;
+  if (const auto status = answerForPipes(device, name, reply)) return *status;
+  return answerForLists(device, name, reply);
+}
+
 cl_int CL_API_CALL getDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
                                  size_t* sizeReturned) {
   return guard("clGetDeviceInfo", [&] {
-    const Reply reply{size, value, sizeReturned};
-    auto status = answerForDeviceQueues(name, reply);
-    if (!status) status = answerForFeatures(device, name, reply);
-    if (!status) status = answerForPipes(device, name, reply);
-    if (!status) status = answerForLists(device, name, reply);
+    const auto status = answerForDevice(device, name, {size, value, sizeReturned});
     if (!status) return api().clGetDeviceInfo(device, name, size, value, sizeReturned);
     driver::capabilities(device);  // Refuses what is not a device.
     return *status;

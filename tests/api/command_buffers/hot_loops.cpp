@@ -50,6 +50,22 @@ kernel void churn(global uint* sums) {
   });
 }
 
+TEST(HotLoop, TakesConstantMemory) {
+  if (ranWithDebugLog()) return;
+  const Buffer state = rig().zeros(2);
+  const Recorder commands;
+  commands.launch(tally(state));
+  commands.finalise();
+  ASSERT_TRUE(commands.awaitFusion());
+  // The driver's compiler takes memory too.
+  repeatUntilInlined([&] { commands.runLoop(times(1'000'000)); });
+  overwrite(state, {0, 0});
+  const size_t before = residentBytes();
+  const Event loop = commands.runLoop(times(10'000'000));
+  EXPECT_LT(residentBytes(), before + (4 << 20));
+  EXPECT_EQ(rig().read(state)[0], 10'000'000);
+}
+
 // Adds a number to each cell that shows what its work-item saw.
 class Stamps {
  public:

@@ -93,19 +93,6 @@ kernel void parent(global uint* state, uint iteration) {
   EXPECT_EQ(rig().read(state), (Words{3 * 45, 1}));
 }
 
-TEST(Loop, TakesConstantMemory) {
-  const Buffer state = rig().zeros(2);
-  const Recorder commands;
-  commands.launch(tally(state));
-  commands.finalise();
-  ASSERT_TRUE(commands.awaitFusion());
-  overwrite(state, {0, 0});
-  const size_t before = residentBytes();
-  const Event loop = commands.runLoop(times(10'000'000));
-  EXPECT_LT(residentBytes(), before + (4 << 20));
-  EXPECT_EQ(rig().read(state)[0], 10'000'000);
-}
-
 TEST(Loop, RunsNothingWithZeroIterationsOrIfEndedEarly) {
   const Buffer state = rig().zeros(2);
   const Recorder commands(rig().newQueue());

@@ -83,9 +83,9 @@ Answer answerForLists(cl_device_id device, cl_device_info name, const Reply& rep
 }
 
 Answer answerForDevice(cl_device_id device, cl_device_info name, const Reply& reply) {
-  if (const auto status = answerForDeviceQueues(name, reply)) return *status;
-  if (const auto status = answerForFeatures(device, name, reply)) return *status;
-  if (const auto status = answerForPipes(device, name, reply)) return *status;
+  if (const auto status = answerForDeviceQueues(name, reply)) return status;
+  if (const auto status = answerForFeatures(device, name, reply)) return status;
+  if (const auto status = answerForPipes(device, name, reply)) return status;
   return answerForLists(device, name, reply);
 }
 

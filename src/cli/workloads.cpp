@@ -4,6 +4,7 @@
 #include <chrono>
 #include <stdexcept>
 
+#include "driver/calls.hpp"
 #include "driver/info.hpp"
 
 namespace reprise::cli {
@@ -26,17 +27,11 @@ cl_uint wordAfter(cl_uint rounds) {
   return word;
 }
 
-template <class Value>
-void setArgument(const driver::Kernel& kernel, cl_uint index, Value value) {
-  check(api().clSetKernelArg(kernel.get(), index, sizeof(value), &value), "clSetKernelArg");
-}
-
 }  // namespace
 
-Workloads::Workloads(const Session& session) : session_(session) {
+Workloads::Workloads(const Session& session)
+    : session_(session), queue_(driver::createQueue(session.context.get(), session.device)) {
   cl_int status = CL_SUCCESS;
-  queue_ = driver::Queue::adopt(api().clCreateCommandQueue(session.context.get(), session.device, 0, &status));
-  check(status, "clCreateCommandQueue");
   words_ = driver::Memory::adopt(
       api().clCreateBuffer(session.context.get(), CL_MEM_READ_WRITE, kFanItems * sizeof(cl_uint), nullptr, &status));
   check(status, "clCreateBuffer");
@@ -57,12 +52,10 @@ driver::Program Workloads::build(const std::string& options) const {
 }
 
 driver::Kernel Workloads::newKernel(const driver::Program& program, const char* name, const Words& numbers) const {
-  cl_int status = CL_SUCCESS;
-  auto kernel = driver::Kernel::adopt(api().clCreateKernel(program.get(), name, &status));
-  check(status, "clCreateKernel");
+  auto kernel = driver::createKernel(program.get(), name);
   cl_uint index = 0;
-  setArgument(kernel, index++, words_.get());
-  for (const cl_uint number : numbers) setArgument(kernel, index++, number);
+  driver::setArgument(kernel.get(), index++, words_.get());
+  for (const cl_uint number : numbers) driver::setArgument(kernel.get(), index++, number);
   return kernel;
 }
 
@@ -99,7 +92,7 @@ std::vector<Workload> Workloads::fromHost() {
   const auto program = build("");
   const auto round = [this, scale = newKernel(program, "scale", {}), add = newKernel(program, "add", {})](cl_uint i) {
     launch(scale, kWidth);
-    setArgument(add, 1, i);
+    driver::setArgument(add.get(), 1, i);
     launch(add, kWidth);
   };
   const auto loop = [=] {

@@ -32,10 +32,4 @@ inline void check(cl_int status, const char* call) {
   if (status != CL_SUCCESS) throw Error(status, std::string(call) + " returned " + std::to_string(status));
 }
 
-template <class Value>
-void setArgument(cl_kernel kernel, std::size_t index, const Value& value) {
-  // NOLINTNEXTLINE(bugprone-sizeof-expression, bugprone-multi-level-implicit-pointer-conversion): handles are pointers.
-  check(api().clSetKernelArg(kernel, index, sizeof(Value), &value), "clSetKernelArg");
-}
-
 }  // namespace reprise::driver

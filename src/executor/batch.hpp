@@ -38,6 +38,11 @@ struct Batch {
   };
   // A Buffer field holds a raw address (null or SVM), or bufferField(i) for the start of buffers[i].
   static constexpr std::uint64_t bufferField(std::size_t index) { return (std::uint64_t{0xb0ff} << 48) | index; }
+  // Its inverse; empty for a raw address.
+  [[nodiscard]] std::optional<std::size_t> bufferIn(std::uint64_t field) const {
+    const auto index = field - bufferField(0);
+    return index < buffers.size() ? std::optional<std::size_t>(index) : std::nullopt;
+  }
 
   // clSetKernelArg's size and value for one of Module::opaqueTypes.
   struct Opaque {

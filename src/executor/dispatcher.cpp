@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "driver/calls.hpp"
+
 namespace reprise::executor {
 namespace {
 

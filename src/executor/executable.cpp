@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "driver/calls.hpp"
 #include "driver/info.hpp"
 #include "executor/capacity.hpp"
 #include "executor/executor.hpp"
@@ -68,10 +69,7 @@ Executable::Lease Executable::lease() const {
 }
 
 driver::Kernel Executable::newKernel(const std::string& name) const {
-  cl_int status = CL_SUCCESS;
-  auto kernel = driver::Kernel::adopt(driver::api().clCreateKernel(program_.get(), name.c_str(), &status));
-  driver::check(status, "clCreateKernel");
-  return kernel;
+  return driver::createKernel(program_.get(), name);
 }
 
 Executable::Workspace::BoundKernel& Executable::kernel(Workspace& workspace, std::size_t index) const {

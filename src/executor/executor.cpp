@@ -6,11 +6,11 @@
 #include <bit>
 #include <chrono>
 
+#include "driver/calls.hpp"
 #include "executor/dispatcher.hpp"
 #include "executor/faults.hpp"
 #include "executor/observation.hpp"
 #include "executor/prints.hpp"
-#include "executor/transfers.hpp"
 #include "support/log.hpp"
 
 namespace reprise::executor {
@@ -18,6 +18,8 @@ namespace {
 
 using namespace device;
 using driver::api;
+using driver::download;
+using driver::upload;
 
 constexpr std::size_t kScheduleAt = offsetof(__rp_control, schedule);
 
@@ -72,8 +74,7 @@ Outcome Executor::run(const Executable& executable, const Batch& batch, cl_comma
       .control =
           reserve(control_, std::bit_ceil(script_.bytes().size() + __RP_LOOK_AHEAD_BYTES), "the host's launches"),
       .arena = reserve(arena_, arenaBytes, "pending launches; lower REPRISE_MEMORY"),
-      .trace =
-          reserve(trace_, blueprint.traceRows * sizeof(__rp_trace_row) + printBytes(blueprint), "the trace and printf"),
+      .trace = reserve(trace_, traceAndPrintBytes(blueprint), "the trace and printf"),
       .slots = slots};
   Dispatcher dispatcher(executable, *workspace, batch, memory, queue);
   const auto status = script_.bytes().subspan(kScheduleAt, sizeof(schedule) + states.size_bytes());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "driver/calls.hpp"
+
 namespace reprise::executor {
 namespace {
 
@@ -12,11 +14,7 @@ constexpr std::uint64_t kMostStrides = 1024;
 }  // namespace
 
 InlinedLoop::InlinedLoop(cl_program program, Outline outline, std::uint32_t lanes)
-    : outline_(std::move(outline)), lanes_(lanes) {
-  cl_int status = CL_SUCCESS;
-  kernel_ = driver::Kernel::adopt(driver::api().clCreateKernel(program, "__rp_repeat", &status));
-  driver::check(status, "clCreateKernel");
-}
+    : outline_(std::move(outline)), lanes_(lanes), kernel_(driver::createKernel(program, "__rp_repeat")) {}
 
 void InlinedLoop::enqueue(const Batch& batch, std::uint32_t stride, cl_mem outcome, cl_command_queue queue) const {
   const auto& loop = batch.loop;
@@ -30,9 +28,7 @@ void InlinedLoop::enqueue(const Batch& batch, std::uint32_t stride, cl_mem outco
   pass(loop.until ? loop.until->offset : 0);
   std::ranges::for_each(batch.buffers, pass);
   std::ranges::for_each(outline_.values(batch), pass);
-  driver::check(
-      driver::api().clEnqueueNDRangeKernel(queue, kernel_.get(), 1, nullptr, &lanes_, &lanes_, 0, nullptr, nullptr),
-      "clEnqueueNDRangeKernel");
+  driver::enqueueOneGroup(queue, kernel_.get(), lanes_);
 }
 
 }  // namespace reprise::executor

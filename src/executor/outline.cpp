@@ -44,10 +44,9 @@ std::optional<Outline> Outline::of(const Blueprint& blueprint, const Batch& batc
       Word word{number, offset, std::min(member.entry->argumentBytes - offset, kWordBytes), std::nullopt, 0};
       std::uint64_t field = 0;
       std::memcpy(&field, &batch.arguments[launch.firstArgument + offset], word.bytes);
-      const auto buffer = field - Batch::bufferField(0);
-      if (std::ranges::count(member.bufferOffsets, offset) != 0 && buffer < batch.buffers.size()) {
-        word.buffer = buffer;
-        word.swappedBuffer = batch.loop.partnerOf(buffer);
+      if (std::ranges::count(member.bufferOffsets, offset) != 0) word.buffer = batch.bufferIn(field);
+      if (word.buffer) {
+        word.swappedBuffer = batch.loop.partnerOf(*word.buffer);
       } else {
         ++parameters;
       }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "executor/transfers.hpp"
+#include "driver/calls.hpp"
 #include "support/log.hpp"
 
 namespace reprise::executor {
@@ -14,13 +14,14 @@ std::size_t printsAt(const Blueprint& blueprint) { return blueprint.traceRows * 
 
 }  // namespace
 
-std::size_t printBytes(const Blueprint& blueprint) {
-  return blueprint.keepsPrints ? sizeof(__rp_prints) + __RP_PRINT_BYTES + __RP_LARGEST_PRINT : 0;
+std::size_t traceAndPrintBytes(const Blueprint& blueprint) {
+  return printsAt(blueprint) +
+         (blueprint.keepsPrints ? sizeof(__rp_prints) + __RP_PRINT_BYTES + __RP_LARGEST_PRINT : 0);
 }
 
 void clearPrints(const Blueprint& blueprint, cl_mem trace, cl_command_queue queue) {
   static constexpr __rp_prints kNone{};
-  upload(queue, trace, printsAt(blueprint), std::as_bytes(std::span(&kNone, 1)));
+  driver::upload(queue, trace, printsAt(blueprint), std::as_bytes(std::span(&kNone, 1)));
 }
 
 void printWhatWasKept(const Executable& executable, cl_mem trace, cl_command_queue queue) {
@@ -28,14 +29,11 @@ void printWhatWasKept(const Executable& executable, cl_mem trace, cl_command_que
   for (driver::Kernel reprint;;) {
     // The driver empties its own buffer here.
     driver::check(driver::api().clFinish(queue), "clFinish");
-    download(queue, trace, printsAt(executable.blueprint()), std::as_writable_bytes(std::span(&prints, 1)));
+    driver::download(queue, trace, printsAt(executable.blueprint()), std::as_writable_bytes(std::span(&prints, 1)));
     if (prints.printed >= std::min<uint>(prints.kept, __RP_PRINT_BYTES)) break;
     if (!reprint) reprint = executable.newKernel("__rp_reprint");
-    const std::size_t one = 1;
     driver::setArgument(reprint.get(), 0, trace);
-    driver::check(
-        driver::api().clEnqueueNDRangeKernel(queue, reprint.get(), 1, nullptr, &one, &one, 0, nullptr, nullptr),
-        "clEnqueueNDRangeKernel");
+    driver::enqueueOneGroup(queue, reprint.get(), 1);
   }
   if (prints.kept >= __RP_PRINT_BYTES) {
     log(LogLevel::Error, "printf output may be lost or out of order: the values of one launch's calls took more than " +

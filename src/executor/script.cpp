@@ -57,9 +57,9 @@ std::size_t Script::appendLaunch(const Blueprint& blueprint, const Batch& batch,
   std::memcpy(memory_.data() + arguments, batch.arguments.data() + launch.firstArgument, member.entry->argumentBytes);
   for (const auto offset : member.bufferOffsets) {
     auto& field = at<std::uint64_t>(arguments + offset);
-    const auto buffer = field - Batch::bufferField(0);
-    if (buffer >= batch.buffers.size()) continue;
-    if (swapped) field = Batch::bufferField(batch.loop.partnerOf(buffer));
+    const auto buffer = batch.bufferIn(field);
+    if (!buffer) continue;
+    if (swapped) field = Batch::bufferField(batch.loop.partnerOf(*buffer));
     bufferFields_.push_back(arguments + offset);
   }
   return arguments;

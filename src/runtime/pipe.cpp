@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "driver/calls.hpp"
 #include "driver/info.hpp"
 #include "support/immortal.hpp"
 
@@ -44,9 +45,7 @@ void CL_CALLBACK forget(cl_mem pipe, void* /*userData*/) {
 // A fill is the one way for the host to write to a buffer with CL_MEM_HOST_NO_ACCESS.
 void writeHeader(cl_context context, cl_mem pipe, const Header& header) {
   const auto devices = driver::info<std::vector<cl_device_id>>(api().clGetContextInfo, context, CL_CONTEXT_DEVICES);
-  cl_int status = CL_SUCCESS;
-  const auto queue = driver::Queue::adopt(api().clCreateCommandQueue(context, devices.at(0), 0, &status));
-  driver::check(status, "clCreateCommandQueue");
+  const auto queue = driver::createQueue(context, devices.at(0));
   driver::check(
       api().clEnqueueFillBuffer(queue.get(), pipe, &header, sizeof(header), 0, sizeof(header), 0, nullptr, nullptr),
       "clEnqueueFillBuffer");

@@ -23,21 +23,6 @@ cl_uint bufferState(const Recorder& commands) {
   return info<cl_uint>(khr().clGetCommandBufferInfoKHR, commands, CL_COMMAND_BUFFER_STATE_KHR);
 }
 
-cl_int update(const Recorder& commands, const std::vector<reprise_mutable_dispatch_config>& changes) {
-  const Words types(changes.size(), REPRISE_MUTABLE_DISPATCH_CONFIG);
-  std::vector<const void*> pointers(changes.size());
-  for (size_t i = 0; i < changes.size(); ++i) pointers[i] = &changes[i];
-  return khr().clUpdateMutableCommandsKHR(commands, changes.size(), types.data(), pointers.data());
-}
-
-reprise_mutable_dispatch_config change(cl_mutable_command_khr command, const cl_mutable_dispatch_arg_khr& argument) {
-  reprise_mutable_dispatch_config config{};
-  config.command = command;
-  config.num_args = 1;
-  config.arg_list = &argument;
-  return config;
-}
-
 TEST(CommandBuffer, RunsCopiesFillsAndKernelsInOrder) {
   const Buffer a = rig().buffer(counting(8)), b = rig().zeros(8), c = rig().zeros(8);
   const Recorder commands;

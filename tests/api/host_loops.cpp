@@ -14,8 +14,6 @@ using namespace std::chrono_literals;
 using testing::HasSubstr;
 using testing::Not;
 
-bool ranWithDebugLog() { return rerunWith({"REPRISE_LOG=debug"}).has_value(); }
-
 cl_program loop() { return rig().build(loopSource()); }
 
 void fuse(const Rig& on, cl_program program) {

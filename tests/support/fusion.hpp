@@ -12,6 +12,8 @@
 
 namespace reprise::test {
 
+inline bool ranWithDebugLog() { return rerunWith({"REPRISE_LOG=debug"}).has_value(); }
+
 inline std::size_t launchesFusedIn(const std::string& messages) {
   std::size_t launches = 0;
   std::istringstream lines(messages);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "driver/calls.hpp"
 #include "executor/executor.hpp"
 #include "runtime/program.hpp"
 #include "runtime/queues/event.hpp"
@@ -97,7 +98,8 @@ void HotLoop::compile(Record& record, const executor::Batch& example) try {
       fusion_->build(executor::generateSource(blueprint.modules, traits, {.inlined = &record.outline}));
   auto inlined = std::make_shared<const executor::InlinedLoop>(program.get(), record.outline, traits.lanes);
   // Some drivers compile at the first launch.
-  executor::Executor(fusion_->context(), fusion_->device()).run(*inlined, example, 2, fusion_->newQueue().get());
+  const auto queue = driver::createQueue(fusion_->context(), fusion_->device());
+  executor::Executor(fusion_->context(), fusion_->device()).run(*inlined, example, 2, queue.get());
   const std::lock_guard lock(mutex_);
   record.inlined = std::move(inlined);
 } catch (const driver::Error& error) {

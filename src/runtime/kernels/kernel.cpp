@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 
+#include "driver/calls.hpp"
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
 #include "module/kernels.hpp"
@@ -29,13 +30,6 @@ bool isLike(const Argument& before, const Argument& now) {
     default:
       return now.kind == Kind::Wide || now.kind == Kind::Buffer;
   }
-}
-
-driver::Kernel createInDriver(const KernelOrigin& origin, const std::string& name) {
-  cl_int status = CL_SUCCESS;
-  auto kernel = driver::Kernel::adopt(api().clCreateKernel(origin.driverProgram, name.c_str(), &status));
-  driver::check(status, "clCreateKernel");
-  return kernel;
 }
 
 }  // namespace
@@ -110,7 +104,7 @@ Kernel::Kernel(driver::Kernel kernel, std::shared_ptr<const KernelOrigin> origin
 
 // Not every driver's clCloneKernel copies the arguments.
 Kernel& Kernel::clone() {
-  const auto copy = std::make_shared<Kernel>(createInDriver(*origin_, name_), origin_);
+  const auto copy = std::make_shared<Kernel>(driver::createKernel(origin_->driverProgram, name_), origin_);
   if (driverIsCalledDirectly) {
     cl_int status = passArguments();
     if (status == CL_SUCCESS) copy->kernel_ = driver::Kernel::adopt(api().clCloneKernel(handle(), &status));
@@ -243,7 +237,9 @@ Kernel::Spare Kernel::spare() {
   }
   std::unique_lock lock(spare_->mutex);
   // Nothing takes execution information away from a kernel.
-  if (!spare_->kernel || std::exchange(spare_->hasExecInfo, false)) spare_->kernel = createInDriver(*origin_, name_);
+  if (!spare_->kernel || std::exchange(spare_->hasExecInfo, false)) {
+    spare_->kernel = driver::createKernel(origin_->driverProgram, name_);
+  }
   return {std::move(lock), spare_->kernel.get()};
 }
 

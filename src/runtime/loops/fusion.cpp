@@ -7,6 +7,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "driver/calls.hpp"
 #include "module/kernels.hpp"
 #include "runtime/loops/preparation.hpp"
 #include "runtime/program.hpp"
@@ -135,18 +136,11 @@ void Fusion::compile() {
   const auto modules = selectEntries();
   if (modules.empty()) return;
   executable_ = buildExecutable(context(), device(), modules, options_);
-  executable_->warmUp(newQueue().get());
+  executable_->warmUp(driver::createQueue(context(), device()).get());
 }
 
 driver::Program Fusion::build(const std::string& source) const {
   return buildGenerated(context(), device(), source, options_);
-}
-
-driver::Queue Fusion::newQueue() const {
-  cl_int status = CL_SUCCESS;
-  auto queue = driver::Queue::adopt(driver::api().clCreateCommandQueue(context(), device(), 0, &status));
-  driver::check(status, "clCreateCommandQueue");
-  return queue;
 }
 
 std::string Fusion::whyNot(const LaunchView& launch) const {

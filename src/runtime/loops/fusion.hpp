@@ -33,7 +33,6 @@ class Fusion {
   [[nodiscard]] cl_device_id device() const { return members_.front().routine->device(); }
   // Builds other source that was generated from the executable's modules.
   [[nodiscard]] driver::Program build(const std::string& source) const;
-  [[nodiscard]] driver::Queue newQueue() const;
 
  private:
   struct Member {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/calls.hpp"
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
 #include "runtime/program.hpp"
@@ -68,20 +69,12 @@ std::string driverBinary(cl_program program, cl_device_id device) {
 
 std::string runOnce(cl_context context, cl_device_id device, cl_program program, const char* kernelName, cl_mem buffer,
                     std::size_t readBytes) {
-  cl_int status = CL_SUCCESS;
-  const auto queue = driver::Queue::adopt(api().clCreateCommandQueue(context, device, 0, &status));
-  check(status, "clCreateCommandQueue");
-  const auto kernel = driver::Kernel::adopt(api().clCreateKernel(program, kernelName, &status));
-  check(status, "clCreateKernel");
-  check(api().clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), &buffer), "clSetKernelArg");
-  const std::size_t one = 1;
-  check(api().clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr, nullptr),
-        "clEnqueueNDRangeKernel");
+  const auto queue = driver::createQueue(context, device);
+  const auto kernel = driver::createKernel(program, kernelName);
+  driver::setArgument(kernel.get(), 0, buffer);
+  driver::enqueueOneGroup(queue.get(), kernel.get(), 1);
   std::string bytes(readBytes, '\0');
-  if (readBytes != 0) {
-    check(api().clEnqueueReadBuffer(queue.get(), buffer, CL_TRUE, 0, readBytes, bytes.data(), 0, nullptr, nullptr),
-          "clEnqueueReadBuffer");
-  }
+  if (readBytes != 0) driver::download(queue.get(), buffer, 0, std::as_writable_bytes(std::span(bytes)));
   check(api().clFinish(queue.get()), "clFinish");
   return bytes;
 }

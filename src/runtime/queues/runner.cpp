@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "driver/calls.hpp"
 #include "driver/info.hpp"
 #include "runtime/context.hpp"
 #include "runtime/loops/watcher.hpp"
@@ -66,10 +67,7 @@ void Runner::take(std::unique_ptr<Chunk> chunk) {
 
 void Runner::open() {
   if (queue_) return;
-  cl_int status = CL_SUCCESS;
-  queue_ = driver::Queue::adopt(driver::api().clCreateCommandQueue(
-      setup_.context, setup_.device, setup_.profiles ? CL_QUEUE_PROFILING_ENABLE : 0, &status));
-  driver::check(status, "clCreateCommandQueue");
+  queue_ = driver::createQueue(setup_.context, setup_.device, setup_.profiles ? CL_QUEUE_PROFILING_ENABLE : 0);
 }
 
 std::unique_ptr<Chunk> Runner::step() noexcept {

@@ -6,8 +6,6 @@
 namespace reprise::test {
 namespace {
 
-bool ranWithDebugLog() { return rerunWith({"REPRISE_LOG=debug"}).has_value(); }
-
 void repeatUntilInlined(const std::function<void()>& action) {
   const auto isOver = [](const std::string& messages) {
     return messages.find("iterations inlined") != std::string::npos || testing::Test::HasFailure();
@@ -89,14 +87,9 @@ kernel void stamp(global uint* cells, uint low, uint high, uint salt) {
     rows_ = rows;
     const cl_mutable_dispatch_arg_khr argument{3, sizeof(salt), &salt};
     const Sizes items{kColumns, rows};
-    reprise_mutable_dispatch_config config{};
-    config.command = command_;
-    config.num_args = 1;
-    config.arg_list = &argument;
+    auto config = change(command_, argument);
     config.global_work_size = items.data();
-    const cl_uint type = REPRISE_MUTABLE_DISPATCH_CONFIG;
-    const void* configs = &config;
-    check(khr().clUpdateMutableCommandsKHR(commands, 1, &type, &configs));
+    check(test::update(commands, {config}));
   }
 
   Event start(cl_ulong most) {

@@ -133,4 +133,20 @@ class Recorder {
   cl_command_buffer_khr handle_ = nullptr;
 };
 
+inline cl_int update(const Recorder& commands, const std::vector<reprise_mutable_dispatch_config>& changes) {
+  const Words types(changes.size(), REPRISE_MUTABLE_DISPATCH_CONFIG);
+  std::vector<const void*> pointers(changes.size());
+  for (size_t i = 0; i < changes.size(); ++i) pointers[i] = &changes[i];
+  return khr().clUpdateMutableCommandsKHR(commands, changes.size(), types.data(), pointers.data());
+}
+
+inline reprise_mutable_dispatch_config change(cl_mutable_command_khr command,
+                                              const cl_mutable_dispatch_arg_khr& argument) {
+  reprise_mutable_dispatch_config config{};
+  config.command = command;
+  config.num_args = 1;
+  config.arg_list = &argument;
+  return config;
+}
+
 }  // namespace reprise::test

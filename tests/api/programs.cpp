@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <random>
 
+#include "tests/support/binaries.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/rig.hpp"
 
@@ -55,24 +56,6 @@ std::string failureLog(const std::string& source, const std::string& options = "
 
 cl_program_binary_type typeOf(cl_program program) {
   return info<cl_program_binary_type>(clGetProgramBuildInfo, program, rig().device, CL_PROGRAM_BINARY_TYPE);
-}
-
-std::string binaryOf(cl_program program) {
-  std::string binary(info<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
-  char* bytes = binary.data();
-  check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(bytes), &bytes, nullptr));
-  return binary;
-}
-
-Program load(const std::string& binary, cl_int expected = CL_SUCCESS) {
-  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-  const size_t size = binary.size();
-  cl_int binaryStatus = 1;
-  cl_int status = 1;
-  Program program(clCreateProgramWithBinary(rig().context, 1, &rig().device, &size, &bytes, &binaryStatus, &status));
-  EXPECT_EQ(status, expected);
-  EXPECT_EQ(binaryStatus, expected);
-  return program;
 }
 
 Program compiled(const std::string& source, const std::string& options = "", const std::string& header = "\n") {
@@ -220,6 +203,17 @@ TEST(Building, ForSeveralDevices) {
   }
 }
 
+TEST(Building, ForASubDeviceWithADeviceQueue) {
+  const cl_device_partition_property oneUnit[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
+  Rig part;
+  if (clCreateSubDevices(rig().device, oneUnit, 1, &part.device, nullptr) != CL_SUCCESS) GTEST_SKIP() << "it has none";
+  part.context = Context(clCreateContext(nullptr, 1, &part.device, nullptr, nullptr, nullptr));
+  part.queue = part.newQueue();
+  EXPECT_EQ(answerOf(part.buildNested(kParent), part), 42U);
+  EXPECT_EQ(info<cl_command_queue>(clGetCommandQueueInfo, part.queue, CL_QUEUE_DEVICE_DEFAULT), part.deviceQueue());
+  EXPECT_EQ(clSetDefaultDeviceCommandQueue(part.context, part.device, part.deviceQueue()), CL_SUCCESS);
+}
+
 TEST(Building, FallsBackToThePortableExecutor) {
   if (infoText(clGetDeviceInfo, rig().device, CL_DEVICE_VERSION).find("PoCL") == std::string::npos) {
     GTEST_SKIP() << "only PoCL can be made to refuse the tuned one";
@@ -267,7 +261,7 @@ TEST(Linking, JoinsAPlainUnitWithALibraryThatEnqueues) {
   EXPECT_EQ(typeOf(callee), CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
   EXPECT_EQ(typeOf(library), CL_PROGRAM_BINARY_TYPE_LIBRARY);
 
-  const Program whole = linked({load(binaryOf(caller)), load(binaryOf(library))});
+  const Program whole = linked({loadBinary(binaryOf(caller)), loadBinary(binaryOf(library))});
   EXPECT_EQ(typeOf(whole), CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
   EXPECT_EQ(infoText(clGetProgramInfo, whole, CL_PROGRAM_KERNEL_NAMES), "answer");
   EXPECT_EQ(answerOf(whole), 42U);
@@ -351,9 +345,9 @@ TEST(Binaries, RoundTripWithoutTheirHeaders) {
       writeFile(folder / "value.h", "#define VALUE 42\n");
       binary = binaryOf(built(rig().newProgram("#include \"value.h\"\n" + source), version + "-I" + folder.path()));
     }
-    const Program reloaded = built(load(binary), "");
+    const Program reloaded = built(loadBinary(binary), "");
     EXPECT_EQ(answerOf(reloaded), 42U);
-    EXPECT_EQ(answerOf(built(load(binaryOf(reloaded)), "")), 42U);
+    EXPECT_EQ(answerOf(built(loadBinary(binaryOf(reloaded)), "")), 42U);
   }
 }
 
@@ -365,13 +359,13 @@ TEST(Binaries, AreRefusedWhenDamagedOrOfAnotherVersion) {
     SCOPED_TRACE(at);
     std::string changed = binary;
     changed[at] = static_cast<char>(changed[at] ^ (1 + random() % 255));
-    load(changed, CL_INVALID_BINARY);
-    if (at > 0) load(binary.substr(0, at), CL_INVALID_BINARY);
+    loadBinary(changed, CL_INVALID_BINARY);
+    if (at > 0) loadBinary(binary.substr(0, at), CL_INVALID_BINARY);
   }
   constexpr size_t kVersionAt = 8;
   std::string later = binary;
   ++later[kVersionAt];
-  load(later, CL_INVALID_BINARY);
+  loadBinary(later, CL_INVALID_BINARY);
 }
 
 }  // namespace

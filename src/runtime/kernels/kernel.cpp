@@ -78,7 +78,7 @@ Kernel* Kernel::revive(cl_program program, const char* name) {
 // The driver would show old execution information in a launch, and old local arguments in a query.
 void Kernel::retire(std::shared_ptr<Kernel> kernel) {
   const auto& arguments = kernel->arguments_;
-  const bool hasState = kernel->hadExecInfo_ || !arguments.execInfo.empty() ||
+  const bool hasState = kernel->hadExecInfo_ || !arguments.execInfo.empty() || !kernel->driverQueues_.empty() ||
                         std::ranges::count(arguments.list, Kind::Null, &Argument::kind) != 0;
   const auto& name = kernel->name_;
   if (const auto owner = hasState || driverIsCalledDirectly ? nullptr : UserProgram::find(kernel->origin_->program)) {
@@ -122,6 +122,7 @@ Kernel& Kernel::clone() {
       driver::check(api().clSetKernelExecInfo(copy->handle(), name, value.size(), value.data()), "clSetKernelExecInfo");
     }
   }
+  copy->driverQueues_ = driverQueues_;
   registry().add(copy->handle(), copy);
   return *copy;
 }
@@ -147,6 +148,9 @@ cl_int Kernel::setArgument(cl_uint index, std::size_t size, const void* value) {
   if (mayDefer && (setSinceThen_ & bit) != 0 && arguments_.holds(index, size, value)) return CL_SUCCESS;
 
   const auto argument = ArgumentList::classify(size, value);
+  if (entry_ == nullptr && argument.kind == Kind::Value) {
+    if (const auto* queue = DeviceQueue::inArgument(size, value)) return setDriverQueue(index, queue->inDriver);
+  }
   const auto unpassed = unpassed_.load(std::memory_order_relaxed);
   if (mayDefer && index < arguments_.list.size() && isLike(arguments_.list[index], argument)) {
     unpassed_.store(unpassed | bit, std::memory_order_relaxed);
@@ -158,6 +162,15 @@ cl_int Kernel::setArgument(cl_uint index, std::size_t size, const void* value) {
   arguments_.store(index, argument, value);
   setSinceThen_ |= bit;
   return CL_SUCCESS;
+}
+
+cl_int Kernel::setDriverQueue(cl_uint index, const driver::Queue& queue) {
+  driver::require(static_cast<bool>(queue), CL_INVALID_DEVICE_QUEUE,
+                  "the program is not from source, and the driver has no device queue for it");
+  auto* const handle = queue.get();
+  const cl_int status = setArgument(index, sizeof(cl_command_queue), static_cast<const void*>(&handle));
+  if (status == CL_SUCCESS) driverQueues_[index] = queue;
+  return status;
 }
 
 cl_int Kernel::setSvmArgument(cl_uint index, const void* address) {

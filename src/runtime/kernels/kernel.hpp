@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <forward_list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -92,6 +93,8 @@ class Kernel : public Shared {
   const Target& findTarget(cl_device_id device);
   cl_int passVariables(cl_kernel kernel, cl_mem variables) const;
   cl_int passArgumentsLocked();
+  // A kernel that is not lowered takes the driver's device queue in place of the layer's.
+  cl_int setDriverQueue(cl_uint index, const driver::Queue& queue);
 
   // The driver's kernels go first, or its program could not be built again.
   std::shared_ptr<const KernelOrigin> origin_;
@@ -104,9 +107,10 @@ class Kernel : public Shared {
   bool hadExecInfo_ = false;
 
   ArgumentList arguments_;
-  std::atomic<std::uint64_t> unpassed_ = 0;  // A bit for each of the first 64 arguments.
-  std::uint64_t memoryChanges_ = 0;          // The registry's, when an argument was last set.
-  std::uint64_t setSinceThen_ = 0;           // The arguments that have been set since that number last changed.
+  std::map<cl_uint, driver::Queue> driverQueues_;  // By parameter; kept alive for launches that are held back.
+  std::atomic<std::uint64_t> unpassed_ = 0;        // A bit for each of the first 64 arguments.
+  std::uint64_t memoryChanges_ = 0;                // The registry's, when an argument was last set.
+  std::uint64_t setSinceThen_ = 0;                 // The arguments that have been set since that number last changed.
   std::atomic<const Target*> lastTarget_ = nullptr;
   std::mutex mutex_;
   std::forward_list<Target> targets_;

@@ -1,16 +1,20 @@
 #include "runtime/objects/device_queue.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
+#include "driver/calls.hpp"
+#include "driver/capabilities.hpp"
 #include "driver/info.hpp"
 #include "runtime/features.hpp"
+#include "support/log.hpp"
 
 namespace reprise::runtime {
 namespace {
 
 struct Defaults {
-  std::recursive_mutex mutex;
+  std::recursive_mutex mutex;  // Guards `queues`, and keeps the driver's defaults in step with them.
   std::map<std::pair<cl_context, cl_device_id>, cl_command_queue> queues;
 };
 
@@ -39,10 +43,32 @@ void readProperties(DeviceQueue& queue, const cl_queue_properties* list) {
   }
 }
 
+// CL_CONTEXT_DEVICES may list a sub-device's parent in its place, so the driver is asked for a host queue instead.
 void requireMember(cl_context context, cl_device_id device) {
-  const auto devices =
-      driver::info<std::vector<cl_device_id>>(driver::api().clGetContextInfo, context, CL_CONTEXT_DEVICES);
-  driver::require(std::ranges::count(devices, device) != 0, CL_INVALID_DEVICE, "the device is not the context's");
+  driver::require(context != nullptr, CL_INVALID_CONTEXT, "the context is null");
+  driver::require(device != nullptr, CL_INVALID_DEVICE, "the device is null");
+  driver::createQueue(context, device);
+}
+
+// Null unless the driver advertises device enqueue: other drivers hang or end the process.
+driver::Queue createInDriver(const DeviceQueue& queue) {
+  if (!driver::capabilities(queue.device).features.deviceEnqueue) return {};
+  const auto largest = driver::optionalDeviceInfo<cl_uint>(queue.device, CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE);
+  if (largest == 0) return {};
+  std::vector<cl_queue_properties> list{CL_QUEUE_PROPERTIES, queue.properties};
+  for (std::size_t i = 0; queue.list[i] != 0; i += 2) {
+    // The application chose its size by the layer's limits.
+    if (queue.list[i] == CL_QUEUE_SIZE) list.insert(list.end(), {CL_QUEUE_SIZE, std::min(queue.size, largest)});
+  }
+  list.push_back(0);
+  cl_int status = CL_SUCCESS;
+  auto created = driver::Queue::adopt(
+      driver::api().clCreateCommandQueueWithProperties(queue.context.get(), queue.device, list.data(), &status));
+  if (!created) {
+    log(LogLevel::Info, "the driver refused a device queue (" + std::to_string(status) +
+                            "), so this one serves only programs that are built from source");
+  }
+  return created;
 }
 
 }  // namespace
@@ -56,6 +82,7 @@ cl_command_queue DeviceQueue::create(cl_context context, cl_device_id device, co
   const bool isDefault = (queue->properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0;
   const std::lock_guard lock(immortal<Defaults>().mutex);
   if (auto* const first = defaultOf(context, device); isDefault && registry().retain(first)) return first;
+  queue->inDriver = createInDriver(*queue);
   registry().add(queue->handle(), queue);
   if (isDefault) setDefault(context, device, queue->handle());
   return queue->handle();
@@ -69,13 +96,25 @@ cl_command_queue DeviceQueue::defaultOf(cl_context context, cl_device_id device)
 }
 
 void DeviceQueue::setDefault(cl_context context, cl_device_id device, cl_command_queue handle) {
-  requireMember(context, device);
   const auto* const queue = find(handle);
-  driver::require(queue != nullptr && queue->context.get() == context && queue->device == device,
-                  CL_INVALID_COMMAND_QUEUE, "the queue is not a device queue of this context and device");
+  if (queue == nullptr || queue->context.get() != context || queue->device != device) {
+    requireMember(context, device);
+    throw driver::Error(CL_INVALID_COMMAND_QUEUE, "the queue is not a device queue of this context and device");
+  }
   auto& defaults = immortal<Defaults>();
   const std::lock_guard lock(defaults.mutex);
   defaults.queues[{context, device}] = handle;
+  // A driver that cannot replace its default queue keeps the first, which only foreign binaries see.
+  if (queue->inDriver && driver::capabilities(device).version >= CL_MAKE_VERSION(2, 1, 0)) {
+    driver::api().clSetDefaultDeviceCommandQueue(context, device, queue->inDriver.get());
+  }
+}
+
+const DeviceQueue* DeviceQueue::inArgument(std::size_t size, const void* value) {
+  if (size != sizeof(cl_command_queue) || value == nullptr || registry().changes() == 0) return nullptr;
+  const void* handle = nullptr;
+  std::memcpy(static_cast<void*>(&handle), value, size);
+  return find(handle);
 }
 
 DeviceQueue::~DeviceQueue() {

@@ -1,4 +1,5 @@
-// A queue with CL_QUEUE_ON_DEVICE. It is only a name: launches wait in the executor's arena.
+// A queue with CL_QUEUE_ON_DEVICE. To a lowered program it is only a name: launches wait in the executor's arena. A
+// SPIR-V or vendor binary cannot be lowered, and enqueues to the driver's own queue, where the driver has one.
 #pragma once
 
 #include <vector>
@@ -18,6 +19,8 @@ struct DeviceQueue {
   // Null if there is none.
   static cl_command_queue defaultOf(cl_context context, cl_device_id device);
   static void setDefault(cl_context context, cl_device_id device, cl_command_queue handle);
+  // The queue that these arguments of clSetKernelArg name, or null.
+  static const DeviceQueue* inArgument(std::size_t size, const void* value);
 
   DeviceQueue() = default;
   DeviceQueue(const DeviceQueue&) = delete;
@@ -28,6 +31,7 @@ struct DeviceQueue {
 
   OwnHandle object;
   driver::Context context;
+  driver::Queue inDriver;  // Null if the driver has no device enqueue of its own.
   cl_device_id device = nullptr;
   cl_command_queue_properties properties = 0;
   cl_uint size = 0;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "driver/capabilities.hpp"
+#include "driver/info.hpp"
 #include "runtime/programs/binary.hpp"
 #include "support/immortal.hpp"
 
@@ -74,8 +75,8 @@ std::shared_ptr<UserProgram> UserProgram::find(cl_program handle) {
 }
 
 UserProgram::UserProgram(driver::Program program, cl_context context, Origin origin, Source source, ProgramState state)
-    : program_(std::move(program)),
-      context_(context),
+    : context_(driver::Context::retain(context)),
+      program_(std::move(program)),
       origin_(origin),
       source_(std::move(source)),
       state_(std::make_shared<const ProgramState>(std::move(state))) {}
@@ -176,7 +177,14 @@ std::shared_ptr<const Build> findBuild(cl_program program, cl_device_id device) 
 
 std::shared_ptr<const KernelOrigin> kernelOrigin(cl_program program) {
   if (const auto record = UserProgram::find(program)) return record->kernelOrigin();
-  return std::make_shared<const KernelOrigin>(KernelOrigin{program, program, nullptr});
+  // Some drivers refuse a handle once its last reference is released, even while a kernel keeps the object.
+  struct Foreign : KernelOrigin {
+    driver::Context context;
+    driver::Program reference;
+  };
+  auto* const context = driver::info<cl_context>(driver::api().clGetProgramInfo, program, CL_PROGRAM_CONTEXT);
+  return std::make_shared<const Foreign>(
+      Foreign{{program, program, nullptr}, driver::Context::retain(context), driver::Program::retain(program)});
 }
 
 }  // namespace reprise::runtime

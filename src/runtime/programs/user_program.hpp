@@ -70,7 +70,7 @@ class UserProgram : public std::enable_shared_from_this<UserProgram> {
   void release();
 
   [[nodiscard]] cl_program handle() const { return program_.get(); }
-  [[nodiscard]] cl_context context() const { return context_; }
+  [[nodiscard]] cl_context context() const { return context_.get(); }
   [[nodiscard]] Origin origin() const { return origin_; }
   [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] std::shared_ptr<const ProgramState> state() const;
@@ -88,8 +88,8 @@ class UserProgram : public std::enable_shared_from_this<UserProgram> {
   void publish(ProgramState state);
 
  private:
+  const driver::Context context_;
   const driver::Program program_;
-  cl_context context_;
   const Origin origin_;
   const Source source_;
 

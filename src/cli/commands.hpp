@@ -23,7 +23,7 @@ int bench(unsigned deviceNumber, double seconds, bool asJson);
 int probe(std::optional<unsigned> deviceNumber, double seconds, unsigned limitSeconds);
 // For the layer's use: a CompileRequest on standard input, its CompileResult on standard output.
 int compile();
-// For the layer's use: compiles the fusion that standard input describes, into the caches.
+// For the layer's use: has the driver compile the CompileJob on standard input (compile_service.hpp).
 int prepare();
 
 }  // namespace reprise::cli

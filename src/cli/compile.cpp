@@ -12,7 +12,8 @@ namespace reprise::cli {
 
 int compile() {
   constexpr Bytes kMemoryLimit = Bytes{4} << 30;
-  // The layer keeps the time, but it may be gone by then.
+  os::endSelfWithParent();
+  // The layer keeps the time, but it may be stopped meanwhile.
   os::limitSelf(std::chrono::seconds(settings().compileSeconds) * 2, kMemoryLimit);
 
   std::ios::sync_with_stdio(false);

@@ -2,7 +2,6 @@
 
 #include <stdexcept>
 
-#include "cli/loader.hpp"
 #include "support/os/libraries.hpp"
 
 namespace reprise::cli {
@@ -10,8 +9,8 @@ namespace {
 
 using driver::api;
 
-void bindLoader() {
-  const os::Library loader(kLoaderName);
+void bindLoader(const std::string& file) {
+  const os::Library loader(file);
 #define REPRISE_BIND(name) api().name = reinterpret_cast<decltype(api().name)>(loader.symbol(#name))
   REPRISE_BIND(clGetPlatformIDs);
   REPRISE_BIND(clGetPlatformInfo);
@@ -28,6 +27,8 @@ void bindLoader() {
   REPRISE_BIND(clReleaseCommandQueue);
   REPRISE_BIND(clGetCommandQueueInfo);
   REPRISE_BIND(clCreateBuffer);
+  REPRISE_BIND(clCreateImage);
+  REPRISE_BIND(clCreateSampler);
   REPRISE_BIND(clRetainMemObject);
   REPRISE_BIND(clReleaseMemObject);
   REPRISE_BIND(clGetMemObjectInfo);
@@ -43,6 +44,7 @@ void bindLoader() {
   REPRISE_BIND(clReleaseKernel);
   REPRISE_BIND(clSetKernelArg);
   REPRISE_BIND(clGetKernelInfo);
+  REPRISE_BIND(clGetKernelArgInfo);
   REPRISE_BIND(clGetKernelWorkGroupInfo);
   REPRISE_BIND(clWaitForEvents);
   REPRISE_BIND(clGetEventInfo);
@@ -59,8 +61,8 @@ void bindLoader() {
 
 }  // namespace
 
-std::vector<cl_device_id> openDevices() {
-  bindLoader();
+std::vector<cl_device_id> openDevices(const std::string& loader) {
+  bindLoader(loader);
   std::vector<cl_device_id> devices;
   cl_uint count = 0;
   if (api().clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return devices;

@@ -3,12 +3,13 @@
 
 #include <vector>
 
+#include "cli/loader.hpp"
 #include "driver/handle.hpp"
 
 namespace reprise::cli {
 
 // Points driver::api() at the loader, and so at the layer if the environment names it. Lists every platform's devices.
-std::vector<cl_device_id> openDevices();
+std::vector<cl_device_id> openDevices(const std::string& loader = kLoaderName);
 
 struct Session {
   // Numbers count through openDevices(). Throws if there is no such device.

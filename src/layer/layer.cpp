@@ -1,4 +1,4 @@
-// The two functions that the loader calls.
+// The functions that the loader calls.
 #include <CL/cl_layer.h>
 
 #include <algorithm>
@@ -8,8 +8,10 @@
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "layer/reply.hpp"
+#include "runtime/programs/compile_service.hpp"
 #include "support/log.hpp"
 #include "support/os/environment.hpp"
+#include "support/os/libraries.hpp"
 
 namespace reprise::layer {
 namespace {
@@ -34,6 +36,16 @@ const cl_icd_dispatch& initialise(cl_uint targetEntries, const cl_icd_dispatch& 
   return table;
 }
 
+cl_int initLayer(cl_uint targetEntries, const cl_icd_dispatch* target, cl_uint* entries, const cl_icd_dispatch** table,
+                 const void* caller) {
+  if (target == nullptr || entries == nullptr || table == nullptr) return CL_INVALID_VALUE;
+  return guard("clInitLayer", [&] {
+    *table = &initialise(targetEntries, *target);
+    *entries = std::min(targetEntries, kEntries);
+    runtime::setApplicationLoader(os::libraryAt(caller));
+  });
+}
+
 }  // namespace
 }  // namespace reprise::layer
 
@@ -49,17 +61,24 @@ extern "C" {
   });
 }
 
+// Older loaders call this one.
 [[gnu::visibility("default")]] cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
                                                               const cl_icd_dispatch* target_dispatch,
                                                               cl_uint* num_entries_ret,
                                                               const cl_icd_dispatch** layer_dispatch_ret) {
-  if (target_dispatch == nullptr || num_entries_ret == nullptr || layer_dispatch_ret == nullptr) {
-    return CL_INVALID_VALUE;
-  }
-  return reprise::layer::guard("clInitLayer", [&] {
-    *layer_dispatch_ret = &reprise::layer::initialise(num_entries, *target_dispatch);
-    *num_entries_ret = std::min(num_entries, reprise::layer::kEntries);
-  });
+  return reprise::layer::initLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret,
+                                   __builtin_return_address(0));
+}
+
+// Newer ones skip a layer that lacks this. No property is defined yet, and there is no clDeinitLayer: the layer stays
+// in memory, and stops its threads at exit.
+[[gnu::visibility("default")]] cl_int CL_API_CALL clInitLayerWithProperties(cl_uint num_entries,
+                                                                            const cl_icd_dispatch* target_dispatch,
+                                                                            cl_uint* num_entries_ret,
+                                                                            const cl_icd_dispatch** layer_dispatch_ret,
+                                                                            const cl_properties* /*properties*/) {
+  return reprise::layer::initLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret,
+                                   __builtin_return_address(0));
 }
 }
 // NOLINTEND(readability-identifier-naming)

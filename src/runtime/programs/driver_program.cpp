@@ -14,7 +14,8 @@ namespace {
 using driver::api;
 using driver::check;
 
-// Null if the driver no longer takes the binary.
+}  // namespace
+
 driver::Program loadBinary(cl_context context, cl_device_id device, const std::string& binary,
                            const std::string& options) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
@@ -26,8 +27,6 @@ driver::Program loadBinary(cl_context context, cl_device_id device, const std::s
   }
   return {};
 }
-
-}  // namespace
 
 driver::Program programFromSource(cl_context context, const std::string& source) {
   const char* text = source.c_str();

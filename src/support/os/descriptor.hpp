@@ -1,4 +1,4 @@
-// For src/support/os alone.
+// An open file descriptor, closed with this object.
 #pragma once
 
 #include <unistd.h>

@@ -1,12 +1,12 @@
 #include "support/os/environment.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
 #include <string_view>
+
+#include "support/os/libraries.hpp"
 
 namespace reprise::os {
 
@@ -33,11 +33,8 @@ int processId() { return getpid(); }
 
 const std::string& ownBinary() {
   static const auto* const kPath = [] {
-    Dl_info symbol{};
-    link_map* object = nullptr;
-    dladdr1(reinterpret_cast<void*>(&ownBinary), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
-    const bool isLibrary = object != nullptr && *object->l_name != '\0';
-    return new std::string(std::filesystem::weakly_canonical(isLibrary ? object->l_name : "/proc/self/exe"));
+    const auto library = libraryAt(reinterpret_cast<void*>(&ownBinary));
+    return new std::string(library.empty() ? std::filesystem::weakly_canonical("/proc/self/exe") : library);
   }();
   return *kPath;
 }

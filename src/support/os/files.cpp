@@ -1,7 +1,6 @@
 #include "support/os/files.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -77,11 +76,6 @@ fs::path userCacheFolder() {
   if (fs::path chosen = variable("XDG_CACHE_HOME"); chosen.is_absolute()) return chosen;
   const fs::path home = variable("HOME");
   return home.empty() ? home : home / ".cache";
-}
-
-void lockUntilExit(const std::filesystem::path& path) {
-  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0 || flock(file, LOCK_EX) != 0) throwErrno(path);
 }
 
 std::uint32_t userId() { return geteuid(); }

@@ -21,9 +21,6 @@ void makePrivateFolder(const std::filesystem::path& path);
 // Whether this user owns the file or folder, which is no link, and nobody else can write to it.
 bool isPrivate(const std::filesystem::path& path);
 
-// Waits until no other process has the file locked. Throws std::system_error.
-void lockUntilExit(const std::filesystem::path& path);
-
 // Empty if the user has no home.
 std::filesystem::path userCacheFolder();
 std::uint32_t userId();

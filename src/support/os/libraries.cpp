@@ -38,6 +38,13 @@ fs::path Library::path() const {
 
 void* Library::symbol(const char* name) const { return dlsym(handle_, name); }
 
+fs::path libraryAt(const void* address) {
+  Dl_info symbol{};
+  link_map* object = nullptr;
+  dladdr1(address, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  return object == nullptr || *object->l_name == '\0' ? fs::path() : fs::weakly_canonical(object->l_name);
+}
+
 fs::path libraryOfProgram(const std::string& program, const std::string& library) {
   const auto path = findProgram(program);
   Dl_info linker{};

@@ -21,6 +21,9 @@ class Library {
   void* handle_;
 };
 
+// The shared library that holds the address. Empty if that is in the executable.
+std::filesystem::path libraryAt(const void* address);
+
 // The file that the program, found along PATH, would load for the library. Empty if it names no such library, as a
 // script does not.
 std::filesystem::path libraryOfProgram(const std::string& program, const std::string& library);

@@ -1,7 +1,7 @@
 #include "support/os/process.hpp"
 
 #include <poll.h>
-#include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,7 +12,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "support/os/descriptor.hpp"
+#include "support/os/hidden_child.hpp"
 
 namespace reprise::os {
 namespace {
@@ -58,37 +58,6 @@ struct Stream {
   Descriptor theirs;
 };
 
-using Streams = std::array<Stream, 3>;
-
-pid_t spawn(const Command& command, const std::map<std::string, std::string>& environment, Streams& streams) {
-  std::vector<std::string> variables;
-  variables.reserve(environment.size());
-  for (const auto& [name, value] : environment) variables.emplace_back(name).append("=").append(value);
-  const auto argumentPointers = pointersTo(command);
-  const auto variablePointers = pointersTo(variables);
-
-  posix_spawn_file_actions_t actions{};
-  posix_spawn_file_actions_init(&actions);
-  for (int number = 0; number < std::ssize(streams); ++number) {
-    posix_spawn_file_actions_adddup2(&actions, streams.at(number).theirs.get(), number);
-  }
-  // It may outlive the application, whose pipes and sockets must close all the same.
-  posix_spawn_file_actions_addclosefrom_np(&actions, std::ssize(streams));
-  // A group of its own: an application that handles Ctrl-C does not expect its build to die of it.
-  posix_spawnattr_t attributes{};
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-
-  pid_t child = 0;
-  const int error = posix_spawn(&child, command.front().c_str(), &actions, &attributes, argumentPointers.data(),
-                                variablePointers.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category());
-  for (auto& stream : streams) stream.theirs = Descriptor();
-  return child;
-}
-
 std::string describe(int status) {
   if (WIFSIGNALED(status)) {
     return "was ended by signal " + std::to_string(WTERMSIG(status)) + " (" + strsignal(WTERMSIG(status)) + ")";
@@ -106,27 +75,24 @@ void lowerLimit(int resource, rlim_t value) {
 }  // namespace
 
 Finished runChild(const Command& command, const std::map<std::string, std::string>& environment, std::string_view input,
-                  std::chrono::seconds limit) {
+                  std::chrono::seconds limit, std::vector<Descriptor> inherited) try {
   const auto deadline = std::chrono::steady_clock::now() + limit;
-  Streams streams;
+  std::vector<std::string> variables;
+  variables.reserve(environment.size());
+  for (const auto& [name, value] : environment) variables.emplace_back(name).append("=").append(value);
+  std::array<Stream, 3> streams;
   auto& [in, out, err] = streams;
-  Finished finished;
-  pid_t child = 0;
-  try {
-    child = spawn(command, environment, streams);
-  } catch (const std::system_error& error) {
-    finished.failure = "could not be started: " + error.code().message();
-    return finished;
-  }
+  std::vector<Descriptor> files;
+  files.reserve(streams.size() + inherited.size());
+  for (auto& stream : streams) files.push_back(std::move(stream.theirs));
+  std::ranges::move(inherited, std::back_inserter(files));
+  HiddenChild child(pointersTo(command), pointersTo(variables), std::exchange(files, {}));
 
-  // The status stays 0 if the application reaps every child itself, or ignores SIGCHLD.
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
+  Finished finished;
+  while (!child.hasEnded()) {
     if (std::chrono::steady_clock::now() > deadline) {
-      kill(-child, SIGKILL);
-      while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
       finished.timedOut = true;
-      break;
+      child.kill();
     }
     std::array<pollfd, 3> waits{
         {{in.ours.get(), POLLOUT, 0}, {out.ours.get(), POLLIN, 0}, {err.ours.get(), POLLIN, 0}}};
@@ -136,7 +102,13 @@ Finished runChild(const Command& command, const std::map<std::string, std::strin
     err.receive(finished.errors);
   }
   while (out.receive(finished.output) || err.receive(finished.errors)) continue;
-  finished.failure = finished.timedOut ? "did not finish in " + std::to_string(limit.count()) + " s" : describe(status);
+  finished.failure =
+      finished.timedOut ? "did not finish in " + std::to_string(limit.count()) + " s" : describe(child.status());
+  return finished;
+} catch (const std::system_error& error) {
+  Finished finished;
+  finished.failure = "could not be started: " + error.code().message();
+  finished.started = false;
   return finished;
 }
 
@@ -154,5 +126,12 @@ void limitSelf(std::chrono::seconds time, std::uint64_t bytes) {
 }
 
 void endSelfAfter(std::chrono::seconds time) { alarm(time.count()); }
+
+void endSelfWithParent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
+void makeSelfExpendable() {
+  lowerLimit(RLIMIT_CORE, 0);
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+}
 
 }  // namespace reprise::os

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/os/descriptor.hpp"
+
 namespace reprise::os {
 
 using Command = std::vector<std::string>;
@@ -16,12 +18,14 @@ struct Finished {
   std::string errors;
   // Empty after a clean end. Otherwise such as "ended with status 3" or "did not finish in 120 s".
   std::string failure;
+  bool started = true;
   bool timedOut = false;
 };
 
-// Runs the program at the path command[0] to its end, or to the limit. It disturbs none of the application's signals.
+// Runs the program at the path command[0] to its end, or to the limit. The application's wait() and SIGCHLD
+// never see it. It takes over the `inherited` descriptors, and goes on if this process ends first.
 Finished runChild(const Command& command, const std::map<std::string, std::string>& environment, std::string_view input,
-                  std::chrono::seconds limit);
+                  std::chrono::seconds limit, std::vector<Descriptor> inherited = {});
 
 // Replaces this process with the command, found along PATH. Throws std::system_error if that fails.
 [[noreturn]] void become(const Command& command);
@@ -30,5 +34,8 @@ Finished runChild(const Command& command, const std::map<std::string, std::strin
 void limitSelf(std::chrono::seconds time, std::uint64_t bytes);
 // A signal ends this process when so much time has passed.
 void endSelfAfter(std::chrono::seconds time);
+void endSelfWithParent();
+// This process leaves no core file, and is the first to be killed when memory runs out.
+void makeSelfExpendable();
 
 }  // namespace reprise::os

@@ -1,10 +1,14 @@
 #include "support/disk_cache.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <sstream>
 #include <vector>
 
 #include "support/log.hpp"
 #include "support/os/files.hpp"
+#include "support/os/folder_listing.hpp"
 
 namespace reprise {
 namespace {
@@ -12,6 +16,22 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kEntrySuffix = ".entry";
+constexpr std::size_t kSweepFiles = 256;
+constexpr int kMostSweepSteps = 32;
+
+// The sweep's progress, kept in a file when the folder takes more than one step. No lock guards it: each pass counts
+// anew, which makes up for updates that were lost, and for files that others have added or removed.
+struct Tally {
+  Bytes total = 0;    // The last pass's count, with the changes since.
+  Bytes counted = 0;  // So far in this pass.
+  long position = 0;
+};
+
+// Most entries are far smaller than the disk block that they take.
+Bytes spaceFor(Bytes size) {
+  constexpr Bytes kBlock = 4096;
+  return (size + kBlock - 1) / kBlock * kBlock;
+}
 
 // An entry is this followed by the value.
 std::string checksum(const Digest& key, std::string_view value) { return digest({key.hex(), value}).hex(); }
@@ -48,39 +68,51 @@ std::optional<std::string> DiskCache::find(const Digest& key) const {
 
 void DiskCache::store(const Digest& key, std::string_view value) const {
   const auto entry = checksum(key, value).append(value);
-  if (folder_.empty() || entry.size() > capacity_) return;
+  if (folder_.empty() || spaceFor(entry.size()) > capacity_) return;
   try {
     os::makePrivateFolder(folder_);
     os::replaceFile(pathOf(key), entry);
-    trim();
+    sweep(spaceFor(entry.size()));
   } catch (const std::system_error& error) {
     log(LogLevel::Info, std::string("the cache cannot be written: ") + error.what());
   }
 }
 
+// Each store looks at the next few files, and removes the least recently used of those while the cache is too full.
 // What killed writers left behind counts as entries do, and so goes in its turn.
-void DiskCache::trim() const {
-  struct File {
-    fs::file_time_type used;
-    Bytes size;
-    fs::path path;
-  };
-  std::vector<File> files;
-  Bytes total = 0;
-  std::error_code gone;  // Another process is trimming too.
-  for (const auto& file : fs::directory_iterator(folder_)) {
-    if (file.path().extension() != kEntrySuffix && file.path().extension() != os::kPartialSuffix) continue;
-    const Bytes size = file.file_size(gone);
-    if (gone) continue;
-    files.push_back({file.last_write_time(gone), size, file.path()});
-    total += size;
+void DiskCache::sweep(Bytes added) const {
+  const auto tallyPath = folder_ / "tally";
+  Tally tally;
+  std::istringstream(os::readFile(tallyPath).value_or("")) >> tally.total >> tally.counted >> tally.position;
+  tally.total += added;
+  tally.counted += added;
+  std::error_code gone;  // Another process is sweeping too.
+  for (int step = 0; step == 0 || (step < kMostSweepSteps && tally.total > capacity_); ++step) {
+    auto [files, next] = os::listPart(folder_, tally.position, kSweepFiles);
+    const bool isAll = tally.position == 0 && next == 0;
+    std::erase_if(files, [](const os::ListedFile& file) {
+      return file.path.extension() != kEntrySuffix && file.path.extension() != os::kPartialSuffix;
+    });
+    if (tally.position == 0) tally.counted = 0;
+    for (const auto& file : files) tally.counted += spaceFor(file.size);
+    tally.total = next == 0 ? tally.counted : std::max(tally.total, tally.counted);
+    tally.position = next;
+
+    // Of a sample, only the oldest are likely to be among the oldest of all.
+    std::ranges::sort(files, {}, &os::ListedFile::modified);
+    if (!isAll) files.resize(files.size() / 4);
+    for (const auto& file : files) {
+      if (tally.total <= capacity_) break;
+      fs::remove(file.path, gone);
+      tally.total -= spaceFor(file.size);
+      tally.counted -= spaceFor(file.size);
+    }
+    if (isAll) {
+      fs::remove(tallyPath, gone);
+      return;
+    }
   }
-  std::ranges::sort(files, {}, &File::used);
-  for (const auto& file : files) {
-    if (total <= capacity_) break;
-    fs::remove(file.path, gone);
-    total -= file.size;
-  }
+  os::replaceFile(tallyPath, fmt::format("{} {} {}\n", tally.total, tally.counted, tally.position));
 }
 
 const DiskCache& diskCache() {

@@ -14,7 +14,8 @@ namespace reprise {
 
 class DiskCache {
  public:
-  // Entries go in a folder of the user's own below `root`. The least recently used make way at `capacity`.
+  // Entries go in a folder of the user's own below `root`. At `capacity`, some that have long been unused make
+  // way. The cost of a store does not depend on their number.
   DiskCache(const std::filesystem::path& root, Bytes capacity);
 
   // Nothing if the entry is missing or damaged, or if another user could have written it.
@@ -26,7 +27,7 @@ class DiskCache {
 
  private:
   [[nodiscard]] std::filesystem::path pathOf(const Digest& key) const;
-  void trim() const;
+  void sweep(Bytes added) const;
 
   std::filesystem::path folder_;
   Bytes capacity_;

@@ -75,6 +75,26 @@ TEST_F(Cache, DropsTheLeastRecentlyUsed) {
   EXPECT_FALSE(cache.find(key(7)));
 }
 
+TEST_F(Cache, ReachesItsBoundInSmallStepsAndKeepsWhatIsInUse) {
+  // As an earlier release leaves them, with no tally.
+  constexpr int kOld = 6000, kBound = 1000;
+  const DiskCache large(root.path(), Bytes{kBound} * 4096);
+  large.store(key(0), value(0));
+  for (int i = 0; i < kOld; ++i) {
+    const auto file = large.folder() / (std::to_string(i) + ".entry");
+    test::writeFile(file, "old");
+    fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+  }
+  const auto count = [&] { return std::distance(fs::directory_iterator(large.folder()), {}); };
+  large.store(key(1), value(1));
+  EXPECT_GT(count(), kOld) << "the store has looked at more files than the bound holds";
+  for (int number = 2; number < 200; ++number) large.store(key(number), value(number));
+  EXPECT_NEAR(count(), kBound, kBound * 0.02);
+  int kept = 0;
+  for (int number = 0; number < 200; ++number) kept += large.find(key(number)) ? 1 : 0;
+  EXPECT_GE(kept, 195);
+}
+
 TEST_F(Cache, IgnoresDamagedAndMisplacedEntries) {
   cache.store(key(1), value(1));
   const auto file = files().at(0);

@@ -1,4 +1,4 @@
-// Binaries that pass between runs with the layer and runs without it.
+// Program binaries that pass between runs with the layer and runs without it.
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 
@@ -30,6 +30,8 @@ bool ranInSteps(const std::vector<Environment>& steps) {
 }
 int step() { return std::stoi(std::getenv("STEP")); }
 
+bool isIntel() { return infoText(clGetDeviceInfo, rig().device, CL_DEVICE_VENDOR).starts_with("Intel(R)"); }
+
 void save(cl_program program) { writeFile(std::getenv("SAVED"), binaryOf(program)); }
 
 Program loaded(const std::string& binary, const char* options = "") {
@@ -38,6 +40,47 @@ Program loaded(const std::string& binary, const char* options = "") {
   return program;
 }
 Program loadSaved(const char* options = "") { return loaded(readFile(std::getenv("SAVED")), options); }
+
+const std::string kDebug = "REPRISE_LOG=debug";
+
+// Loads the binary and runs it. Needs kDebug.
+bool hasKnownSource(const std::string& binary) {
+  const Buffer out = rig().zeros(1);
+  const auto messages = messagesDuring([&] { rig().run(kernelOf(loaded(binary), "k", out), {1}); });
+  EXPECT_EQ(rig().read(out), Words{1});
+  return messages.find("has the source of a binary") != std::string::npos;
+}
+
+TEST(SavedBinary, RunsWithTheLayerOrWithoutItOrItsCache) {
+  if (ranInSteps({{}, {kDebug, kNoLayer}, {kDebug, "REPRISE_CACHE_SIZE=0"}, {kDebug}})) return;
+  if (step() == 0) return save(rig().build(kCounter));
+  const auto binary = readFile(std::getenv("SAVED"));
+  EXPECT_EQ(hasKnownSource(binary), step() == 3);
+  if (step() != 3) return;
+  EXPECT_TRUE(hasKnownSource(binaryOf(loaded(binary))));
+  // Intel's runtime refuses a binary that is padded.
+  if (isIntel()) return;
+  EXPECT_TRUE(hasKnownSource(binary + std::string(7, '\0')));
+}
+
+// On a driver with only uniform groups, the layer has to compile the source for this launch.
+TEST(SavedBinary, StillLeadsToItsSource) {
+  if (ranInSteps({{}, {}})) return;
+  if (step() == 0) return save(rig().build("kernel void k(global uint* out) { atomic_inc(out); }", "-cl-std=CL3.0"));
+  const Buffer out = rig().zeros(1);
+  rig().run(kernelOf(loadSaved(), "k", out), {7}, {4});
+  EXPECT_EQ(rig().read(out), Words{7});
+}
+
+TEST(SavedBinary, MayComeFromSeveralSources) {
+  if (ranInSteps({{kDebug}})) return;
+  const auto binary = binaryOf(rig().build(kCounter));
+  const auto respaced = binaryOf(rig().build(kCounter + "  // a comment"));
+  EXPECT_TRUE(hasKnownSource(binary));
+  EXPECT_TRUE(hasKnownSource(respaced));
+  const auto relaxed = binaryOf(rig().build(kCounter, "-cl-mad-enable"));
+  EXPECT_EQ(hasKnownSource(relaxed), relaxed != binary && relaxed != respaced);
+}
 
 TEST(ForeignBinary, OutlivesItsHandleWhileAKernelDoes) {
   if (ranInSteps({{kNoLayer}, {kOnStrictDriver}})) return;
@@ -73,7 +116,7 @@ TEST(ForeignBinary, GetsTheDriversDeviceQueues) {
 }
 
 TEST(ForeignBinary, EnqueuesWhereTheDriverCan) {
-  if (infoText(clGetDeviceInfo, rig().device, CL_DEVICE_VENDOR).find("Intel(R)") == std::string::npos) {
+  if (!isIntel()) {
     GTEST_SKIP() << "needs a driver with device enqueue of its own, such as Intel's";
   }
   if (ranInSteps({{kNoLayer}, {}})) return;

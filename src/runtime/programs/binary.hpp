@@ -1,5 +1,5 @@
-// What CL_PROGRAM_BINARIES gives the user. It holds the user's text and no generated code, so that later releases can
-// read it. Numbers have 8 bytes, the lowest first; strings and lists start with their length.
+// The layer's container, which CL_PROGRAM_BINARIES gives for a lowered program. Release 0.1 gave it for every program.
+// It holds the user's text and no generated code, so that later releases can read it. In the terms of encoding.hpp:
 //
 //   "\x89Reprise", the format's version, a checksum of the body (a string), the body (a string)
 //   body: binary type, whether it needs lowering, units, saved files, link options, the driver's binary

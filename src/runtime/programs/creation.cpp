@@ -2,7 +2,7 @@
 
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
-#include "runtime/programs/binary.hpp"
+#include "runtime/programs/known_binaries.hpp"
 #include "runtime/programs/operations.hpp"
 
 namespace reprise::runtime {
@@ -12,7 +12,7 @@ using driver::api;
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
-// Nothing for a foreign binary.
+// Nothing for a driver's own binary.
 std::vector<std::optional<Binary>> decodeAll(const std::vector<std::string_view>& binaries,
                                              std::span<cl_int> statuses) {
   std::vector<std::optional<Binary>> decoded(binaries.size());
@@ -78,7 +78,10 @@ cl_program createFromSource(cl_context context, const std::vector<std::string_vi
 
 cl_program createFromBinaries(cl_context context, const Devices& devices, const std::vector<std::string_view>& binaries,
                               std::span<cl_int> statuses) {
-  const auto decoded = decodeAll(binaries, statuses);
+  auto decoded = decodeAll(binaries, statuses);
+  for (std::size_t i = 0; i < decoded.size(); ++i) {
+    if (!decoded[i]) decoded[i] = recallSource(devices[i], binaries[i]);
+  }
   const bool foreign = !std::ranges::all_of(decoded, &std::optional<Binary>::has_value);
   const bool lowered =
       std::ranges::any_of(decoded, [](const auto& binary) { return binary && binary->recipe.needsLowering; });

@@ -51,7 +51,13 @@ void buildInDriver(cl_program program, const Devices& devices, const std::string
 std::string driverBinary(cl_program program, cl_device_id device) {
   const auto devices = driver::info<Devices>(api().clGetProgramInfo, program, CL_PROGRAM_DEVICES);
   const auto sizes = driver::info<std::vector<std::size_t>>(api().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-  const auto index = static_cast<std::size_t>(std::ranges::find(devices, device) - devices.begin());
+  auto found = std::ranges::find(devices, device);
+  // A driver may list a sub-device's parent in its place.
+  if (found == devices.end()) {
+    found = std::ranges::find(devices, &driver::capabilities(device),
+                              [](cl_device_id listed) { return &driver::capabilities(listed); });
+  }
+  const auto index = static_cast<std::size_t>(found - devices.begin());
   if (index >= sizes.size() || sizes[index] == 0) return "";
 
   // Not every driver skips a null pointer, so each device gets room.

@@ -78,7 +78,10 @@ Linked linkProgram(cl_context context, const Devices& devices, const std::string
 
   Linked linked;
   if (std::ranges::any_of(states, [](const auto& state) { return state && state->anyByLayer(); })) {
-    if (foreign) throw driver::Error(CL_INVALID_OPERATION, "a lowered program links only with programs from source");
+    if (foreign)
+      throw driver::Error(
+          CL_INVALID_OPERATION,
+          "a lowered program links only with programs from source, or from binaries whose source is in the cache");
     requireDevicesOf(context, devices);
     const auto all = driver::info<Devices>(api().clGetContextInfo, context, CL_CONTEXT_DEVICES);
     auto state = combineAll(states, devices.empty() ? all : devices, options);
@@ -89,7 +92,11 @@ Linked linkProgram(cl_context context, const Devices& devices, const std::string
 
   linked.program = api().clLinkProgram(context, devices.size(), devices.empty() ? nullptr : devices.data(),
                                        options.c_str(), inputs.size(), inputs.data(), nullptr, nullptr, &linked.status);
-  if (foreign || linked.status != CL_SUCCESS) return linked;
+  // The driver may link what the layer took for an executable, if both kinds of binary are the same bytes to it.
+  const auto isExecutable = [](const auto& state) {
+    return std::ranges::count(state->products, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, &Product::type) != 0;
+  };
+  if (foreign || linked.status != CL_SUCCESS || std::ranges::any_of(states, isExecutable)) return linked;
   auto program = driver::Program::adopt(linked.program);
   auto state =
       combineAll(states, driver::info<Devices>(api().clGetProgramInfo, program.get(), CL_PROGRAM_DEVICES), options);

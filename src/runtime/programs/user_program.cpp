@@ -6,7 +6,7 @@
 
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
-#include "runtime/programs/binary.hpp"
+#include "runtime/programs/known_binaries.hpp"
 #include "support/immortal.hpp"
 
 namespace reprise::runtime {
@@ -20,11 +20,10 @@ struct Registry {
 std::string binaryOf(cl_program program, const Product& product) {
   if (!product.recipe) return "";
   Binary binary{product.type, *product.recipe, ""};
-  if (!binary.recipe.needsLowering) {
-    binary.driverBinary = driverBinary(program, product.device);
-    if (binary.driverBinary.empty()) return "";
-  }
-  return encodeBinary(binary);
+  if (binary.recipe.needsLowering) return encodeBinary(binary);
+  binary.driverBinary = driverBinary(program, product.device);
+  if (!binary.driverBinary.empty()) rememberSource(product.device, binary);
+  return std::move(binary.driverBinary);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ option(REPRISE_UNITY "Compile each source folder as one file: quicker from scrat
 
 include(cmake/Targets.cmake)
 
-foreach(part support module compiler driver executor runtime layer enable cli)
+foreach(part support module compiler driver executor runtime layer enable witness cli)
   add_subdirectory(src/${part})
 endforeach()
 

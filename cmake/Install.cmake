@@ -10,6 +10,7 @@ set_target_properties(reprise_layer PROPERTIES EXPORT_NAME layer)
 set_target_properties(reprise_cli PROPERTIES EXPORT_NAME command)
 install(TARGETS reprise_layer reprise_enable reprise_cli reprise_headers EXPORT reprise
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS reprise_witness LIBRARY DESTINATION lib)
 install(TARGETS example_quicksort example_bfs example_mandelbrot RUNTIME DESTINATION lib/reprise/examples)
 install(FILES examples/tree_sum.py DESTINATION lib/reprise/examples)
 install(DIRECTORY include/reprise DESTINATION include)

@@ -43,3 +43,4 @@ foreach(way tree tarball deb clone)
   # Each of these writes the build folder's list of installed files, or uses every core.
   set_tests_properties(install_${way} PROPERTIES RESOURCE_LOCK installation TIMEOUT 1800)
 endforeach()
+reprise_command_test(install_wheels ${CMAKE_CURRENT_SOURCE_DIR}/install/wheels ${PROJECT_BINARY_DIR})

@@ -13,6 +13,9 @@
 #include "support/os/environment.hpp"
 #include "support/os/libraries.hpp"
 
+// Defined by src/witness, where `reprise run` has preloaded that.
+extern "C" [[gnu::weak, gnu::visibility("default")]] bool repriseLayerIsLoaded;
+
 namespace reprise::layer {
 namespace {
 
@@ -29,6 +32,7 @@ const cl_icd_dispatch& initialise(cl_uint targetEntries, const cl_icd_dispatch& 
 #include "layer/areas.def"
 #undef REPRISE_AREA
 
+  if (&repriseLayerIsLoaded != nullptr) repriseLayerIsLoaded = true;
   observe::start();
   // The first call fixes the path, while a relative one still means what it meant to the loader.
   log(LogLevel::Debug, "loaded from " + os::ownBinary());

@@ -12,5 +12,6 @@ inline std::filesystem::path installationRoot() {
 }
 inline std::filesystem::path commandPath() { return installationRoot() / "bin" / "reprise"; }
 inline std::filesystem::path layerPath() { return installationRoot() / "lib" / "libreprise.so"; }
+inline std::filesystem::path witnessPath() { return installationRoot() / "lib" / "libreprise-witness.so"; }
 
 }  // namespace reprise

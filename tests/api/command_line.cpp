@@ -95,6 +95,27 @@ TEST(Run, WorksWhereALoaderThatIgnoresLayersComesFirst) {
   }
 }
 
+TEST(Run, SaysSoIfAProgramUsesOpenClWithoutTheLayer) {
+  if (isRerun()) {
+    cl_uint platforms = 0;
+    if (std::getenv("NO_OPENCL") == nullptr) check(clGetPlatformIDs(0, nullptr, &platforms));
+    std::exit(7);
+  }
+  const auto runThrough = [](const Arguments& launcher, const char* setting = "--log=error") {
+    Arguments arguments{"run", setting, "--"};
+    std::ranges::copy(launcher, std::back_inserter(arguments));
+    std::ranges::copy(rerunCommand(), std::back_inserter(arguments));
+    return reprise(arguments);
+  };
+  expectEnd(runThrough({}), 7, "");
+  expectEnd(runThrough({"env", "-u", "OPENCL_LAYERS", "NO_OPENCL=1"}), 7, "");
+  expectEnd(runThrough({"env", "-u", "OPENCL_LAYERS"}, "--log=off"), 7, "");
+  const auto missing = HasSubstr("api_command_line used OpenCL, but the layer was not loaded");
+  expectEnd(runThrough({"env", "-u", "OPENCL_LAYERS"}), 7, AllOf(missing, HasSubstr("Keep that variable")));
+  expectEnd(runThrough({"env", "OPENCL_LAYERS=/nowhere/libreprise.so"}), 7,
+            AllOf(missing, HasSubstr("libOpenCL.so.1) skipped it"), HasSubstr("ocl-icd 2.3")));
+}
+
 TEST(Run, SaysSoIfTheLayerCannotBeLoaded) {
   const ScratchFolder tree;
   fs::create_directory(tree / "bin");

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A loader can only find layers by these names. Trying it out would start every driver, which takes long.
+// A loader that supports layers must contain these strings. Calling it to find out would start every driver.
 bool loadsLayers(const fs::path& loader) {
   const auto bytes = os::readFile(loader).value_or("");
   return bytes.find("OPENCL_LAYERS") != std::string::npos && bytes.find("clInitLayer") != std::string::npos;
@@ -60,10 +60,18 @@ Loaders findLoaders(const std::string& program) {
   return loaders;
 }
 
+void preloadInChildren(const fs::path& library) {
+  // Last, since a sanitizer's library must stay first.
+  auto libraries = split(os::variable("LD_PRELOAD"), ": ");
+  std::erase(libraries, library);
+  libraries.push_back(library);
+  os::setVariable("LD_PRELOAD", join(libraries, ":"));
+}
+
 void preferLayeredLoader(const Loaders& loaders) {
   if (loaders.layered.empty() || loaders.layered == loaders.usual) return;
   log(LogLevel::Info, loaders.usual.string() + " ignores layers; using " + loaders.layered.string());
-  os::preloadInChildren(fs::absolute(loaders.layered));
+  preloadInChildren(fs::absolute(loaders.layered));
 }
 
 void enableLayer(const Loaders& loaders) {

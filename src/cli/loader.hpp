@@ -20,6 +20,8 @@ struct Loaders {
 // `program` may be empty.
 Loaders findLoaders(const std::string& program);
 
+// Adds the library to LD_PRELOAD.
+void preloadInChildren(const std::filesystem::path& library);
 // Programs started from now on get the loader that loads layers, if there is one.
 void preferLayeredLoader(const Loaders& loaders);
 // Sets the environment so that programs started from now on have the layer. Throws if they cannot.

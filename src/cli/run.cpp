@@ -4,7 +4,6 @@
 #include "cli/loader.hpp"
 #include "support/installation.hpp"
 #include "support/log.hpp"
-#include "support/os/libraries.hpp"
 #include "support/os/process.hpp"
 
 namespace reprise::cli {
@@ -13,7 +12,7 @@ namespace {
 // src/witness reports a process that uses OpenCL without the layer. LD_PRELOAD cannot name a path with a blank.
 void preloadWitness() {
   if (!logs(LogLevel::Error) || witnessPath().string().find(' ') != std::string::npos) return;
-  os::preloadInChildren(witnessPath());
+  preloadInChildren(witnessPath());
   // For a program whose own default options replace those of the witness.
   os::setVariable("ASAN_OPTIONS", "verify_asan_link_order=0:" + os::variable("ASAN_OPTIONS"));
 }

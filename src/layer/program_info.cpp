@@ -18,7 +18,7 @@ using runtime::UserProgram;
 using Answer = std::optional<cl_int>;
 
 cl_int answerWithBinaries(UserProgram& program, const Reply& reply) {
-  const std::size_t bytes = program.state()->products.size() * sizeof(char*);
+  const std::size_t bytes = program.state()->perDevice.size() * sizeof(char*);
   if (reply.destination != nullptr) {
     require(reply.capacity >= bytes, CL_INVALID_VALUE, "there is not one pointer for each device");
     auto* const* destination = static_cast<char* const*>(reply.destination);
@@ -33,7 +33,7 @@ cl_int answerWithBinaries(UserProgram& program, const Reply& reply) {
 }
 
 cl_int answerWithBinarySizes(UserProgram& program, const Reply& reply) {
-  std::vector<std::size_t> sizes(program.state()->products.size());
+  std::vector<std::size_t> sizes(program.state()->perDevice.size());
   if (reply.destination != nullptr) std::ranges::transform(*program.binaries(), sizes.begin(), &std::string::size);
   return reply.array(sizes);
 }
@@ -53,10 +53,10 @@ Answer answerWhereLowered(const runtime::ProgramState& state, cl_program_info na
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
       return reply.value<cl_bool>(CL_FALSE);
     case CL_PROGRAM_NUM_DEVICES:
-      return reply.value<cl_uint>(state.products.size());
+      return reply.value<cl_uint>(state.perDevice.size());
     case CL_PROGRAM_DEVICES: {
-      runtime::Devices devices(state.products.size());
-      std::ranges::transform(state.products, devices.begin(), &runtime::Product::device);
+      runtime::Devices devices(state.perDevice.size());
+      std::ranges::transform(state.perDevice, devices.begin(), &runtime::DeviceProgram::device);
       return reply.array(devices);
     }
     default:
@@ -83,18 +83,18 @@ Answer answerForProgram(UserProgram& program, cl_program_info name, const Reply&
   }
 }
 
-Answer answerForProduct(const runtime::Product& product, cl_program_build_info name, const Reply& reply) {
-  if (name == CL_PROGRAM_BUILD_OPTIONS) return reply.text(product.options);
-  if (!product.byLayer) return std::nullopt;
+Answer answerForBuild(const runtime::DeviceProgram& part, cl_program_build_info name, const Reply& reply) {
+  if (name == CL_PROGRAM_BUILD_OPTIONS) return reply.text(part.options);
+  if (!part.byLayer) return std::nullopt;
   switch (name) {
     case CL_PROGRAM_BUILD_STATUS:
-      return reply.value<cl_build_status>(product.status);
+      return reply.value<cl_build_status>(part.status);
     case CL_PROGRAM_BUILD_LOG:
-      return reply.text(product.log);
+      return reply.text(part.log);
     case CL_PROGRAM_BINARY_TYPE:
-      return reply.value<cl_program_binary_type>(product.type);
+      return reply.value<cl_program_binary_type>(part.type);
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-      return reply.value<std::size_t>(product.build ? product.build->lowered()->variableBytes : 0);
+      return reply.value<std::size_t>(part.build ? part.build->lowered()->variableBytes : 0);
     default:
       return std::nullopt;
   }
@@ -114,8 +114,8 @@ cl_int CL_API_CALL getProgramBuildInfo(cl_program program, cl_device_id device, 
   return guard("clGetProgramBuildInfo", [&] {
     const auto record = UserProgram::find(program);
     const auto state = record ? record->state() : nullptr;
-    const auto* product = state ? state->find(device) : nullptr;
-    const auto answer = product != nullptr ? answerForProduct(*product, name, {size, value, sizeReturned}) : Answer();
+    const auto* part = state ? state->find(device) : nullptr;
+    const auto answer = part != nullptr ? answerForBuild(*part, name, {size, value, sizeReturned}) : Answer();
     return answer ? *answer : api().clGetProgramBuildInfo(program, device, name, size, value, sizeReturned);
   });
 }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "runtime/program.hpp"
+#include "runtime/programs/build.hpp"
 #include "runtime/programs/translation.hpp"
 
 namespace reprise::runtime {
@@ -24,7 +24,7 @@ void refuseUnless(bool condition, const char* reason) {
   if (!condition) throw driver::Error(CL_BUILD_PROGRAM_FAILURE, reason);
 }
 
-// The module must compute just what the driver made of the same text.
+// Lowers a program that the driver has already built. It refuses one whose results could then differ.
 std::shared_ptr<const Module> lowerLate(Recipe recipe, cl_context context, cl_device_id device) {
   const auto maths = codeGenerationOptions(recipe.units.front().options);
   const auto agrees = [&](const SourceUnit& unit) { return codeGenerationOptions(unit.options) == maths; };
@@ -33,7 +33,7 @@ std::shared_ptr<const Module> lowerLate(Recipe recipe, cl_context context, cl_de
   const auto saved = recipe.savedFiles.size();
   auto module = lower(recipe, context, device).module;
   refuseUnless(recipe.savedFiles.size() == saved, "the program includes a file that may have changed since its build");
-  refuseUnless(module->variableBytes == 0, "the program's variables are in the driver's keeping");
+  refuseUnless(module->variableBytes == 0, "the driver holds the program's program-scope variables");
   return module;
 }
 

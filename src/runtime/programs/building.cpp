@@ -13,48 +13,48 @@ namespace reprise::runtime {
 namespace {
 
 using driver::api;
-using Products = std::vector<Product*>;
+using DevicePrograms = std::vector<DeviceProgram*>;
 using DriverCall = std::function<cl_int(const Devices&, const char* options)>;
 
-Products choose(ProgramState& state, const Devices& devices) {
+DevicePrograms choose(ProgramState& state, const Devices& devices) {
   for (auto* device : devices) {
     if (state.find(device) == nullptr) throw driver::Error(CL_INVALID_DEVICE, "a device is not the program's");
   }
-  Products chosen;
-  for (auto& product : state.products) {
-    const auto leadsHere = [&](cl_device_id device) { return state.find(device) == &product; };
-    if (devices.empty() || std::ranges::any_of(devices, leadsHere)) chosen.push_back(&product);
+  DevicePrograms chosen;
+  for (auto& part : state.perDevice) {
+    const auto selectsPart = [&](cl_device_id device) { return state.find(device) == &part; };
+    if (devices.empty() || std::ranges::any_of(devices, selectsPart)) chosen.push_back(&part);
   }
   return chosen;
 }
 
-void startFromSource(const Products& products, const SourceUnit& unit, const std::string& options,
+void startFromSource(const DevicePrograms& parts, const SourceUnit& unit, const std::string& options,
                      cl_program_binary_type type) {
-  for (auto* product : products) {
-    product->restart(options);
-    product->recipe.emplace().units = {unit};
-    product->type = type;
+  for (auto* part : parts) {
+    part->restart(options);
+    part->recipe.emplace().units = {unit};
+    part->type = type;
   }
 }
 
-// Whether the layer's compiler could answer.
-bool examineAll(const Products& products) {
+// False if the layer's compiler failed. Each part then has the log.
+bool examineAll(const DevicePrograms& parts) {
   try {
-    for (auto* product : products) examine(*product->recipe, product->device);
+    for (auto* part : parts) examine(*part->recipe, part->device);
     return true;
   } catch (const driver::Error& error) {
-    for (auto* product : products) product->fail(error.what());
+    for (auto* part : parts) part->fail(error.what());
     return false;
   }
 }
 
-bool needsLowering(const Product& product) { return product.recipe && product.recipe->needsLowering; }
+bool needsLowering(const DeviceProgram& part) { return part.recipe && part.recipe->needsLowering; }
 
-// The user's options reach the driver as they are, unless it has another name for the language.
-cl_int callDriver(const Products& products, const std::string& options, const DriverCall& call) {
+// The user's options reach the driver as they are, but for a -cl-std that it would refuse.
+cl_int callDriver(const DevicePrograms& parts, const std::string& options, const DriverCall& call) {
   const auto version = languageVersion(splitOptions(options));
   std::map<unsigned, Devices> groups;
-  for (const auto* product : products) groups[driverVersion(product->device, version)].push_back(product->device);
+  for (const auto* part : parts) groups[driverVersion(part->device, version)].push_back(part->device);
   cl_int result = CL_SUCCESS;
   for (const auto& [accepted, devices] : groups) {
     const cl_int status =
@@ -64,50 +64,50 @@ cl_int callDriver(const Products& products, const std::string& options, const Dr
   return result;
 }
 
-// After the driver has had its turn: drops what it did not make.
-void followDriver(const UserProgram& program, const Products& products, cl_int status) {
+// Records for which devices the driver's build succeeded.
+void recordDriverResult(const UserProgram& program, const DevicePrograms& parts, cl_int status) {
   const bool unchanged = status == CL_INVALID_OPERATION || status == CL_INVALID_DEVICE || status == CL_INVALID_VALUE;
   if (unchanged) driver::check(status, "The driver");
-  for (auto* product : products) {
+  for (auto* part : parts) {
     const bool made = status == CL_SUCCESS ||
-                      driver::info<cl_build_status>(api().clGetProgramBuildInfo, program.handle(), product->device,
+                      driver::info<cl_build_status>(api().clGetProgramBuildInfo, program.handle(), part->device,
                                                     CL_PROGRAM_BUILD_STATUS) == CL_BUILD_SUCCESS;
-    if (!made && program.origin() == UserProgram::Origin::Source) product->restart(std::string(product->options));
-    if (made && product->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
-      product->build = std::make_shared<const Build>(program.context(), product->device, *product->recipe);
+    if (!made && program.origin() == UserProgram::Origin::Source) part->restart(std::string(part->options));
+    if (made && part->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
+      part->build = std::make_shared<const Build>(program.context(), part->device, *part->recipe);
     }
   }
 }
 
-void startFromBinary(const Products& products, const std::string& options) {
-  for (auto* product : products) {
-    if (!product->recipe) throw driver::Error(CL_INVALID_BINARY, "the program has no valid binary for a device");
-    product->options = options;
-    product->type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-    product->build = nullptr;
+void startFromBinary(const DevicePrograms& parts, const std::string& options) {
+  for (auto* part : parts) {
+    if (!part->recipe) throw driver::Error(CL_INVALID_BINARY, "the program has no valid binary for a device");
+    part->options = options;
+    part->type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+    part->build = nullptr;
   }
 }
 
-bool isLoweredExecutable(const Product& product) {
-  return product.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE && needsLowering(product);
+bool isLoweredExecutable(const DeviceProgram& part) {
+  return part.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE && needsLowering(part);
 }
 
 void dropUnusedKernels(ProgramState& state) {
-  if (std::ranges::any_of(state.products, isLoweredExecutable)) return;
+  if (std::ranges::any_of(state.perDevice, isLoweredExecutable)) return;
   state.loweredKernels = {};
   state.lowered = nullptr;
 }
 
-cl_int compileInLayer(cl_context context, const Products& products) {
+cl_int compileInLayer(cl_context context, const DevicePrograms& parts) {
   cl_int status = CL_SUCCESS;
-  for (auto* product : products) {
+  for (auto* part : parts) {
     try {
-      product->recipe->needsLowering = true;
-      product->log = checkUnit(*product->recipe, context, product->device);
-      product->byLayer = true;
-      product->status = CL_BUILD_SUCCESS;
+      part->recipe->needsLowering = true;
+      part->log = checkUnit(*part->recipe, context, part->device);
+      part->byLayer = true;
+      part->status = CL_BUILD_SUCCESS;
     } catch (const driver::Error& error) {
-      product->fail(error.what());
+      part->fail(error.what());
       status = error.code() == CL_INVALID_BUILD_OPTIONS ? CL_INVALID_COMPILER_OPTIONS : CL_COMPILE_PROGRAM_FAILURE;
     }
   }
@@ -121,17 +121,18 @@ SourceUnit unitOf(const UserProgram& program, const std::string& options) {
   return unit;
 }
 
-// Gives the text to the driver. A 1.x program has not been examined yet: its headers are saved meanwhile.
-cl_int handToDriver(const UserProgram& program, const Products& products, const std::string& options,
-                    const DriverCall& call) {
-  const auto& recipe = *products.front()->recipe;
+// The driver compiles the user's own source. The headers of an OpenCL C 1.x program are saved on another thread
+// meanwhile, since fusion may need them later.
+cl_int buildUnchanged(const UserProgram& program, const DevicePrograms& parts, const std::string& options,
+                      const DriverCall& call) {
+  const auto& recipe = *parts.front()->recipe;
   std::future<bool> saving;
   if (program.origin() == UserProgram::Origin::Source && recipe.version() < kVersion20 && recipe.hasIncludes()) {
-    saving = std::async(std::launch::async, examineAll, products);
+    saving = std::async(std::launch::async, examineAll, parts);
   }
-  const cl_int status = callDriver(products, options, call);
+  const cl_int status = callDriver(parts, options, call);
   if (saving.valid()) saving.get();
-  followDriver(program, products, status);
+  recordDriverResult(program, parts, status);
   return status;
 }
 
@@ -149,24 +150,24 @@ cl_int buildProgram(UserProgram& program, const Devices& devices, const std::str
   }
   const auto lock = program.lockForBuilding();
   auto state = *program.state();
-  const auto products = choose(state, devices);
+  const auto parts = choose(state, devices);
   if (program.origin() == UserProgram::Origin::Source) {
     const auto unit = unitOf(program, options);
-    startFromSource(products, unit, options, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
-    if (languageVersion(unit.options) >= kVersion20 && !examineAll(products)) {
+    startFromSource(parts, unit, options, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
+    if (languageVersion(unit.options) >= kVersion20 && !examineAll(parts)) {
       return finish(program, state, CL_BUILD_PROGRAM_FAILURE);
     }
   } else {
-    startFromBinary(products, options);
+    startFromBinary(parts, options);
   }
 
-  if (std::ranges::any_of(state.products, isLoweredExecutable)) {
+  if (std::ranges::any_of(state.perDevice, isLoweredExecutable)) {
     return finish(program, state, buildLowered(program.context(), state));
   }
   const auto inDriver = [&](const Devices& group, const char* driverOptions) {
     return api().clBuildProgram(program.handle(), group.size(), group.data(), driverOptions, nullptr, nullptr);
   };
-  return finish(program, state, handToDriver(program, products, options, inDriver));
+  return finish(program, state, buildUnchanged(program, parts, options, inDriver));
 }
 
 cl_int compileProgram(UserProgram& program, const Devices& devices, const std::string& options, Headers headers) {
@@ -182,14 +183,14 @@ cl_int compileProgram(UserProgram& program, const Devices& devices, const std::s
 
   const auto lock = program.lockForBuilding();
   auto state = *program.state();
-  const auto products = choose(state, devices);
-  startFromSource(products, unit, options, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
-  if (languageVersion(unit.options) >= kVersion20 && !examineAll(products)) {
+  const auto parts = choose(state, devices);
+  startFromSource(parts, unit, options, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+  if (languageVersion(unit.options) >= kVersion20 && !examineAll(parts)) {
     return finish(program, state, CL_COMPILE_PROGRAM_FAILURE);
   }
 
-  if (std::ranges::any_of(products, [](const Product* product) { return needsLowering(*product); })) {
-    return finish(program, state, compileInLayer(program.context(), products));
+  if (std::ranges::any_of(parts, [](const DeviceProgram* part) { return needsLowering(*part); })) {
+    return finish(program, state, compileInLayer(program.context(), parts));
   }
   const auto inDriver = [&](const Devices& group, const char* driverOptions) {
     const bool none = headers.programs.empty();
@@ -197,7 +198,7 @@ cl_int compileProgram(UserProgram& program, const Devices& devices, const std::s
                                   none ? nullptr : headers.programs.data(), none ? nullptr : headers.names.data(),
                                   nullptr, nullptr);
   };
-  return finish(program, state, handToDriver(program, products, options, inDriver));
+  return finish(program, state, buildUnchanged(program, parts, options, inDriver));
 }
 
 }  // namespace reprise::runtime

@@ -52,7 +52,7 @@ driver::Program placeholderProgram(cl_context context) { return programFromSourc
 
 ProgramState emptyState(const Devices& devices) {
   ProgramState state;
-  for (auto* device : devices) state.products.emplace_back().device = device;
+  for (auto* device : devices) state.perDevice.emplace_back().device = device;
   return state;
 }
 
@@ -105,10 +105,10 @@ cl_program createFromBinaries(cl_context context, const Devices& devices, const 
 
   auto state = emptyState(devices);
   for (std::size_t i = 0; i < decoded.size(); ++i) {
-    auto& product = state.products[i];
-    product.type = decoded[i]->type;
-    product.recipe = decoded[i]->recipe;
-    product.recipe->needsLowering = product.byLayer = lowered;
+    auto& part = state.perDevice[i];
+    part.type = decoded[i]->type;
+    part.recipe = decoded[i]->recipe;
+    part.recipe->needsLowering = part.byLayer = lowered;
   }
   return UserProgram::add(std::move(program), context, UserProgram::Origin::Binary, {}, std::move(state));
 }

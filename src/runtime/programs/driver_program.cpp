@@ -5,7 +5,7 @@
 #include "driver/calls.hpp"
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/build.hpp"
 #include "support/disk_cache.hpp"
 
 namespace reprise::runtime {

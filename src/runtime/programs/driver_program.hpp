@@ -1,4 +1,4 @@
-// Programs of the driver's, from the layer's own text.
+// Driver calls that create and build the layer's own programs.
 #pragma once
 
 #include <string>

@@ -1,6 +1,6 @@
 #include "runtime/programs/generated.hpp"
 
-#include "runtime/program.hpp"
+#include "runtime/programs/build.hpp"
 #include "support/log.hpp"
 
 namespace reprise::runtime {

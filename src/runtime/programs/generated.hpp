@@ -1,4 +1,4 @@
-// Has the driver build modules.
+// Generates OpenCL C from lowered modules, and builds it in this process.
 #pragma once
 
 #include <string>

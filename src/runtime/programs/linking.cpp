@@ -11,9 +11,9 @@ namespace {
 using driver::api;
 using Inputs = std::vector<std::shared_ptr<const ProgramState>>;  // Null where the layer does not know the text.
 
-bool isLinkable(const Product* product) {
-  return product != nullptr && product->recipe &&
-         (product->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || product->type == CL_PROGRAM_BINARY_TYPE_LIBRARY);
+bool isLinkable(const DeviceProgram* part) {
+  return part != nullptr && part->recipe &&
+         (part->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || part->type == CL_PROGRAM_BINARY_TYPE_LIBRARY);
 }
 
 // Nothing if no input has a binary for the device.
@@ -22,13 +22,13 @@ std::optional<Recipe> combine(const Inputs& inputs, cl_device_id device, const O
   recipe.linkOptions = options;
   std::size_t linkable = 0;
   for (const auto& input : inputs) {
-    const auto* product = input->find(device);
-    if (!isLinkable(product)) continue;
+    const auto* part = input->find(device);
+    if (!isLinkable(part)) continue;
     ++linkable;
-    const auto& part = *product->recipe;
-    recipe.units.insert(recipe.units.end(), part.units.begin(), part.units.end());
-    recipe.linkOptions.insert(recipe.linkOptions.end(), part.linkOptions.begin(), part.linkOptions.end());
-    recipe.save(part.savedFiles);
+    const auto& own = *part->recipe;
+    recipe.units.insert(recipe.units.end(), own.units.begin(), own.units.end());
+    recipe.linkOptions.insert(recipe.linkOptions.end(), own.linkOptions.begin(), own.linkOptions.end());
+    recipe.save(own.savedFiles);
   }
   if (linkable == 0) return std::nullopt;
   if (linkable != inputs.size()) throw driver::Error(CL_INVALID_OPERATION, "an input is not compiled for a device");
@@ -38,11 +38,11 @@ std::optional<Recipe> combine(const Inputs& inputs, cl_device_id device, const O
 ProgramState combineAll(const Inputs& inputs, const Devices& devices, const std::string& options) {
   const auto split = splitOptions(options);
   auto state = emptyState(devices);
-  for (auto& product : state.products) {
-    product.options = options;
-    product.recipe = combine(inputs, product.device, split);
-    if (!product.recipe) continue;
-    product.type =
+  for (auto& part : state.perDevice) {
+    part.options = options;
+    part.recipe = combine(inputs, part.device, split);
+    if (!part.recipe) continue;
+    part.type =
         hasOption(split, "-create-library") ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
   }
   return state;
@@ -51,12 +51,12 @@ ProgramState combineAll(const Inputs& inputs, const Devices& devices, const std:
 cl_int linkInLayer(cl_context context, ProgramState& state) {
   bool any = false;
   bool executable = false;
-  for (auto& product : state.products) {
-    product.byLayer = true;
-    if (!product.recipe) continue;
-    any = product.recipe->needsLowering = true;
-    product.status = CL_BUILD_SUCCESS;
-    executable = product.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+  for (auto& part : state.perDevice) {
+    part.byLayer = true;
+    if (!part.recipe) continue;
+    any = part.recipe->needsLowering = true;
+    part.status = CL_BUILD_SUCCESS;
+    executable = part.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
   }
   if (!any) throw driver::Error(CL_INVALID_OPERATION, "no input is a compiled object or a library");
   return !executable || buildLowered(context, state) == CL_SUCCESS ? CL_SUCCESS : CL_LINK_PROGRAM_FAILURE;
@@ -94,15 +94,15 @@ Linked linkProgram(cl_context context, const Devices& devices, const std::string
                                        options.c_str(), inputs.size(), inputs.data(), nullptr, nullptr, &linked.status);
   // The driver may link what the layer took for an executable, if both kinds of binary are the same bytes to it.
   const auto isExecutable = [](const auto& state) {
-    return std::ranges::count(state->products, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, &Product::type) != 0;
+    return std::ranges::count(state->perDevice, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, &DeviceProgram::type) != 0;
   };
   if (foreign || linked.status != CL_SUCCESS || std::ranges::any_of(states, isExecutable)) return linked;
   auto program = driver::Program::adopt(linked.program);
   auto state =
       combineAll(states, driver::info<Devices>(api().clGetProgramInfo, program.get(), CL_PROGRAM_DEVICES), options);
-  for (auto& product : state.products) {
-    if (product.type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) continue;
-    product.build = std::make_shared<const Build>(context, product.device, *product.recipe);
+  for (auto& part : state.perDevice) {
+    if (part.type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) continue;
+    part.build = std::make_shared<const Build>(context, part.device, *part.recipe);
   }
   linked.program = add(std::move(program), std::move(state));
   return linked;

@@ -15,7 +15,7 @@ constexpr const char* kArgumentInfo = " -cl-kernel-arg-info";
 
 bool usesRuntime(const Module& module) { return std::ranges::any_of(module.entries, &Entry::usesRuntime); }
 
-executor::Parts partsFor(const Recipe& recipe, const Module& module) {
+executor::Parts wantedKernels(const Recipe& recipe, const Module& module) {
   return {.userKernels = true, .executor = usesRuntime(module), .detailedErrors = recipe.anyUnitHas("-g")};
 }
 
@@ -32,14 +32,14 @@ driver::Memory makeVariables(const Module& module, cl_context context, cl_device
 }
 
 // The user's kernels alone. Devices that need different text each pick theirs with a macro.
-driver::Program buildForSeveral(cl_context context, const std::vector<Product*>& products, const Modules& modules) {
+driver::Program buildForSeveral(cl_context context, const std::vector<DeviceProgram*>& parts, const Modules& modules) {
   Devices devices;
   std::vector<std::string> sources;
   std::vector<std::string> options;
-  for (std::size_t i = 0; i < products.size(); ++i) {
-    auto* const device = devices.emplace_back(products[i]->device);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    auto* const device = devices.emplace_back(parts[i]->device);
     sources.push_back(executor::generateSource({modules[i]}, driver::portableTraits(device), {.userKernels = true}));
-    options.push_back(generatedOptions(*products[i]->recipe, device) + kArgumentInfo);
+    options.push_back(generatedOptions(*parts[i]->recipe, device) + kArgumentInfo);
   }
   const auto allEqual = [](const auto& list) { return std::ranges::count(list, list.front()) == std::ssize(list); };
   if (allEqual(sources) && allEqual(options)) {
@@ -59,56 +59,56 @@ driver::Program buildForSeveral(cl_context context, const std::vector<Product*>&
   return program;
 }
 
-void build(cl_context context, const std::vector<Product*>& products, ProgramState& state) {
+void build(cl_context context, const std::vector<DeviceProgram*>& parts, ProgramState& state) {
   Modules modules;
-  for (auto* product : products) {
-    product->recipe->needsLowering = true;
-    auto lowering = lower(*product->recipe, context, product->device);
+  for (auto* part : parts) {
+    part->recipe->needsLowering = true;
+    auto lowering = lower(*part->recipe, context, part->device);
     modules.push_back(std::move(lowering.module));
-    product->log = std::move(lowering.log);
+    part->log = std::move(lowering.log);
   }
 
   // With one device, the user's kernels and the executor's share a build.
   std::shared_ptr<const executor::Executable> executable;
-  if (const auto& first = *products.front(); products.size() == 1) {
-    const auto parts = partsFor(*first.recipe, *modules.front());
-    const auto [program, traits] = buildModules(context, first.device, modules, parts,
+  if (const auto& first = *parts.front(); parts.size() == 1) {
+    const auto wanted = wantedKernels(*first.recipe, *modules.front());
+    const auto [program, traits] = buildModules(context, first.device, modules, wanted,
                                                 generatedOptions(*first.recipe, first.device) + kArgumentInfo);
     state.loweredKernels = program;
-    if (parts.executor)
+    if (wanted.executor)
       executable = std::make_shared<const executor::Executable>(program, first.device, modules, traits);
   } else {
-    state.loweredKernels = buildForSeveral(context, products, modules);
+    state.loweredKernels = buildForSeveral(context, parts, modules);
   }
   state.lowered = modules.front();
 
-  for (std::size_t i = 0; i < products.size(); ++i) {
-    auto& product = *products[i];
-    Build::Lowered lowered{modules[i], makeVariables(*modules[i], context, product.device, state.loweredKernels.get()),
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    auto& part = *parts[i];
+    Build::Lowered lowered{modules[i], makeVariables(*modules[i], context, part.device, state.loweredKernels.get()),
                            executable};
-    product.build = std::make_shared<const Build>(context, product.device, *product.recipe, std::move(lowered));
-    if (usesRuntime(*modules[i])) static_cast<void>(product.build->executable());
-    product.byLayer = true;
-    product.status = CL_BUILD_SUCCESS;
+    part.build = std::make_shared<const Build>(context, part.device, *part.recipe, std::move(lowered));
+    if (usesRuntime(*modules[i])) static_cast<void>(part.build->executable());
+    part.byLayer = true;
+    part.status = CL_BUILD_SUCCESS;
   }
 }
 
 }  // namespace
 
 std::string loweredSource(const Recipe& recipe, const std::shared_ptr<const Module>& module, cl_device_id device) {
-  return executor::generateSource({module}, driver::executionTraits(device), partsFor(recipe, *module));
+  return executor::generateSource({module}, driver::executionTraits(device), wantedKernels(recipe, *module));
 }
 
 cl_int buildLowered(cl_context context, ProgramState& state) {
-  std::vector<Product*> products;
-  for (auto& product : state.products) {
-    if (product.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) products.push_back(&product);
+  std::vector<DeviceProgram*> parts;
+  for (auto& part : state.perDevice) {
+    if (part.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) parts.push_back(&part);
   }
   try {
-    build(context, products, state);
+    build(context, parts, state);
     return CL_SUCCESS;
   } catch (const driver::Error& error) {
-    for (auto* product : products) product->fail(error.what());
+    for (auto* part : parts) part->fail(error.what());
     state.loweredKernels = {};
     state.lowered = nullptr;
     const bool passedOn = error.code() == CL_INVALID_BUILD_OPTIONS || error.code() == CL_OUT_OF_HOST_MEMORY;

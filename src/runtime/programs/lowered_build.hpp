@@ -4,8 +4,8 @@
 
 namespace reprise::runtime {
 
-// Lowers and builds every executable product, since a kernel comes from one driver program whatever its device. After
-// a failure, each of them has the log, and the result is the status for clBuildProgram.
+// Lowers and builds the executables of all devices together, since a kernel comes from one driver program whatever its
+// device. Returns the status for clBuildProgram. After a failure, each device has the log.
 cl_int buildLowered(cl_context context, ProgramState& state);
 
 // What the driver is given for a program with one device.

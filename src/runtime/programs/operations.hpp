@@ -31,7 +31,7 @@ struct Linked {
 Linked linkProgram(cl_context context, const Devices& devices, const std::string& options,
                    const std::vector<cl_program>& inputs);
 
-// The driver's program that stands for a lowered one that has no source of its own.
+// An empty program, as the handle of a lowered one that comes from a binary or a link.
 driver::Program placeholderProgram(cl_context context);
 ProgramState emptyState(const Devices& devices);
 // Throws CL_INVALID_DEVICE unless all are the context's.

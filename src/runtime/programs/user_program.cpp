@@ -13,46 +13,46 @@ namespace reprise::runtime {
 namespace {
 
 struct Registry {
-  std::shared_mutex mutex;
+  std::shared_mutex mutex;  // Guards `programs`.
   std::unordered_map<cl_program, std::weak_ptr<UserProgram>> programs;
 };
 
-std::string binaryOf(cl_program program, const Product& product) {
-  if (!product.recipe) return "";
-  Binary binary{product.type, *product.recipe, ""};
+std::string binaryOf(cl_program program, const DeviceProgram& part) {
+  if (!part.recipe) return "";
+  Binary binary{part.type, *part.recipe, ""};
   if (binary.recipe.needsLowering) return encodeBinary(binary);
-  binary.driverBinary = driverBinary(program, product.device);
-  if (!binary.driverBinary.empty()) rememberSource(product.device, binary);
+  binary.driverBinary = driverBinary(program, part.device);
+  if (!binary.driverBinary.empty()) rememberSource(part.device, binary);
   return std::move(binary.driverBinary);
 }
 
 }  // namespace
 
-void Product::restart(const std::string& newOptions) {
+void DeviceProgram::restart(const std::string& newOptions) {
   auto* const same = device;
   *this = {};
   device = same;
   options = newOptions;
 }
 
-void Product::fail(const std::string& why) {
+void DeviceProgram::fail(const std::string& why) {
   restart(std::string(options));
   byLayer = true;
   status = CL_BUILD_ERROR;
   log = why;
 }
 
-const Product* ProgramState::find(cl_device_id device) const {
-  auto found = std::ranges::find(products, device, &Product::device);
-  if (found == products.end()) {
-    // Devices with one root share one record of capabilities.
-    found = std::ranges::find(products, &driver::capabilities(device),
-                              [](const Product& product) { return &driver::capabilities(product.device); });
+const DeviceProgram* ProgramState::find(cl_device_id device) const {
+  auto found = std::ranges::find(perDevice, device, &DeviceProgram::device);
+  if (found == perDevice.end()) {
+    // A sub-device has the same Capabilities object as its parent.
+    found = std::ranges::find(perDevice, &driver::capabilities(device),
+                              [](const DeviceProgram& part) { return &driver::capabilities(part.device); });
   }
-  return found == products.end() ? nullptr : &*found;
+  return found == perDevice.end() ? nullptr : &*found;
 }
 
-bool ProgramState::anyByLayer() const { return std::ranges::any_of(products, &Product::byLayer); }
+bool ProgramState::anyByLayer() const { return std::ranges::any_of(perDevice, &DeviceProgram::byLayer); }
 
 cl_program UserProgram::add(driver::Program program, cl_context context, Origin origin, Source source,
                             ProgramState state) {
@@ -91,7 +91,7 @@ void UserProgram::retain() {
   if (references_++ == 0) self_ = shared_from_this();
 }
 
-// The caller's own pointer keeps the record until this returns.
+// The caller has a shared_ptr, so resetting `self_` cannot destroy the record here.
 void UserProgram::release() {
   std::unique_lock lock(mutex_);
   if (references_ == 0) throw driver::Error(CL_INVALID_PROGRAM, "the program is already released");
@@ -130,7 +130,7 @@ std::shared_ptr<const KernelOrigin> UserProgram::kernelOrigin() {
   const std::lock_guard lock(mutex_);
   if (auto shared = kernels_.lock()) return shared;
   if (!state_->lowered && state_->anyByLayer() &&
-      std::ranges::none_of(state_->products, [](const Product& product) { return product.build != nullptr; })) {
+      std::ranges::none_of(state_->perDevice, [](const DeviceProgram& part) { return part.build != nullptr; })) {
     throw driver::Error(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built");
   }
   auto* const driverProgram = state_->lowered ? state_->loweredKernels.get() : handle();
@@ -144,8 +144,8 @@ std::shared_ptr<const std::vector<std::string>> UserProgram::binaries() {
   if (!binaries_) {
     const auto current = state();
     std::vector<std::string> binaries;
-    binaries.reserve(current->products.size());
-    for (const auto& product : current->products) binaries.push_back(binaryOf(handle(), product));
+    binaries.reserve(current->perDevice.size());
+    for (const auto& part : current->perDevice) binaries.push_back(binaryOf(handle(), part));
     binaries_ = std::make_shared<const std::vector<std::string>>(std::move(binaries));
   }
   return binaries_;
@@ -170,8 +170,8 @@ std::shared_ptr<const Build> findBuild(cl_program program, cl_device_id device) 
   const auto record = UserProgram::find(program);
   if (!record) return nullptr;
   const auto state = record->state();
-  const auto* product = state->find(device);
-  return product == nullptr ? nullptr : product->build;
+  const auto* part = state->find(device);
+  return part == nullptr ? nullptr : part->build;
 }
 
 std::shared_ptr<const KernelOrigin> kernelOrigin(cl_program program) {

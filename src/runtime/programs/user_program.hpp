@@ -1,5 +1,5 @@
-// The layer's record of a program whose text it knows. The user's handle is the driver's; if the program is lowered,
-// that one is never built, and kernels come from a second.
+// The layer's record of a program whose source it knows. The application's handle is a program of the driver's. If the
+// source is lowered, that program is never built, and kernels come from a second one, built from generated source.
 #pragma once
 
 #include <atomic>
@@ -10,20 +10,20 @@
 #include <string>
 #include <vector>
 
-#include "runtime/program.hpp"
+#include "runtime/programs/build.hpp"
 #include "runtime/programs/driver_program.hpp"
 
 namespace reprise::runtime {
 
 // What a program holds for one device.
-struct Product {
+struct DeviceProgram {
   cl_device_id device = nullptr;
   std::string options;           // As the user last gave them.
   std::optional<Recipe> recipe;  // Set if there is a binary.
   cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
   std::shared_ptr<const Build> build;  // Set if kernels can run.
 
-  // The driver knows nothing of this product, so the layer answers the queries.
+  // Set if the layer compiled it and the driver did not. The layer then answers build queries, from these fields.
   bool byLayer = false;
   cl_build_status status = CL_BUILD_NONE;
   std::string log;
@@ -34,13 +34,13 @@ struct Product {
 };
 
 struct ProgramState {
-  std::vector<Product> products;
-  // Set if the executable products are lowered.
+  std::vector<DeviceProgram> perDevice;
+  // Set if the program's executables are lowered.
   driver::Program loweredKernels;
   std::shared_ptr<const Module> lowered;
 
-  // A sub-device finds its parent's product, if it has none. Null if there is neither.
-  [[nodiscard]] const Product* find(cl_device_id device) const;
+  // For a sub-device that is not listed, its parent's. Null if there is neither.
+  [[nodiscard]] const DeviceProgram* find(cl_device_id device) const;
   [[nodiscard]] bool anyByLayer() const;
 };
 
@@ -56,7 +56,7 @@ class UserProgram : public std::enable_shared_from_this<UserProgram> {
 
   // Records the program, and gives the user's first reference.
   static cl_program add(driver::Program program, cl_context context, Origin origin, Source source, ProgramState state);
-  // Null if the handle is the driver's concern alone.
+  // Null if the source is unknown, as for SPIR-V or a foreign binary.
   static std::shared_ptr<UserProgram> find(cl_program handle);
 
   // The record holds one reference of its own to the driver's program, so its handle is not reused meanwhile.
@@ -75,15 +75,15 @@ class UserProgram : public std::enable_shared_from_this<UserProgram> {
   [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] std::shared_ptr<const ProgramState> state() const;
   [[nodiscard]] std::shared_ptr<const KernelOrigin> kernelOrigin();
-  // Some libraries create a kernel for each launch. So the last of each name to be released is kept, for as long as
-  // the user has the program and nothing could show it.
+  // Some libraries create a kernel for each launch. So the last released kernel of each name is kept for reuse,
+  // until the program is released, built again, or asked for its reference count.
   void keepIdleKernel(const std::string& name, std::shared_ptr<Kernel> kernel);
   [[nodiscard]] std::shared_ptr<Kernel> takeIdleKernel(std::string_view name);
   void dropIdleKernels();
-  // One for each product; empty where it has none.
+  // One for each device; empty where it has none. They stay the same until the next build, so sizes and bytes agree.
   [[nodiscard]] std::shared_ptr<const std::vector<std::string>> binaries();
 
-  // Held from reading the state to publishing the next. Throws if the program has kernels.
+  // A build holds this lock from reading state() until publish(). Throws if the program has kernels.
   [[nodiscard]] std::unique_lock<std::mutex> lockForBuilding();
   void publish(ProgramState state);
 
@@ -93,10 +93,11 @@ class UserProgram : public std::enable_shared_from_this<UserProgram> {
   const Origin origin_;
   const Source source_;
 
-  std::mutex building_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<const ProgramState> state_;
+  std::mutex building_;  // Serialises builds, and guards `binaries_`. Taken before `mutex_`.
   std::shared_ptr<const std::vector<std::string>> binaries_;
+
+  mutable std::mutex mutex_;  // Guards the members below. No driver build runs under it.
+  std::shared_ptr<const ProgramState> state_;
   std::weak_ptr<const KernelOrigin> kernels_;
   std::map<std::string, std::shared_ptr<Kernel>, std::less<>> idleKernels_;
   cl_uint references_ = 0;

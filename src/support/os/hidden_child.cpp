@@ -54,6 +54,7 @@ namespace {
 [[gnu::no_sanitize("address", "thread", "undefined")]] int monitorProgram(void* shared) {
   auto& state = *static_cast<MonitorState*>(shared);
   syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+  syscall(SYS_prctl, PR_SET_NAME, "reprise-monitor");
   // The application's handlers must not run here, and an ignored SIGCHLD would lose the status.
   const std::uint64_t defaultAction[4] = {};
   for (int number = 1; number < NSIG; ++number) {

@@ -5,11 +5,11 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include <sstream>
 #include <stdexcept>
 
 #include "support/os/environment.hpp"
 #include "support/os/process.hpp"
-#include "support/text.hpp"
 
 namespace reprise::os {
 namespace {
@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 fs::path findProgram(const std::string& name) {
   if (name.find('/') != std::string::npos) return name;
-  for (const auto& folder : split(variable("PATH"), ":")) {
+  std::istringstream folders(variable("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
     if (auto path = fs::path(folder) / name; access(path.c_str(), X_OK) == 0) return path;
   }
   return {};
@@ -53,7 +54,8 @@ fs::path libraryOfProgram(const std::string& program, const std::string& library
   const auto list =
       runChild({linker.dli_fname, "--list", fs::absolute(path)}, environment(), "", std::chrono::seconds(10));
   const auto start = "\t" + library + " => ";
-  for (const auto& line : split(list.output, "\n")) {
+  std::istringstream lines(list.output);
+  for (std::string line; std::getline(lines, line);) {
     const auto end = line.rfind(" (0x");
     if (line.starts_with(start) && end != std::string::npos) return line.substr(start.size(), end - start.size());
   }
@@ -70,14 +72,6 @@ std::vector<fs::path> libraryFolders() {
   std::vector<fs::path> folders(size.dls_cnt);
   for (auto& folder : folders) folder = entries++->dls_name;
   return folders;
-}
-
-void preloadInChildren(const fs::path& library) {
-  // Last, since a sanitizer's library must stay first.
-  auto libraries = split(variable("LD_PRELOAD"), ": ");
-  std::erase(libraries, library);
-  libraries.push_back(library);
-  setVariable("LD_PRELOAD", join(libraries, ":"));
 }
 
 }  // namespace reprise::os

@@ -31,7 +31,4 @@ std::filesystem::path libraryOfProgram(const std::string& program, const std::st
 // Where libraries are looked for: the user's folders, then the system's.
 std::vector<std::filesystem::path> libraryFolders();
 
-// Programs that this one starts load the library before any other.
-void preloadInChildren(const std::filesystem::path& library);
-
 }  // namespace reprise::os

@@ -23,6 +23,9 @@ std::string deviceText(const Json& device) {
   text += labelled("Driver", textOf(device["platform"]) + " " + textOf(device["driverVersion"]));
   text += labelled("It has", listOf(device["features"]));
   text += labelled("Reprise adds", listOf(device["addedFeatures"]));
+  for (const auto& [feature, why] : device["withheldFeatures"].items()) {
+    text += labelled("Not added", feature + ": " + textOf(why));
+  }
   text += labelled("Extensions", listOf(device["addedExtensions"]));
   if (const auto& capacity = device["capacity"]; !capacity.is_null()) {
     text += labelled(

@@ -19,11 +19,12 @@ enum class Side : std::uint8_t { Driver, Layer };
 
 // These throw std::runtime_error with the reason if there is no answer.
 
-// For each device: name, type, platform, version, driverVersion, features, extensions and unavailableModes.
+// For each device: name, type, platform, version, driverVersion, features, extensions, withheldFeatures and
+// unavailableModes.
 Json probeDevices(Side side);
 
 // Runs the workloads, once or for so many seconds. Gives device, microseconds (for each launch, by workload) and, with
-// the layer, capacity.
+// the layer, capacity, which is null on a device without device enqueue.
 Json probeWorkloads(Side side, unsigned deviceNumber, double seconds, Mode mode);
 
 // Drivers' names and messages may be in any encoding.

@@ -8,8 +8,10 @@
 #include "cli/probe.hpp"
 #include "cli/workloads.hpp"
 #include "driver/capabilities.hpp"
+#include "driver/execution_traits.hpp"
 #include "driver/info.hpp"
 #include "executor/capacity.hpp"
+#include "runtime/features.hpp"
 #include "support/os/process.hpp"
 
 namespace reprise::cli {
@@ -31,6 +33,21 @@ Json featureNames(const driver::Features& features) {
   add(features.deviceAtomics, "C11 atomics");
   add(features.pipes, "pipes");
   return names;
+}
+
+// Why the layer adds no more.
+Json withheldFeatures(const driver::Capabilities& device) {
+  Json reasons = Json::object();
+  const auto add = [&](const char* name, bool present, const std::string& obstacle) {
+    if (!present && !obstacle.empty()) reasons[name] = obstacle;
+  };
+  const auto obstacles = runtime::obstacles(device);
+  add("device enqueue", device.features.deviceEnqueue, obstacles.deviceEnqueue);
+  add("generic pointers", device.features.genericPointers, obstacles.genericPointers);
+  add("non-uniform work-groups", device.features.nonUniformGroups, obstacles.nonUniformGroups);
+  add("pipes", device.features.pipes, obstacles.pipes);
+  add("fused launches", false, driver::whyNoExecutor(device.root));
+  return reasons;
 }
 
 Json describeDevice(cl_device_id device) {
@@ -56,6 +73,7 @@ Json describeDevice(cl_device_id device) {
           {"driverVersion", deviceInfo<std::string>(device, CL_DRIVER_VERSION)},
           {"features", featureNames(capabilities.features)},
           {"extensions", extensions},
+          {"withheldFeatures", withheldFeatures(capabilities)},
           {"unavailableModes", unavailable}};
 }
 
@@ -95,7 +113,9 @@ Json runWorkloads(unsigned deviceNumber, double seconds) {
   Json answer{{"device", capabilities.name}};
   Workloads workloads(session);
   auto all = workloads.fromHost();
-  if (capabilities.hasExtension(CL_REPRISE_CAPACITY_EXTENSION_NAME)) {
+  const bool hasLayer = capabilities.hasExtension(CL_REPRISE_CAPACITY_EXTENSION_NAME);
+  if (hasLayer) answer["capacity"] = nullptr;
+  if (hasLayer && driver::whyNoExecutor(session.device).empty()) {
     std::ranges::move(workloads.fromDevice(), std::back_inserter(all));
     answer["capacity"] = capacityOf(workloads.nestedProgram(), session.device);
   }

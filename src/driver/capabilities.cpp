@@ -44,6 +44,7 @@ constexpr std::array kKnownDrivers{
                  .awaitsUserEvents = true,
                  .printfCallsPerUnit = 256}},
     KnownDriver{Family::Amd, "AMD Accelerated", CL_DEVICE_TYPE_GPU, {.instructionSet = InstructionSet::Amdgcn}},
+    KnownDriver{Family::Other, "Oclgrind", CL_DEVICE_TYPE_ALL, {.singleThreaded = true}},
     KnownDriver{Family::Other, "", CL_DEVICE_TYPE_ALL, {}},
 };
 
@@ -63,8 +64,12 @@ bool contains(const std::vector<cl_name_version>& list, std::string_view name) {
 
 void readLists(cl_device_id device, Capabilities& result) {
   using List = std::vector<cl_name_version>;
-  for (const auto& language : optionalDeviceInfo<List>(device, CL_DEVICE_OPENCL_C_ALL_VERSIONS)) {
-    result.languageVersions.push_back(language.version);
+  // Oclgrind answers the queries of OpenCL 3.0 though it is a 1.2 device, with features that do not build.
+  if (result.version >= CL_MAKE_VERSION(3, 0, 0)) {
+    result.languageFeatures = optionalDeviceInfo<List>(device, CL_DEVICE_OPENCL_C_FEATURES);
+    for (const auto& language : optionalDeviceInfo<List>(device, CL_DEVICE_OPENCL_C_ALL_VERSIONS)) {
+      result.languageVersions.push_back(language.version);
+    }
   }
   if (result.languageVersions.empty()) {
     const auto highest = versionIn(deviceInfo<std::string>(device, CL_DEVICE_OPENCL_C_VERSION));
@@ -75,7 +80,6 @@ void readLists(cl_device_id device, Capabilities& result) {
   }
   std::ranges::sort(result.languageVersions);
 
-  result.languageFeatures = optionalDeviceInfo<List>(device, CL_DEVICE_OPENCL_C_FEATURES);
   result.extensions = optionalDeviceInfo<List>(device, CL_DEVICE_EXTENSIONS_WITH_VERSION);
   for (const auto& name : split(deviceInfo<std::string>(device, CL_DEVICE_EXTENSIONS), " ")) {
     if (!result.hasExtension(name)) result.extensions.push_back(nameVersion(name, CL_MAKE_VERSION(1, 0, 0)));
@@ -89,11 +93,20 @@ Features readFeatures(cl_device_id device, const Capabilities& known) {
       .deviceEnqueue = has("__opencl_c_device_enqueue"),
       .genericPointers = has("__opencl_c_generic_address_space"),
       .programScopeVariables = has("__opencl_c_program_scope_global_variables"),
-      .nonUniformGroups = all || optionalDeviceInfo<cl_bool>(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != 0,
+      .nonUniformGroups = all || (known.version >= CL_MAKE_VERSION(3, 0, 0) &&
+                                  optionalDeviceInfo<cl_bool>(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != 0),
       .workGroupFunctions = has("__opencl_c_work_group_collective_functions"),
       .deviceAtomics = has("__opencl_c_atomic_order_seq_cst") && has("__opencl_c_atomic_scope_device"),
       .pipes = has("__opencl_c_pipes"),
   };
+}
+
+// What the probe has found on drivers that were tried. It saves a program that only asks the cost of a context.
+std::optional<Behaviour> knownBehaviourOf(const Capabilities& device) {
+  const bool isPocl = device.family == Family::OldPocl || device.family == Family::Pocl;
+  if ((isPocl && device.isCpu) || device.family == Family::IntelCpu) return Behaviour{true, true, 0, ""};
+  if (device.family == Family::Nvidia) return Behaviour{false, true, 0, ""};
+  return std::nullopt;
 }
 
 Capabilities read(cl_device_id device) {
@@ -106,6 +119,7 @@ Capabilities read(cl_device_id device) {
   });
 
   Capabilities result;
+  result.root = device;
   result.family = known.family;
   result.quirks = known.quirks;
   result.name = deviceInfo<std::string>(device, CL_DEVICE_NAME);
@@ -116,6 +130,7 @@ Capabilities read(cl_device_id device) {
       join(std::array{platformName, result.name, version, deviceInfo<std::string>(device, CL_DRIVER_VERSION)}, "; ");
   readLists(device, result);
   result.features = readFeatures(device, result);
+  result.knownBehaviour = knownBehaviourOf(result);
   return result;
 }
 
@@ -126,7 +141,7 @@ cl_device_id rootOf(cl_device_id device) {
 }
 
 struct KnownDevices {
-  std::mutex mutex;
+  std::mutex mutex;  // Guards `devices`.
   std::map<cl_device_id, Capabilities> devices;
 };
 

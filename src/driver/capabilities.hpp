@@ -4,10 +4,12 @@
 #include <CL/cl.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "driver/behaviour.hpp"
 #include "module/compile_request.hpp"
 
 namespace reprise::driver {
@@ -36,20 +38,23 @@ struct Quirks {
   bool skipsErrorCallbacks = false;  // Event callbacks never fire for a negative status.
   bool compilesAtLaunch = false;     // The first launch of each group size compiles.
   bool cachesBuilds = false;         // Building source again is as fast as loading its binary.
+  bool singleThreaded = false;       // Two threads that wait in one context end the process.
   unsigned printfCallsPerUnit = 0;   // If not 0, a launch with more calls for each compute unit may lose output.
 };
 
 struct Capabilities {
+  cl_device_id root = nullptr;  // The device, or the one that it is a part of.
   Family family = Family::Other;
   std::string name;
   std::string identity;  // Differs between devices and driver releases that may compile differently.
-  bool isCpu = false;
+  bool isCpu = false;    // For tuning. What works is a matter of features, quirks and behaviour().
   cl_version version = 0;
   std::vector<cl_version> languageVersions;       // Ascending.
   std::vector<cl_name_version> languageFeatures;  // Such as __opencl_c_fp64.
   std::vector<cl_name_version> extensions;
   Features features;  // As the driver advertises them.
   Quirks quirks;
+  std::optional<Behaviour> knownBehaviour;  // Of a driver that needs no probe.
 
   [[nodiscard]] bool hasExtension(std::string_view extension) const;
   [[nodiscard]] bool hasLanguageFeature(std::string_view feature) const;

@@ -9,6 +9,9 @@
 namespace reprise::driver {
 
 struct ExecutionTraits {
+  // Why the executor cannot run on the device; empty if it can.
+  std::string obstacle;
+
   // Work-items in the executor's work-group. With 1, launches run as plain loops.
   std::uint32_t lanes = 1;
   std::uint32_t warp = 1;   // Lanes that gain nothing from being spread over several groups.
@@ -19,29 +22,43 @@ struct ExecutionTraits {
   std::uint32_t parameterBytes = 0;
   std::uint64_t largestBuffer = 0;
   bool nonUniformGroups = false;
+  bool wideAtomics = false;       // Has 64-bit atomics.
   std::uint32_t printfCalls = 0;  // If not 0, the most that one launch should make.
 
   bool canReside = false;        // Device-scope acquire and release are known to work.
   bool prefersResident = false;  // Not where waiting groups would spin on the host's own cores.
+  bool compilesEachGroupSize = false;
+  // The driver vectorises a kernel across work-items even if it has loops, which it does not do for a plain loop.
+  bool vectorisesKernels = false;
 
   float nanosecondsPerTick = 0;  // 0 if kernels cannot read a clock.
   // A guess at one group's time for each work-item: the first, plus the second for each operation.
   float itemNanoseconds = 0;
   float operationNanoseconds = 0;
-  // Work that takes one group less than this is not worth sharing out: as a step, and as a link of a chain.
+  // Work that takes one group less than this is not worth sharing out: as a step, and as a launch in a chain.
   float aloneNanoseconds = 0;
   float chainNanoseconds = 0;
 
   // OpenCL C that defines __rp_ticks; with `canReside`, __rp_load_acquire, __rp_store_release and
-  // __rp_increment_release; with `teams`, __rp_team_barrier and __rp_team_signal; __RP_KEEP_ORDER, across which
-  // the compiler moves no access; and the hint __RP_INDEPENDENT_ITERATIONS.
+  // __rp_increment_release; with `teams`, __rp_team_barrier and __rp_team_signal; and the macros of cl/portable.cl.
   std::string primitives;
 };
 
-// The fastest that is known to work on this driver.
+// The fastest that is known to work on this driver. If the variable _REPRISE_TEST_TRAITS names a file, that file
+// overrides them, as withOverrides describes.
 ExecutionTraits executionTraits(cl_device_id device);
 
-// Plain OpenCL C 1.2 with 64-bit atomics, for a driver that does not build the fastest form.
+// Plain OpenCL C 1.2, for a driver that does not build the fastest form.
 ExecutionTraits portableTraits(cl_device_id device);
+
+// Empty if the executor can run on the device. Otherwise there is no device enqueue and no fusion.
+std::string whyNoExecutor(cl_device_id device);
+
+// The steps that lead to those, as functions of values, so that a test can ask for a device that it does not have.
+// `limits` has what a device reports, from `computeUnits` to `printfCalls`.
+ExecutionTraits tunedForAnyGpu(ExecutionTraits limits);
+ExecutionTraits tunedForNvidia(ExecutionTraits limits, std::uint32_t megahertz);
+// `text` is OpenCL C that goes before the primitives. Its lines such as "// lanes = 16" set the fields of that name.
+ExecutionTraits withOverrides(ExecutionTraits traits, const std::string& text);
 
 }  // namespace reprise::driver

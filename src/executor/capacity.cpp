@@ -1,17 +1,20 @@
 #include "executor/capacity.hpp"
 
 #include "executor/blueprint.hpp"
+#include "executor/selection.hpp"
 
 namespace reprise::executor {
 
 Capacity capacity(cl_device_id device, const Module& module) {
-  const Blueprint blueprint({std::make_shared<Module>(module)}, driver::executionTraits(device));
+  const Blueprint blueprint({selectParents(module)}, driver::executionTraits(device));
   // Slot 0 stands for "none".
   return {blueprint.bytesPerLaunch(), blueprint.slotsWithin(settings().memory) - 1};
 }
 
 std::string whyModeIsUnavailable(cl_device_id device, Mode mode) {
-  if (mode != Mode::Resident || driver::executionTraits(device).canReside) return "";
+  const auto traits = driver::executionTraits(device);
+  if (mode != Mode::Auto && !traits.obstacle.empty()) return "the executor cannot run on this device";
+  if (mode != Mode::Resident || traits.canReside) return "";
   return "device-scope acquire and release are not known to work on this driver, so launches run in waves";
 }
 

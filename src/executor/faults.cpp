@@ -49,7 +49,8 @@ std::pair<cl_int, std::string> describeCause(const Blueprint& blueprint, std::ui
     case __RP_BUFFER_MOVED:
       return {CL_INVALID_MEM_OBJECT, "cannot go on: the driver has moved a buffer to another device address"};
     default:
-      return {CL_OUT_OF_RESOURCES, "takes the work-items that are ready at one time beyond 2^40"};
+      return {CL_OUT_OF_RESOURCES, fmt::format("takes the work-items that are ready at one time beyond 2^{}",
+                                               blueprint.traits.wideAtomics ? 40 : 39)};
   }
 }
 

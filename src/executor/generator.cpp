@@ -5,9 +5,11 @@
 #include <functional>
 #include <string_view>
 
+#include "driver/api.hpp"
 #include "executor/device_layout.hpp"
 #include "executor/device_sources.hpp"
 #include "executor/outline.hpp"
+#include "executor/selection.hpp"
 
 namespace reprise::executor {
 namespace {
@@ -47,11 +49,17 @@ std::uint32_t itemsAtOnce(const Blueprint& plan, const Entry& entry) {
   return entry.weight <= 32 ? 8 : 4;
 }
 
+// Whether the entry runs much faster in a kernel of its own than in the executor's plain loops.
+bool gainsFromVectorising(const Blueprint& plan, const Entry& entry) {
+  return plan.traits.vectorisesKernels && !entry.usesRuntime && (entry.loops || entry.weight > 32);
+}
+
 std::uint32_t traitsOf(const Blueprint& plan, const Entry& entry) {
   return (entry.cooperative ? __RP_COOPERATIVE : 0) | (needsDriverLaunch(entry, plan.traits) ? __RP_ISOLATED : 0) |
          (entry.usesGroups ? __RP_USES_GROUPS : 0) | (entry.usesRuntime ? __RP_USES_RUNTIME : 0) |
          (entry.loops ? __RP_LOOPS : 0) | (isLight(plan, entry) ? __RP_LIGHT : 0) |
-         (entry.recordsPerItem == Entry::kUnbounded ? __RP_PROLIFIC : 0);
+         (entry.recordsPerItem == Entry::kUnbounded ? __RP_PROLIFIC : 0) |
+         (gainsFromVectorising(plan, entry) ? __RP_VECTORISES : 0);
 }
 
 bool runsInTeams(const Blueprint& plan, const Entry& entry) {
@@ -67,6 +75,18 @@ std::string listOf(std::size_t count, const std::function<bool(std::size_t)>& wa
   return list;
 }
 
+std::string entriesWhere(const Blueprint& plan, const std::function<bool(const Entry&)>& wanted) {
+  return listOf(plan.entries.size(),
+                [&](std::size_t n) { return !isOmitted(*plan.entries[n].entry) && wanted(*plan.entries[n].entry); });
+}
+
+// Some drivers take a work-group above the device's limit, but only for a kernel that requires it.
+std::string waveAttributes(const Blueprint& plan, const Entry& entry) {
+  const auto& sizes = entry.requiredGroupSize;
+  const std::uint32_t size = sizes.empty() ? 0 : sizes[0] * sizes[1] * sizes[2];
+  return size > plan.traits.largestGroup ? fmt::format("__attribute__((reqd_work_group_size({}, 1, 1)))", size) : "";
+}
+
 void defineDevice(Definitions& define, const driver::ExecutionTraits& traits) {
   define.count("LANES", traits.lanes);
   define.flag("SERIAL", traits.lanes == 1);
@@ -75,6 +95,9 @@ void defineDevice(Definitions& define, const driver::ExecutionTraits& traits) {
   define.count("LARGEST_GROUP", traits.largestGroup);
   define.count("WAVE_GROUPS", std::size_t{traits.computeUnits} * 8);
   define.flag("DRIVER_NON_UNIFORM", traits.nonUniformGroups);
+  define.flag("WIDE_ATOMICS", traits.wideAtomics);
+  define.flag("FEW_GROUP_SIZES", traits.compilesEachGroupSize);
+  define.flag("DRIVER_VECTORISES", traits.vectorisesKernels);
   define.flag("HAS_CLOCK", traits.nanosecondsPerTick > 0);
   define.real("NANOSECONDS_PER_TICK", traits.nanosecondsPerTick);
   define.real("ALONE_NANOSECONDS", traits.aloneNanoseconds);
@@ -110,16 +133,14 @@ void defineProgram(Definitions& define, const Blueprint& plan, Parts parts) {
   define.count("ENTRY_COUNT", plan.entries.size());
   define.count("BUFFER_COUNT", plan.bufferCount);
   define.text("BUFFERS(X)", listOf(plan.bufferCount, [](std::size_t) { return true; }));
-  define.text("LIGHT_ENTRIES(X)",
-              listOf(plan.entries.size(), [&](std::size_t n) { return isLight(plan, *plan.entries[n].entry); }));
+  define.text("LIGHT_ENTRIES(X)", entriesWhere(plan, [&](const Entry& entry) { return isLight(plan, entry); }));
   for (const bool parent : {false, true}) {
     for (const bool teams : {false, true}) {
-      const auto belongs = [&](std::size_t n) {
-        const auto& entry = *plan.entries[n].entry;
+      const auto belongs = [&](const Entry& entry) {
         return entry.usesRuntime == parent && (teams ? runsInTeams(plan, entry) : !runsInGroups(entry));
       };
       define.text(fmt::format("{}_{}_ENTRIES(X)", parent ? "PARENT" : "LEAF", teams ? "GROUP" : "ITEM"),
-                  listOf(plan.entries.size(), belongs));
+                  entriesWhere(plan, belongs));
     }
   }
 }
@@ -135,6 +156,7 @@ std::string tableOf(const Blueprint& plan, std::string_view name,
 void appendEntry(std::string& source, const Blueprint& plan, std::size_t number, const DeviceSources::Form& form) {
   const auto& member = plan.entries[number];
   const auto& entry = *member.entry;
+  if (isOmitted(entry)) return;
   std::string parameters;
   std::string arguments;
   for (const auto slot : entry.opaqueSlots) {
@@ -150,6 +172,8 @@ void appendEntry(std::string& source, const Blueprint& plan, std::size_t number,
   define.text("OPAQUE_PARAMETERS", parameters);
   define.flag("ENTRY_IN_GROUPS", runsInGroups(entry));
   define.flag("ENTRY_IN_TEAMS", runsInTeams(plan, entry));
+  define.text("WAVE_ATTRIBUTES", waveAttributes(plan, entry));
+  define.flag("ENTRY_VECTORISES", gainsFromVectorising(plan, entry));
   define.flag("ENTRY_LIGHT", isLight(plan, entry));
   define.count("ITEMS_AT_ONCE", itemsAtOnce(plan, entry));
   define.text("STORED", entry.finalStoreBytes == 8 ? "ulong" : "uint");
@@ -164,6 +188,12 @@ void appendEntry(std::string& source, const Blueprint& plan, std::size_t number,
 }  // namespace
 
 std::string generateSource(const Modules& modules, const driver::ExecutionTraits& traits, Parts parts) {
+  if ((parts.executor || parts.inlined != nullptr) && !traits.obstacle.empty()) {
+    throw driver::Error(
+        CL_BUILD_PROGRAM_FAILURE,
+        "error: this device cannot have device-side enqueue, non-uniform work-groups or fused launches: " +
+            traits.obstacle);
+  }
   const Blueprint plan(modules, traits);
   const auto& sources = deviceSources();
   std::string source;

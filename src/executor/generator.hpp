@@ -16,7 +16,8 @@ struct Parts {
   const Outline* inlined = nullptr;  // In place of the executor: the kernel that an InlinedLoop needs.
 };
 
-// The result builds as OpenCL C 1.2 or later; the modules decide which version it needs.
+// The result builds as OpenCL C 1.2 or later; the modules decide which version it needs. Throws driver::Error if
+// the traits have an obstacle to the parts.
 std::string generateSource(const Modules& modules, const driver::ExecutionTraits& traits, Parts parts);
 
 }  // namespace reprise::executor

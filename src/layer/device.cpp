@@ -1,4 +1,7 @@
 // Device queries say what the driver and the layer provide together.
+#include <CL/cl_ext.h>
+
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,35 +19,47 @@ namespace {
 using driver::api;
 using Answer = std::optional<cl_int>;
 
+// Each of these looks at the device only for its own queries, since that may take a probe.
+
 // The layer serves device queues even where the driver has its own.
-Answer answerForDeviceQueues(cl_device_info name, const Reply& reply) {
+Answer answerForDeviceQueues(cl_device_id device, cl_device_info name, const Reply& reply) {
+  const auto ifServed = [&]<class Value>(Value value) {
+    return runtime::obstacles(driver::capabilities(device)).deviceEnqueue.empty() ? reply.value<Value>(value)
+                                                                                  : Answer();
+  };
   switch (name) {
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
-      return reply.value<cl_device_device_enqueue_capabilities>(CL_DEVICE_QUEUE_SUPPORTED |
-                                                                CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT);
+      return ifServed(
+          cl_device_device_enqueue_capabilities{CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT});
     case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
-      return reply.value<cl_uint>(runtime::kPreferredDeviceQueueBytes);
+      return ifServed(runtime::kPreferredDeviceQueueBytes);
     case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
-      return reply.value<cl_uint>(runtime::kMaxDeviceQueueBytes);
+      return ifServed(runtime::kMaxDeviceQueueBytes);
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
-      return reply.value<cl_command_queue_properties>(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE |
-                                                      CL_QUEUE_PROFILING_ENABLE);
+      return ifServed(cl_command_queue_properties{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE});
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
-      return reply.value<cl_uint>(runtime::kMaxDeviceQueues);
+      return ifServed(runtime::kMaxDeviceQueues);
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
-      return reply.value<cl_uint>(runtime::kMaxDeviceEvents);
+      return ifServed(runtime::kMaxDeviceEvents);
     default:
       return std::nullopt;
   }
 }
 
 Answer answerForFeatures(cl_device_id device, cl_device_info name, const Reply& reply) {
+  using driver::Features;
+  const auto whether = [&](bool Features::* feature) {
+    return reply.value<cl_bool>(runtime::advertisedFeatures(driver::capabilities(device)).*feature);
+  };
   switch (name) {
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
+      return whether(&Features::genericPointers);
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
+      return whether(&Features::nonUniformGroups);
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
+      return whether(&Features::workGroupFunctions);
     case CL_DEVICE_PIPE_SUPPORT:
-      return reply.value<cl_bool>(CL_TRUE);
+      return whether(&Features::pipes);
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
       return reply.value<std::size_t>(runtime::maxVariableBytes(device));
@@ -54,19 +69,41 @@ Answer answerForFeatures(cl_device_id device, cl_device_info name, const Reply& 
 }
 
 Answer answerForPipes(cl_device_id device, cl_device_info name, const Reply& reply) {
-  const auto unlessTheDriverHasThem = [&](cl_uint limit) {
-    return driver::capabilities(device).features.pipes ? Answer() : reply.value<cl_uint>(limit);
+  const auto ifSupplied = [&](cl_uint limit) {
+    const auto& known = driver::capabilities(device);
+    return !known.features.pipes && runtime::obstacles(known).pipes.empty() ? reply.value<cl_uint>(limit) : Answer();
   };
   switch (name) {
     case CL_DEVICE_MAX_PIPE_ARGS:
-      return unlessTheDriverHasThem(runtime::kMaxPipeArguments);
+      return ifSupplied(runtime::kMaxPipeArguments);
     case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
-      return unlessTheDriverHasThem(runtime::kMaxPipeReservations);
+      return ifSupplied(runtime::kMaxPipeReservations);
     case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
-      return unlessTheDriverHasThem(runtime::kMaxPipePacketBytes);
+      return ifSupplied(runtime::kMaxPipePacketBytes);
     default:
       return std::nullopt;
   }
+}
+
+Answer answerForLanguage(cl_device_id device, cl_device_info name, const Reply& reply) {
+  const bool asksForVersion = name == CL_DEVICE_OPENCL_C_VERSION || name == CL_DEVICE_OPENCL_C_ALL_VERSIONS ||
+                              name == CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR;
+  if (!asksForVersion || !runtime::completesLanguage20(driver::capabilities(device))) return std::nullopt;
+  constexpr cl_version kVersion = CL_MAKE_VERSION(2, 0, 0);
+  if (name == CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR) {
+    return reply.value<cl_version>(std::max(driver::deviceInfo<cl_version>(device, name), kVersion));
+  }
+  if (name == CL_DEVICE_OPENCL_C_ALL_VERSIONS) {
+    auto versions = driver::deviceInfo<std::vector<cl_name_version>>(device, name);
+    versions.push_back(driver::nameVersion("OpenCL C", kVersion));
+    std::ranges::stable_sort(versions, {}, &cl_name_version::version);
+    return reply.array(versions);
+  }
+  // The vendor's words after the number stay.
+  constexpr std::string_view kReported = "OpenCL C 2.0";
+  auto text = driver::deviceInfo<std::string>(device, name);
+  if (text.starts_with("OpenCL C 1.")) text.replace(0, kReported.size(), kReported);
+  return reply.text(text);
 }
 
 Answer answerForLists(cl_device_id device, cl_device_info name, const Reply& reply) {
@@ -83,9 +120,9 @@ Answer answerForLists(cl_device_id device, cl_device_info name, const Reply& rep
 }
 
 Answer answerForDevice(cl_device_id device, cl_device_info name, const Reply& reply) {
-  if (const auto status = answerForDeviceQueues(name, reply)) return status;
-  if (const auto status = answerForFeatures(device, name, reply)) return status;
-  if (const auto status = answerForPipes(device, name, reply)) return status;
+  for (const auto answer : {answerForDeviceQueues, answerForFeatures, answerForPipes, answerForLanguage}) {
+    if (const auto status = answer(device, name, reply)) return status;
+  }
   return answerForLists(device, name, reply);
 }
 

@@ -17,16 +17,16 @@ using driver::api;
 
 constexpr cl_mem_flags kPipeFlags = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
 
-bool driverHasPipes(cl_context context) {
-  return std::ranges::any_of(
-      driver::info<std::vector<cl_device_id>>(api().clGetContextInfo, context, CL_CONTEXT_DEVICES),
-      [](cl_device_id device) { return driver::capabilities(device).features.pipes; });
-}
+bool driverHasPipes(cl_device_id device) { return driver::capabilities(device).features.pipes; }
+bool advertisesPipes(cl_device_id device) { return runtime::advertisedFeatures(driver::capabilities(device)).pipes; }
 
 cl_mem CL_API_CALL createPipe(cl_context context, cl_mem_flags flags, cl_uint packetBytes, cl_uint maxPackets,
                               const cl_pipe_properties* properties, cl_int* errorCode) {
   return guard("clCreatePipe", errorCode, [&] {
-    if (driverHasPipes(context)) {
+    const auto devices = driver::info<std::vector<cl_device_id>>(api().clGetContextInfo, context, CL_CONTEXT_DEVICES);
+    require(std::ranges::any_of(devices, advertisesPipes), CL_INVALID_OPERATION,
+            "no device of the context has pipes; `reprise doctor` says why");
+    if (std::ranges::any_of(devices, driverHasPipes)) {
       cl_int status = CL_SUCCESS;
       cl_mem pipe = api().clCreatePipe(context, flags, packetBytes, maxPackets, properties, &status);
       driver::check(status, "The driver");

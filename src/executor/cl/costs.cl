@@ -32,6 +32,15 @@ __RP_FUNCTION uint __rp_limit_grid(uint members, float cost) {
   return max(__rp_items_within(__RP_GRID_NANOSECONDS * members, cost), members * __RP_LANES);
 }
 
+// Work-items in one vector, at most.
+#define __RP_VECTOR_ITEMS 16U
+
+// Whether so many work-items gain more from the driver's vectoriser than a round trip to the host costs.
+__RP_FUNCTION bool __rp_vectorises(const private __rp_machine* m, uint entry, ulong items) {
+  return __RP_DRIVER_VECTORISES && (__rp_traits[entry] & __RP_VECTORISES) && items >= __RP_VECTOR_ITEMS / 4 &&
+         items * __rp_cost(m, entry) > __RP_ALONE_NANOSECONDS;
+}
+
 // A launch of one work-group gains nothing from more of the device.
 __RP_FUNCTION bool __rp_within(__rp_head head, uint limit) {
   return head.items <= limit || (__RP_POOL_BYTES && limit && head.items <= __rp_group_size(head) &&

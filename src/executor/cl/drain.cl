@@ -50,6 +50,7 @@ __RP_FUNCTION void __rp_serve_producer(const private __rp_machine* m) {
   if (m->lane == 0) *request = __RP_PRODUCER_DONE;
   if (m->lane != __RP_WARP) return;
   for (uint producer = 0; producer != __RP_PRODUCER_DONE;) {
+    __RP_SPIN();
     producer = *request;
     if (!producer) continue;
     mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

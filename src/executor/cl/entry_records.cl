@@ -11,7 +11,8 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_group)(private __rp_context* c, const 
 }
 #endif
 
-kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* pool __RP_OPAQUE_PARAMETERS) {
+kernel __RP_WAVE_ATTRIBUTES void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS,
+                                                          local ulong16* pool __RP_OPAQUE_PARAMETERS) {
   local __rp_place place;
   const __rp_machine machine = __RP_MACHINE;
   if (get_local_id(0) == 0) __rp_find_place(machine, &place);
@@ -63,15 +64,19 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
   return __RP_OF_ENTRY(__rp_call_items)(c, &arguments, base, share);
 }
 
-#if !__RP_SERIAL
+#if !__RP_SERIAL || __RP_ENTRY_VECTORISES
 // For a window with one launch, so large that the entry should have the registers and the scheduler to itself. The
 // planner has done what every work-item would otherwise repeat.
 kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* pool) {
   const __rp_machine machine = __RP_MACHINE;
-  const uint column = get_global_id(0), row = get_global_id(1), layer = get_global_id(2);
+  // A group is part of one row. Asked for the other global ids, a driver may vectorise along them.
+  const uint column = get_global_id(0);
+  const uint row = __RP_SERIAL ? get_group_id(1) : get_global_id(1);
+  const uint layer = __RP_SERIAL ? get_group_id(2) : get_global_id(2);
   if (column >= __RP_STEP(&machine, columns)) return;
   const bool timed = (__RP_TRAITS & __RP_LOOPS) && !(column | row | layer);
-  const ulong began = __rp_ticks();
+  // Vector code would read the clock once for each work-item.
+  const ulong began = timed || !__RP_SERIAL ? __rp_ticks() : 0;
   const global __rp_record* record = __rp_slot(&machine, __RP_STEP(&machine, slot));
   const __rp_head head = __rp_head_of(record);
   const __RP_ARGUMENTS arguments = *(const global __RP_ARGUMENTS*)(record + 1);
@@ -79,7 +84,14 @@ kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* po
   __rp_begin_wave(&c, machine);
   __rp_enter(&c, record, head);
   __rp_produce_for(&c, __RP_STEP(&machine, slot), record, head.kind);
+#if __RP_SERIAL
+  // An id that cannot wrap gives vector loads in place of gathers.
+  const size_t x = __RP_STEP(&machine, firstColumn) + get_global_id(0);
+  __builtin_assume(x <= UINT_MAX);
+  __rp_seat_along(&c, 0, x);
+#else
   __rp_seat_along(&c, 0, __RP_STEP(&machine, firstColumn) + column);
+#endif
   __rp_seat_along(&c, 1, row);
   __rp_seat_along(&c, 2, layer);
   __RP_CALL(&c, &arguments);

@@ -15,12 +15,13 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
   local uchar pool[__RP_POOL_BYTES ? __RP_POOL_BYTES + __RP_FRAME_BYTES : 1] __attribute__((aligned(128)));
   local uint seat;
   local ulong since;
+  __RP_DECLARE_LANE(lane);
   local __rp_schedule* const s = state.schedule;
   const bool wave = startedAt == ~0UL;
   __rp_machine m = __RP_MACHINE;
   m.schedule = s;
   m.copied = true;
-  m.lane = __RP_SERIAL ? 0 : get_local_id(0);
+  m.lane = __RP_SERIAL ? 0 : lane;
   m.lanes = __RP_LANES;
   m.pool = pool;
 

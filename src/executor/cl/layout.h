@@ -242,8 +242,9 @@ enum {
   __RP_USES_GROUPS = 4,
   __RP_USES_RUNTIME = 8,
   __RP_LOOPS = 16,
-  __RP_LIGHT = 32,     // A leaf so short that following a chain would cost more than running it.
-  __RP_PROLIFIC = 64,  // Enqueues in a loop.
+  __RP_LIGHT = 32,        // A leaf so short that following a chain would cost more than running it.
+  __RP_PROLIFIC = 64,     // Enqueues in a loop.
+  __RP_VECTORISES = 128,  // The driver vectorises it in a kernel of its own, and not in the executor's loops.
 };
 
 // A kernel of the executor returns to the host after so long.

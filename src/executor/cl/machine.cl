@@ -1,6 +1,8 @@
 // A work-item's view of the executor's memory: where things are, and how the shared counters change.
 
+#if __RP_WIDE_ATOMICS
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
 // Conditions mix in the generator's constants, so that unused paths fold away.
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"
 
@@ -66,7 +68,7 @@ __RP_FUNCTION void __rp_meet(void) {
 #if __RP_SERIAL
   __RP_KEEP_ORDER();
 #else
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  __RP_BARRIER();
 #endif
 }
 

@@ -47,15 +47,21 @@ __RP_FUNCTION void __rp_plan_own_wave(const private __rp_machine* m) {
   const __rp_extent extent = __rp_extent_of(record, head);
   const ulong items = __rp_count_items(record, head);
   const bool oneRow = items == extent.items[0], whole = items == __rp_window_units(m);
-  if (!oneRow && (!whole || extent.items[0] < __RP_USUAL_GROUP || (extent.items[1] | extent.items[2]) > 0xffff)) return;
+  // On a CPU, a group is a thread's task, so there should be enough of them.
+  const bool fewItems = __rp_window_units(m) < __RP_USUAL_GROUP * __RP_WAVE_GROUPS;
+  const uint size = __RP_SERIAL && (fewItems || !oneRow) ? __RP_VECTOR_ITEMS : __RP_USUAL_GROUP;
+  if (!oneRow && (!whole || extent.items[0] < (__RP_SERIAL ? size / 4 : size) ||
+                  (extent.items[1] | extent.items[2]) > 0xffff)) {
+    return;
+  }
   step->place = __RP_OWN_WAVE;
   step->slot = piece.slot;
   step->firstColumn = items - piece.later;
   step->columns = oneRow ? __rp_window_units(m) : extent.items[0];
   step->rows = extent.items[1];
   step->layers = extent.items[2];
-  step->key = __rp_key(step->entry, __RP_USUAL_GROUP);
-  step->members = __rp_divide_up(step->columns, __RP_USUAL_GROUP);
+  step->key = __rp_key(step->entry, size);
+  step->members = __rp_divide_up(step->columns, size);
   step->localBytes = 0;
   __rp_machine planner = *m;
   planner.alone = true;
@@ -76,7 +82,8 @@ __RP_FUNCTION void __rp_plan_items(const private __rp_machine* m) {
   if (launches > 1) cost = max(cost, __rp_cost(m, __rp_cell_entry(m, step->list, step->first)));
   if (items <= __rp_limit_alone(__RP_ALONE_NANOSECONDS, cost)) return;
   __rp_place_widely(m, __rp_divide_up(items, __RP_WARP));
-  if (!__RP_SERIAL && launches == 1 && step->entry != __RP_NOTHING && !(step->flags & __RP_DELEGATED) &&
+  const bool hasOwnKernel = __RP_SERIAL ? __rp_vectorises(m, step->entry, items) : step->entry != __RP_NOTHING;
+  if (hasOwnKernel && launches == 1 && !(step->flags & __RP_DELEGATED) &&
       items > __rp_limit_grid(step->members, cost)) {
     __rp_plan_own_wave(m);
   }
@@ -88,14 +95,15 @@ __RP_FUNCTION void __rp_plan_pass(const private __rp_machine* m, uint key) {
   __rp_place_alone(m, __RP_RUN);
   step->key = key;
   step->entry = __rp_entry_of(key);
-  // A CPU driver compiles an entry's own kernel again for each group size, and gains nothing by it.
   const bool waves = __RP_MODE == __RP_WAVES_MODE;
   if ((__RP_SERIAL || !waves) && !(key & __RP_ISOLATED_KEY) && __rp_fits_team(size, step->localBytes)) {
     const float cost = __rp_cost(m, step->entry);
     const ulong items = (ulong)groups * size;
     if ((groups == 1 && !waves) || items <= __rp_limit_alone(__RP_ALONE_NANOSECONDS, cost)) return;
     __rp_place_widely(m, groups);
-    if (__RP_SERIAL || items <= __rp_limit_grid(step->members, cost) || (step->flags & __RP_DELEGATED)) return;
+    // Unless it vectorises, a CPU driver gains nothing from an entry's own kernel, and may compile it for each size.
+    if (__RP_SERIAL && !__rp_vectorises(m, step->entry, items)) return;
+    if (items <= __rp_limit_grid(step->members, cost) || (step->flags & __RP_DELEGATED)) return;
   }
   step->place = __RP_OWN_WAVE;
   step->members = groups;
@@ -106,6 +114,13 @@ __RP_FUNCTION void __rp_plan_pass(const private __rp_machine* m, uint key) {
 // frontier small.
 __RP_FUNCTION uint __rp_quota(const private __rp_machine* m, uint list) {
   const local __rp_schedule* s = m->schedule;
+  if (__RP_DRIVER_VECTORISES && list == __RP_LEAF_ITEMS) {
+    // An entry's own kernel runs one launch at a time.
+    const ulong top = s->counters.top[list];
+    const uint cell = __rp_cell_slot(top) - 1;
+    const ulong items = __rp_cell_start(top) - __rp_cell_start(__rp_list(m, list)[cell]);
+    if (__rp_vectorises(m, __rp_cell_entry(m, list, cell), items)) return min(items, (ulong)__RP_LARGEST_WINDOW);
+  }
   if (list < __RP_PARENT_ITEMS || (s->step.flags & __RP_CLOSED)) return __RP_LARGEST_WINDOW;
   const uint items = __rp_free_slots(m) / 4 / (__RP_UNBOUNDED ? s->plan.fertility : __RP_RECORDS_PER_ITEM);
   return max(list == __RP_PARENT_GROUPS ? items / s->counters.largestGroup[1] : items, 1U);
@@ -263,6 +278,7 @@ __RP_FUNCTION void __rp_conclude(const private __rp_machine* m, float nanosecond
     if (s->counters.exhausted) step->flags |= __RP_CLOSED;
     if (s->counters.gaveUp) step->flags |= __RP_GAVE_UP;
   } else if (step->action == __RP_SETTLE) {
+    __rp_sum_ready_lists(m);
     step->fresh += max((int)(s->counters.taken - step->ringEnd), 0);
     step->ringEnd = s->counters.freed;
   } else if (step->action == __RP_CHAIN || step->action == __RP_SCRIPT) {

@@ -6,6 +6,56 @@ __RP_FUNCTION void __rp_free(const private __rp_machine* m, uint slot) {
   *__rp_ring_cell(m, __RP_ADD(m, freed, 1U)) = slot;
 }
 
+#if __RP_WIDE_ATOMICS
+__RP_FUNCTION void __rp_append_ready(const private __rp_machine* m, uint list, uint slot, uint entry, ulong units) {
+  const ulong amount = units << __RP_SLOT_BITS | 1;
+  const ulong top = __RP_ADD_WITH(m, atom_add, top[list], amount);
+  if (top + amount < top) __RP_SET(m, fatal, entry << __RP_FAULT_BITS | __RP_TOO_MANY_ITEMS);
+  __rp_list(m, list)[top & __RP_SLOT_MASK] = (top & ~(ulong)__RP_SLOT_MASK) | slot;
+}
+
+__RP_FUNCTION void __rp_sum_ready_lists(const private __rp_machine* m) {}
+#else
+// With 32-bit atomics, appending changes only the list's length. The new cell holds its own units and this flag,
+// until the planner turns them into a prefix sum after the step.
+#define __RP_UNSUMMED (1UL << 63)
+#ifdef __ENDIAN_LITTLE__
+#define __RP_LOW_WORD 0
+#else
+#define __RP_LOW_WORD 1
+#endif
+
+__RP_FUNCTION void __rp_append_ready(const private __rp_machine* m, uint list, uint slot, uint entry, ulong units) {
+  const uint top = m->alone ? atomic_inc((local uint*)__RP_NEAR(m, top[list]) + __RP_LOW_WORD)
+                            : atomic_inc((global uint*)__RP_FAR(m, top[list]) + __RP_LOW_WORD);
+  if (units >= __RP_UNSUMMED >> __RP_SLOT_BITS) __RP_SET(m, fatal, entry << __RP_FAULT_BITS | __RP_TOO_MANY_ITEMS);
+  __rp_list(m, list)[top & __RP_SLOT_MASK] = __RP_UNSUMMED | units << __RP_SLOT_BITS | slot;
+}
+
+__RP_FUNCTION void __rp_sum_ready_lists(const private __rp_machine* m) {
+  local __rp_counters* counters = &m->schedule->counters;
+  // The tops were last written through pointers of another type.
+  __RP_KEEP_ORDER();
+  for (uint list = 0; list < __RP_LISTS; ++list) {
+    global ulong* cells = __rp_list(m, list);
+    const uint length = __rp_cell_slot(counters->top[list]);
+    ulong sum = counters->top[list] - length;
+    uint cell = length;
+    while (cell && (cells[cell - 1] & __RP_UNSUMMED)) --cell;
+    for (; cell < length; ++cell) {
+      const uint slot = __rp_cell_slot(cells[cell]);
+      const ulong units = cells[cell] - __RP_UNSUMMED - slot;
+      cells[cell] = sum | slot;
+      sum += units;
+      if (sum & __RP_UNSUMMED) {
+        counters->fatal = __rp_entry_of(__rp_slot(m, slot)->head.kind) << __RP_FAULT_BITS | __RP_TOO_MANY_ITEMS;
+      }
+    }
+    counters->top[list] = sum | length;
+  }
+}
+#endif
+
 __RP_FUNCTION void __rp_make_ready(const private __rp_machine* m, uint slot, __rp_head head) {
   global __rp_record* record = __rp_slot(m, slot);
   if (head.kind & __RP_CANCELLED) {
@@ -40,10 +90,7 @@ __RP_FUNCTION void __rp_make_ready(const private __rp_machine* m, uint slot, __r
     __RP_UPDATE(m, atomic_max, largestGroup[parent], __rp_group_size(head));
     if (__RP_DRAINS && !parent && !(head.kind & __RP_IN_LINE)) __RP_SET(m, unteamed, 1U);
   }
-  const ulong amount = units << __RP_SLOT_BITS | 1;
-  const ulong top = __RP_ADD_WITH(m, atom_add, top[list], amount);
-  if (top + amount < top) __RP_SET(m, fatal, entry << __RP_FAULT_BITS | __RP_TOO_MANY_ITEMS);
-  __rp_list(m, list)[top & __RP_SLOT_MASK] = (top & ~(ulong)__RP_SLOT_MASK) | slot;
+  __rp_append_ready(m, list, slot, entry, units);
 }
 
 // The blockers carry the news of a failure, since no fence orders a second word before them.

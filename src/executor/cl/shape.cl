@@ -41,7 +41,22 @@ __RP_FUNCTION uint __rp_choose_group(uint items, uint most) {
   return size;
 }
 
-__RP_FUNCTION void __rp_choose_groups(private __rp_extent* extent) {
+// Takes a group of exactly `size` work-items, a power of two, if one divides the range.
+__RP_FUNCTION bool __rp_try_group_size(private __rp_extent* extent, uint size) {
+  const uint x = extent->group[0] = min(extent->items[0] & -extent->items[0], size);
+  const uint y = extent->group[1] = min(extent->items[1] & -extent->items[1], size / x);
+  const uint z = extent->group[2] = min(extent->items[2] & -extent->items[2], size / (x * y));
+  return x * y * z == size;
+}
+
+__RP_FUNCTION void __rp_choose_groups(private __rp_extent* extent, uint entry) {
+  // Where the driver compiles an entry's own kernel again for each group size, three sizes serve every range.
+  if (__RP_FEW_GROUP_SIZES && (__rp_traits[entry] & __RP_ISOLATED)) {
+    if (__RP_USUAL_GROUP >= 256 && __rp_try_group_size(extent, 256)) return;
+    if (__RP_USUAL_GROUP >= 16 && __rp_try_group_size(extent, 16)) return;
+    extent->group[0] = extent->group[1] = extent->group[2] = 1;
+    return;
+  }
   extent->group[0] = __rp_choose_group(extent->items[0], __RP_USUAL_GROUP);
   extent->group[1] = __rp_choose_group(extent->items[1], __RP_USUAL_GROUP / extent->group[0]);
   extent->group[2] = __rp_choose_group(extent->items[2], __RP_USUAL_GROUP / (extent->group[0] * extent->group[1]));
@@ -54,7 +69,7 @@ __RP_FUNCTION __rp_head __rp_describe(global __rp_record* record, uint entry, ui
   if (!(traits & (__RP_COOPERATIVE | __RP_ISOLATED | __RP_USES_GROUPS))) {
     extent.group[0] = extent.group[1] = extent.group[2] = 1;
   } else if (extent.group[0] == 0) {
-    __rp_choose_groups(&extent);
+    __rp_choose_groups(&extent, entry);
   }
   const uint size = extent.group[0] * extent.group[1] * extent.group[2];
   __rp_head head;

@@ -12,8 +12,7 @@ __RP_FUNCTION void __rp_drain(__rp_machine m, uint producer) {
   volatile local uint* request = &m.schedule->plan.drainRequest;
   mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   *request = producer;
-  while (*request) {
-  }
+  while (*request) __RP_SPIN();
   mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 #endif

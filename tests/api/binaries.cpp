@@ -58,8 +58,8 @@ TEST(SavedBinary, RunsWithTheLayerOrWithoutItOrItsCache) {
   EXPECT_EQ(hasKnownSource(binary), step() == 3);
   if (step() != 3) return;
   EXPECT_TRUE(hasKnownSource(binaryOf(loaded(binary))));
-  // Intel's runtime refuses a binary that is padded.
-  if (isIntel()) return;
+  // Most other drivers refuse a binary that is padded.
+  if (infoText(clGetDeviceInfo, rig().device, CL_DEVICE_VERSION).find("PoCL") == std::string::npos) return;
   EXPECT_TRUE(hasKnownSource(binary + std::string(7, '\0')));
 }
 

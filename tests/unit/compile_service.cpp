@@ -158,7 +158,7 @@ TEST(CompileService, OutlivesTheApplicationAndFillsTheCache) {
     EXPECT_EQ(compilersStartedBy(1, cache), 0);
   } else if (const char* cache = std::getenv("REPRISE_CACHE"); std::getenv("LEAVE") != nullptr) {
     // The compiler's first entry says that it has started.
-    const auto build = startBuild(kSource);
+    startBuild(kSource);
     while (std::filesystem::is_empty(cache)) std::this_thread::sleep_for(1ms);
   } else {
     expectToBuild();

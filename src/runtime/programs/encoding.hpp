@@ -40,7 +40,7 @@ class Writer {
       const auto number = static_cast<std::uint64_t>(value);
       for (std::size_t i = 0; i < kNumberBytes; ++i) bytes_ += static_cast<char>(number >> (CHAR_BIT * i));
     } else {
-      std::apply([this](const auto&... fields) { (write(fields), ...); }, fieldsOf(value));
+      std::apply([this](const auto&... fields) { (this->write(fields), ...); }, fieldsOf(value));
     }
   }
   void write(const std::string& text) {
@@ -87,7 +87,7 @@ class Reader {
     if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
       value = static_cast<Value>(number());
     } else {
-      std::apply([this](auto&... fields) { (read(fields), ...); }, fieldsOf(value));
+      std::apply([this](auto&... fields) { (this->read(fields), ...); }, fieldsOf(value));
     }
   }
   void read(std::string& text) { text = take(number()); }

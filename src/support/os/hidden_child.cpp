@@ -39,7 +39,7 @@ namespace {
 // The next two functions run beside the application's threads, in its memory and with the calling thread's TLS. So
 // they make only system calls, by number, and no sanitizer may instrument them.
 
-[[gnu::no_sanitize("address", "thread", "undefined")]] int execProgram(void* shared) {
+__attribute__((no_sanitize("address", "thread", "undefined"))) int execProgram(void* shared) {
   auto& state = *static_cast<MonitorState*>(shared);
   // A group of its own: an application that handles Ctrl-C does not expect its build to die of it.
   syscall(SYS_setpgid, 0, 0);
@@ -51,7 +51,7 @@ namespace {
   return 1;
 }
 
-[[gnu::no_sanitize("address", "thread", "undefined")]] int monitorProgram(void* shared) {
+__attribute__((no_sanitize("address", "thread", "undefined"))) int monitorProgram(void* shared) {
   auto& state = *static_cast<MonitorState*>(shared);
   syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
   syscall(SYS_prctl, PR_SET_NAME, "reprise-monitor");

@@ -6,6 +6,7 @@
 
 #include "driver/calls.hpp"
 #include "driver/capabilities.hpp"
+#include "driver/execution_traits.hpp"
 #include "driver/info.hpp"
 #include "runtime/features.hpp"
 #include "support/log.hpp"
@@ -83,6 +84,9 @@ cl_command_queue DeviceQueue::create(cl_context context, cl_device_id device, co
   const std::lock_guard lock(immortal<Defaults>().mutex);
   if (auto* const first = defaultOf(context, device); isDefault && registry().retain(first)) return first;
   queue->inDriver = createInDriver(*queue);
+  if (const auto obstacle = driver::whyNoExecutor(device); !obstacle.empty() && !queue->inDriver) {
+    throw driver::Error(CL_INVALID_QUEUE_PROPERTIES, "this device has no device queues: " + obstacle);
+  }
   registry().add(queue->handle(), queue);
   if (isDefault) setDefault(context, device, queue->handle());
   return queue->handle();

@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include "executor/selection.hpp"
+#include "module/kernels.hpp"
+#include "runtime/features.hpp"
 #include "runtime/programs/build.hpp"
 #include "runtime/programs/translation.hpp"
 
@@ -46,10 +49,10 @@ Build::Build(cl_context context, cl_device_id device, Recipe recipe, Lowered low
       identity_(recipe_.identity(device)),
       lowered_(std::move(lowered)) {
   module_.value = lowered_.module;
-  executable_.value = lowered_.executable;
 }
 
 bool Build::allowsNonUniformGroups() const {
+  if (!advertisedFeatures(driver::capabilities(device_)).nonUniformGroups) return false;
   return std::ranges::all_of(recipe_.units, [](const SourceUnit& unit) {
     return languageVersion(unit.options) >= kVersion20 && !hasOption(unit.options, "-cl-uniform-work-group-size");
   });
@@ -61,9 +64,20 @@ std::shared_ptr<const Module> Build::module() const {
 
 std::string Build::driverOptions() const { return generatedOptions(recipe_, device_); }
 
-std::shared_ptr<const executor::Executable> Build::executable() const {
-  return once(executable_, [&] {
-    return buildExecutable(context_.get(), device_, {module()}, driverOptions(), recipe_.anyUnitHas("-g"));
+std::shared_ptr<const executor::Executable> Build::executable(std::vector<std::string> kernels) const {
+  const auto whole = module();
+  if (kernels.empty()) kernels = kernelNamesOf(*whole);
+  const auto isBuilt = [&](const std::string& name) {
+    return lowered_.executable->blueprint().kernelEntry(name).has_value();
+  };
+  if (lowered_.executable && std::ranges::all_of(kernels, isBuilt)) return lowered_.executable;
+  std::ranges::sort(kernels);
+  std::unique_lock lock(mutex_);
+  auto& slot = executables_[kernels];
+  lock.unlock();
+  return once(slot, [&] {
+    return buildExecutable(context_.get(), device_, {executor::selectKernels(*whole, kernels)}, driverOptions(),
+                           recipe_.anyUnitHas("-g"));
   });
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "executor/executable.hpp"
 #include "runtime/programs/recipe.hpp"
@@ -39,8 +41,9 @@ class Build {
   [[nodiscard]] std::shared_ptr<const Module> module() const;
   // The options that the driver needs for source generated from module(): maths options and -cl-std, no -D or -I.
   [[nodiscard]] std::string driverOptions() const;
-  // module() with the executor's kernels. It is ready after the build if a kernel uses the runtime.
-  [[nodiscard]] std::shared_ptr<const executor::Executable> executable() const;
+  // An executor for these kernels of module(), or for all if none is named. That for the kernels that enqueue is ready
+  // after the build.
+  [[nodiscard]] std::shared_ptr<const executor::Executable> executable(std::vector<std::string> kernels = {}) const;
 
  private:
   template <class T>
@@ -56,7 +59,8 @@ class Build {
   std::uint64_t identity_;
   Lowered lowered_;
   mutable Lazy<Module> module_;
-  mutable Lazy<executor::Executable> executable_;
+  mutable std::mutex mutex_;  // Guards the map; each of its values has its own.
+  mutable std::map<std::vector<std::string>, Lazy<executor::Executable>> executables_;
 };
 
 // Null if the user's `program` has no successful build for `device` that the layer knows of, as with a foreign binary.

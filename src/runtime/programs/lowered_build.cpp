@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "executor/selection.hpp"
 #include "runtime/programs/generated.hpp"
 #include "runtime/programs/translation.hpp"
 
@@ -72,11 +73,12 @@ void build(cl_context context, const std::vector<DeviceProgram*>& parts, Program
   std::shared_ptr<const executor::Executable> executable;
   if (const auto& first = *parts.front(); parts.size() == 1) {
     const auto wanted = wantedKernels(*first.recipe, *modules.front());
-    const auto [program, traits] = buildModules(context, first.device, modules, wanted,
+    const Modules selected{executor::selectParents(*modules.front())};
+    const auto [program, traits] = buildModules(context, first.device, selected, wanted,
                                                 generatedOptions(*first.recipe, first.device) + kArgumentInfo);
     state.loweredKernels = program;
     if (wanted.executor)
-      executable = std::make_shared<const executor::Executable>(program, first.device, modules, traits);
+      executable = std::make_shared<const executor::Executable>(program, first.device, selected, traits);
   } else {
     state.loweredKernels = buildForSeveral(context, parts, modules);
   }
@@ -86,8 +88,11 @@ void build(cl_context context, const std::vector<DeviceProgram*>& parts, Program
     auto& part = *parts[i];
     Build::Lowered lowered{modules[i], makeVariables(*modules[i], context, part.device, state.loweredKernels.get()),
                            executable};
+    if (!executable && usesRuntime(*modules[i])) {
+      lowered.executable = buildExecutable(context, part.device, {executor::selectParents(*modules[i])},
+                                           generatedOptions(*part.recipe, part.device), part.recipe->anyUnitHas("-g"));
+    }
     part.build = std::make_shared<const Build>(context, part.device, *part.recipe, std::move(lowered));
-    if (usesRuntime(*modules[i])) static_cast<void>(part.build->executable());
     part.byLayer = true;
     part.status = CL_BUILD_SUCCESS;
   }
@@ -96,7 +101,8 @@ void build(cl_context context, const std::vector<DeviceProgram*>& parts, Program
 }  // namespace
 
 std::string loweredSource(const Recipe& recipe, const std::shared_ptr<const Module>& module, cl_device_id device) {
-  return executor::generateSource({module}, driver::executionTraits(device), wantedKernels(recipe, *module));
+  return executor::generateSource({executor::selectParents(*module)}, driver::executionTraits(device),
+                                  wantedKernels(recipe, *module));
 }
 
 cl_int buildLowered(cl_context context, ProgramState& state) {

@@ -20,4 +20,5 @@ target_compile_options(reprise_compiler PRIVATE -O1 -Wno-nonnull)
 target_link_libraries(reprise_compiler PRIVATE ${clang_archives} ZLIB::ZLIB zstd ${CMAKE_DL_LIBS})
 target_link_options(reprise_compiler INTERFACE LINKER:--gc-sections)
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS *.cl)
-reprise_embed(reprise_compiler ${embedded} ${clang_root}/lib/clang/19/include/opencl-c-base.h)
+reprise_embed(reprise_compiler ${embedded} ${clang_root}/lib/clang/19/include/opencl-c-base.h
+  ${clang_root}/lib/clang/19/include/opencl-c.h)

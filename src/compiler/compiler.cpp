@@ -4,7 +4,9 @@
 #include <array>
 #include <exception>
 
+#include "compiler/frontend/extension_builtins.hpp"
 #include "compiler/frontend/preprocess.hpp"
+#include "compiler/frontend/shadowed_builtins.hpp"
 #include "compiler/library/library.hpp"
 #include "compiler/passes/link.hpp"
 #include "compiler/passes/passes.hpp"
@@ -15,6 +17,7 @@ namespace {
 // In order. The program is parsed again after each pass that edits it.
 constexpr std::array kPasses = {
     Pass{"kernels", nullptr, describeKernels},
+    Pass{"overloads", nullptr, renameOverloads},
     Pass{"outer references", nullptr, foldOuterReferences},
     Pass{"local types", nullptr, hoistTypes},
     Pass{"static variables", nullptr, hoistStaticVariables},
@@ -32,6 +35,7 @@ constexpr std::array kPasses = {
     Pass{"program-scope variables", needsProgramVariables, placeProgramVariables},
     Pass{"work-group functions", needsWorkGroupFunctions, supplyWorkGroupFunctions},
     Pass{"local variables", nullptr, placeLocalVariables},
+    Pass{"pointer differences", nullptr, convertSubtractedPointers},
     Pass{"generic conversions", needsGenericPointers, convertGenericPointers},
     Pass{"generic pointers", nullptr, qualifyGenericPointers},
     Pass{"generic repairs", needsGenericRepairs, repairGenericPointers},
@@ -39,6 +43,7 @@ constexpr std::array kPasses = {
     Pass{"atomics", needsAtomics, supplyAtomics},
     Pass{"printf", nullptr, makePrintsDeferrable},
     Pass{"recursion", nullptr, checkRecursion},
+    Pass{"entry analysis", nullptr, analyseEntries},
 };
 
 // One whose result does not parse is left out.
@@ -54,6 +59,7 @@ bool isSupplied(const std::string& feature, const NativeFeatures& native) {
          (feature == "__opencl_c_generic_address_space" && !native.genericPointers) ||
          (feature == "__opencl_c_program_scope_global_variables" && !native.programScopeVariables) ||
          (feature == "__opencl_c_work_group_collective_functions" && !native.workGroupFunctions) ||
+         (feature == "__opencl_c_atomic_scope_all_devices" && !native.allDevicesScope) ||
          (feature.starts_with("__opencl_c_atomic_") && !native.atomics);
 }
 
@@ -98,23 +104,50 @@ class Compilation {
     Dialect dialect = readDialect(unit.options);
     const Preprocessed preprocessed = preprocess(unit, dialect, request_, result_.log);
     llvm::append_range(result_.includedFiles, preprocessed.includedFiles);
+    llvm::append_range(result_.absentFiles, preprocessed.absentFiles);
+    if (result_.unlikeDriver.empty()) result_.unlikeDriver = preprocessed.unlikeDriver;
 
     // Drivers let programs for older versions use `static` and printf, as the passes do.
     dialect.version = std::max(dialect.version, 120U);
     lowering_.version = std::max(lowering_.version, dialect.version);
     lowering_.uniformGroups &= dialect.version < 200 || llvm::is_contained(unit.options, "-cl-uniform-work-group-size");
     std::string& log = preprocessed.success ? result_.log : ignoredLog_;
-    auto program = std::make_unique<Program>(preprocessed.text, "", dialect, request_.target, log);
+    auto program = parseUnit(preprocessed.text, dialect, log);
     if (!program->failed()) checkBlocks(*program);
     const bool valid = preprocessed.success && !program->failed();
 
     if (dialect.version >= 200) {
       const auto needs = [&](const Pass& pass) { return pass.needed != nullptr && pass.needed(*program, lowering_); };
-      const auto supplied = [&](const std::string& feature) { return isSupplied(feature, request_.target.native); };
+      const auto supplied = [&](const std::string& feature) {
+        return llvm::is_contained(request_.target.features, feature) && isSupplied(feature, request_.target.native);
+      };
       result_.needsLowering |= (valid && dialect.version != request_.target.outputVersion) ||
                                llvm::any_of(preprocessed.testedFeatures, supplied) || llvm::any_of(kPasses, needs);
     }
     return valid ? std::move(program) : nullptr;
+  }
+
+  // A unit with errors is tried again with the built-ins of vendor extensions, and the parse with fewer errors counts.
+  std::unique_ptr<Program> parseUnit(const std::string& text, const Dialect& dialect, std::string& log) {
+    const std::size_t start = log.size();
+    auto plain = std::make_unique<Program>(text, "", dialect, request_.target, log);
+    if (!plain->failed()) return plain;
+    const std::string plainLog = log.substr(start);
+    log.resize(start);
+    if (dialect.version >= 200) renameShadowedBuiltins(*plain);
+    if (plain->source().edited()) {
+      result_.needsLowering = true;
+      return parseUnit(plain->source().result(), dialect, log);
+    }
+    const std::string builtins = declareBuiltins(*plain, dialect, request_.target);
+    auto extended = std::make_unique<Program>(text, builtins, dialect, request_.target, log);
+    if (extended->errorCount() < plain->errorCount()) {
+      lowering_.declarations += builtins;
+      return extended;
+    }
+    log.resize(start);
+    log += plainLog;
+    return plain;
   }
 
   void optimise(std::unique_ptr<Program>& program, void (*optimisation)(Program&, Lowering&)) {

@@ -26,6 +26,10 @@ struct SourceUnit {
 // Which inline assembly and vendor built-ins parse.
 enum class InstructionSet : std::uint8_t { Portable, Ptx, Amdgcn };
 
+// Where #include looks. A quoted name is first looked for beside the including file, which for the program's own text
+// is the working folder.
+enum class IncludeOrder : std::uint8_t { Unknown, OptionsFirst, WorkingFolderFirst };
+
 // The parts of OpenCL C 2.0 that the driver's own compiler gets right; the compiler supplies the others.
 struct NativeFeatures {
   bool genericPointers = false;
@@ -33,7 +37,8 @@ struct NativeFeatures {
   bool atomics = false;  // The C11 forms.
   bool workGroupFunctions = false;
   bool pipes = false;
-  bool flatAddresses = false;  // A global pointer can hold a local or private address, as on a CPU.
+  bool flatAddresses = false;    // A global pointer can hold a local or private address, as on a CPU.
+  bool allDevicesScope = false;  // memory_scope_all_devices.
 };
 
 // The device as the user's program sees it, with all that the layer adds.
@@ -46,6 +51,7 @@ struct CompileTarget {
   NativeFeatures native;
   std::uint32_t outputVersion = 120;   // The -cl-std that the driver will build the module with: 120, 200 or 300.
   std::uint32_t maxGroupItems = 1024;  // CL_DEVICE_MAX_WORK_GROUP_SIZE.
+  IncludeOrder includeOrder = IncludeOrder::Unknown;
 };
 
 enum class CompileGoal : std::uint8_t {
@@ -56,7 +62,7 @@ enum class CompileGoal : std::uint8_t {
 
 struct CompileRequest {
   std::vector<SourceUnit> units;  // Several are linked into one module.
-  // An earlier result's `includedFiles`. #include finds these first, under the same names, whatever the disk holds now.
+  // An earlier result's `includedFiles`. The disk is read only if the program needs more than these.
   std::vector<SourceFile> savedFiles;
   std::string prefix = "__rp0_";
   CompileTarget target;
@@ -72,6 +78,9 @@ struct CompileResult {
   Module module;  // Set after a success, if the goal was Lower, or LowerIfNeeded with `needsLowering`.
   // The files that #include read from disk. A cached result holds only while they are unchanged.
   std::vector<SourceFile> includedFiles;
+  std::vector<std::string> absentFiles;  // Where #include looked in vain. It also holds only while these do not exist.
+  // Why the driver's preprocessor may have made other text of the same source, such as a use of __DATE__; or empty.
+  std::string unlikeDriver;
 };
 
 }  // namespace reprise

@@ -56,9 +56,12 @@ struct Entry {
   bool usesPrivateMemory = false;  // Has a private array, or takes a private variable's address.
   bool usesPrintf = false;
   bool makesFloatsOfIntegers = false;  // Of any that is not a constant.
-  bool loops = false;                  // Has a loop or a backward jump whose trip count is not a small constant.
-  std::uint32_t weight = 0;            // Rough operation count for one work-item, each such loop's body counted once.
-  std::uint32_t recordsPerItem = 0;    // Calls that enqueue or create an event; kUnbounded if one is in a loop.
+  bool computesFloats = false;         // Has floating-point arithmetic, or calls a function of the maths library.
+  bool computesFloatsInLoop = false;
+  std::string inexactFunction;       // A built-in that it calls whose result need not be correctly rounded, or empty.
+  bool loops = false;                // Has a loop or a backward jump whose trip count is not a small constant.
+  std::uint32_t weight = 0;          // Rough operation count for one work-item, each such loop's body counted once.
+  std::uint32_t recordsPerItem = 0;  // Calls that enqueue or create an event; kUnbounded if one is in a loop.
   // If not 0, a work-item's only effect is at most one store of this many bytes, after which it returns.
   std::uint32_t finalStoreBytes = 0;
   // If not 0, a cooperative entry also has a form that runs from one barrier to the next; see interface.cl.

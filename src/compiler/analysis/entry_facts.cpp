@@ -1,13 +1,14 @@
 #include "compiler/analysis/entry_facts.hpp"
 
 #include <clang/AST/Attr.h>
+#include <clang/Basic/Builtins.h>
 #include <fmt/format.h>
 
 #include "compiler/analysis/calls.hpp"
+#include "compiler/analysis/floating_point.hpp"
 #include "compiler/analysis/trip_count.hpp"
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/analysis/waiting.hpp"
-#include "compiler/passes/launch_sites.hpp"
+#include "compiler/frontend/generated_names.hpp"
 
 namespace reprise::compiler {
 namespace {
@@ -28,6 +29,9 @@ void add(Entry& facts, const Entry& part) {
   facts.usesPrivateMemory |= part.usesPrivateMemory;
   facts.usesPrintf |= part.usesPrintf;
   facts.makesFloatsOfIntegers |= part.makesFloatsOfIntegers;
+  facts.computesFloats |= part.computesFloats;
+  facts.computesFloatsInLoop |= part.computesFloatsInLoop;
+  if (facts.inexactFunction.empty()) facts.inexactFunction = part.inexactFunction;
   facts.loops |= part.loops;
   facts.weight = llvm::SaturatingAdd(facts.weight, part.weight);
   facts.recordsPerItem = llvm::SaturatingAdd(facts.recordsPerItem, part.recordsPerItem);
@@ -62,22 +66,6 @@ bool needsPrivateMemory(const clang::Stmt* statement) {
   return cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay && isPrivate(cast->getSubExpr()->getType());
 }
 
-// By a conversion, or through a built-in such as convert_float or pown.
-bool makesFloatOfInteger(const Program& program, const clang::Stmt* statement) {
-  const auto varies = [&](const clang::Expr* value) {
-    return value->getType()->hasIntegerRepresentation() && !value->isEvaluatable(program.context());
-  };
-  if (const auto* assignment = llvm::dyn_cast<clang::CompoundAssignOperator>(statement)) {
-    return assignment->getComputationLHSType()->hasFloatingRepresentation() && varies(assignment->getLHS());
-  }
-  const auto* result = llvm::dyn_cast<clang::Expr>(statement);
-  if (result == nullptr || !result->getType()->hasFloatingRepresentation()) return false;
-  if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(result)) return varies(cast->getSubExpr());
-  const auto* call = llvm::dyn_cast<clang::CallExpr>(result);
-  return call != nullptr && calledDefinition(call) == nullptr && !program.builtinName(call).starts_with("vload") &&
-         llvm::any_of(call->arguments(), varies);
-}
-
 // Special registers, and instructions that involve other threads, shared memory or a read-only cache.
 bool dependsOnLaunch(llvm::StringRef assembly) {
   return llvm::any_of(
@@ -94,7 +82,7 @@ bool hidesMemoryAccess(const clang::GCCAsmStmt* assembly) {
           llvm::any_of(assembly->inputs(), [](const clang::Expr* input) { return input->getType()->isPointerType(); }));
 }
 
-void noteBuiltin(llvm::StringRef name, Entry& facts) {
+void noteBuiltin(llvm::StringRef name, bool isTargetSpecific, Entry& facts) {
   // The answer is in the executor's memory, and is about another launch.
   if (name.ends_with("_for_ndrange")) {
     facts.usesRuntime = true;
@@ -108,10 +96,9 @@ void noteBuiltin(llvm::StringRef name, Entry& facts) {
       name == "__rp_get_default_queue" || (name.starts_with(kReservedPrefix) && name.contains("_event"));
   if (name == "__rp_create_user_event") facts.recordsPerItem = llvm::SaturatingAdd(facts.recordsPerItem, 1U);
 
-  const bool seesPhysicalGroup =
-      name.contains("sub_group") ||
-      startsWithAny(name, {"__nvvm_", "__syncthreads", "__builtin_ptx_", "__builtin_amdgcn_", "async_work_group_"}) ||
-      (name.starts_with("work_group_") && !isBarrier(name));
+  const bool seesPhysicalGroup = name.contains("sub_group") || isTargetSpecific ||
+                                 name.starts_with("async_work_group_") ||
+                                 (name.starts_with("work_group_") && !isBarrier(name));
   if (seesPhysicalGroup) {
     facts.cooperative = facts.usesGroups = true;
     if (facts.isolation.empty()) facts.isolation = "it calls " + name.str();
@@ -148,11 +135,18 @@ Entry launchFacts(const clang::CallExpr* call, const clang::ASTContext& context)
 
 }  // namespace
 
+EntryAnalysis::EntryAnalysis(const Program& program)
+    : program_(program), spinLoops_(program), fences_(program, [&](const clang::Stmt* statement) {
+        const auto* call = llvm::dyn_cast<clang::CallExpr>(statement);
+        return call != nullptr && program.builtinName(call).ends_with("mem_fence");
+      }) {}
+
 void EntryAnalysis::scanCall(const clang::CallExpr* call, Entry& facts) {
   const clang::FunctionDecl* callee = calledDefinition(call);
   if (callee == nullptr) {
     const llvm::StringRef name = program_.builtinName(call);
-    noteBuiltin(name, facts);
+    noteBuiltin(name, program_.context().BuiltinInfo.isTSBuiltin(call->getBuiltinCallee()), facts);
+    if (facts.inexactFunction.empty() && isInexactCall(program_, call)) facts.inexactFunction = name;
     if (name.empty()) noteUndefined(program_, call, facts);
   } else if (callee->getName().starts_with(kLaunchFunctionPrefix)) {
     add(facts, launchFacts(call, program_.context()));
@@ -168,7 +162,8 @@ void EntryAnalysis::scan(const clang::Stmt* statement, Entry& facts) {
     for (const clang::Stmt* child : statement->children()) scan(child, body);
     const std::optional<std::uint32_t> trips = smallTripCount(statement, program_.context());
     body.loops |= !trips;
-    if (!trips && mayWaitForOthers(program_, statement)) {
+    body.computesFloatsInLoop |= body.computesFloats && trips != 1U;
+    if (!trips && spinLoops_.contains(statement)) {
       const Place place = program_.source().place(program_.source().span(statement).begin);
       body.cooperative = body.usesGroups = true;
       body.isolation = fmt::format("the loop at {}:{} may wait for other work-items", place.file, place.line);
@@ -178,15 +173,10 @@ void EntryAnalysis::scan(const clang::Stmt* statement, Entry& facts) {
     return add(facts, body);
   }
 
-  // A deferred store is another form of the plain one.
-  if (const auto* choice = llvm::dyn_cast<clang::IfStmt>(statement)) {
-    const auto* test = llvm::dyn_cast<clang::CallExpr>(choice->getCond()->IgnoreImpCasts());
-    if (test != nullptr && program_.builtinName(test) == "__rp_defers_store") return scan(choice->getElse(), facts);
-  }
-
   for (const clang::Stmt* child : statement->children()) scan(child, facts);
   facts.usesPrivateMemory |= needsPrivateMemory(statement);
   facts.makesFloatsOfIntegers |= makesFloatOfInteger(program_, statement);
+  facts.computesFloats |= isFloatArithmetic(program_, statement);
   if (llvm::isa<clang::BinaryOperator, clang::UnaryOperator, clang::ArraySubscriptExpr, clang::ConditionalOperator,
                 clang::IfStmt>(statement)) {
     facts.weight = llvm::SaturatingAdd(facts.weight, 1U);
@@ -213,6 +203,7 @@ const Entry& EntryAnalysis::factsOf(const clang::FunctionDecl* function) {
     const auto* jump = llvm::dyn_cast<clang::GotoStmt>(statement);
     if (jump == nullptr || source.span(jump->getLabel()->getStmt()).begin > source.span(jump).begin) return;
     facts.loops = true;
+    facts.computesFloatsInLoop |= facts.computesFloats;
     if (facts.recordsPerItem > 0) facts.recordsPerItem = Entry::kUnbounded;
   });
   return facts;
@@ -221,7 +212,7 @@ const Entry& EntryAnalysis::factsOf(const clang::FunctionDecl* function) {
 void EntryAnalysis::describe(const clang::FunctionDecl* function, Entry& entry) {
   add(entry, factsOf(function));
   // Within a group, a fence without a barrier orders work-items that the program takes to run in lockstep.
-  entry.cooperative |= entry.usesGroups && callsFence(program_, function);
+  entry.cooperative |= entry.usesGroups && fences_(function->getBody());
   if (program_.failed() || !entry.isolation.empty()) return;
   if (!entry.opaqueSlots.empty()) {
     entry.isolation = "it takes an image, a sampler or another argument that a record cannot hold";

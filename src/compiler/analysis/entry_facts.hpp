@@ -4,14 +4,14 @@
 #include <map>
 #include <optional>
 
-#include "compiler/frontend/program.hpp"
+#include "compiler/analysis/spin_loops.hpp"
 #include "module/module.hpp"
 
 namespace reprise::compiler {
 
 class EntryAnalysis {
  public:
-  explicit EntryAnalysis(const Program& program) : program_(program) {}
+  explicit EntryAnalysis(const Program& program);
 
   // Sets the fields of `entry` from `cooperative` on.
   void describe(const clang::FunctionDecl* function, Entry& entry);
@@ -23,6 +23,8 @@ class EntryAnalysis {
   void scanCall(const clang::CallExpr* call, Entry& facts);
 
   const Program& program_;
+  SpinLoops spinLoops_;
+  MayRun fences_;
   std::map<const clang::FunctionDecl*, Entry> facts_;
 };
 

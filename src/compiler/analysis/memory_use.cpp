@@ -1,5 +1,7 @@
 #include "compiler/analysis/memory_use.hpp"
 
+#include "compiler/frontend/generated_names.hpp"
+
 namespace reprise::compiler {
 namespace {
 
@@ -16,7 +18,7 @@ void forEachSource(const clang::Expr* address, llvm::function_ref<void(const cla
     // An entry makes its buffer arguments from the fields of its record.
     const auto* field = llvm::dyn_cast<clang::MemberExpr>(cast->IgnoreParenCasts());
     const auto* record = field ? llvm::dyn_cast<clang::DeclRefExpr>(field->getBase()->IgnoreImpCasts()) : nullptr;
-    found(record != nullptr && record->getDecl()->getName() == "__rp_arguments" ? field->getMemberDecl() : nullptr);
+    found(record != nullptr && record->getDecl()->getName() == kArgumentsParameter ? field->getMemberDecl() : nullptr);
   } else if (address->isGLValue() && address->getType()->isPointerType() &&
              (member != nullptr || llvm::isa<clang::ArraySubscriptExpr>(address) ||
               variableHolding(address) == nullptr) &&

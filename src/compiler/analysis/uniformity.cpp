@@ -6,10 +6,13 @@
 
 #include "compiler/analysis/memory_use.hpp"
 #include "compiler/analysis/statements.hpp"
-#include "compiler/passes/entry_source.hpp"
+#include "compiler/frontend/generated_names.hpp"
 
 namespace reprise::compiler {
 namespace {
+
+// A function has up to 2^parameters calling contexts. Beyond this many, all its arguments are taken to differ.
+constexpr unsigned kMostContexts = 16;
 
 struct Shared {
   const Program& program;
@@ -17,6 +20,7 @@ struct Shared {
   // Whether the result differs, by callee and by which of the arguments, and last the control flow, differ.
   std::map<std::pair<const clang::FunctionDecl*, std::vector<bool>>, bool> calls;
   Divergence found;
+  std::map<const clang::FunctionDecl*, unsigned> contexts;  // How often each function has been walked.
 };
 
 bool isUniformBuiltin(llvm::StringRef name) {
@@ -121,6 +125,9 @@ class Walk {
     }
     if (const clang::FunctionDecl* callee = calledDefinition(call)) {
       differs.push_back(isDivergent());
+      if (!shared_.calls.contains({callee, differs}) && ++shared_.contexts[callee] > kMostContexts) {
+        std::fill(differs.begin(), differs.end() - 1, true);
+      }
       const auto [found, added] = shared_.calls.try_emplace({callee, differs});
       if (added) found->second = Walk(shared_, isDivergent()).run(callee, differs);
       return found->second;
@@ -232,7 +239,7 @@ class Walk {
 }  // namespace
 
 Divergence findDivergence(const Program& program, const clang::FunctionDecl* entry) {
-  Shared shared{program, MemoryUse(reachableFrom(entry)), {}, {}};
+  Shared shared{program, MemoryUse(reachableFrom(entry)), {}, {}, {}};
   Walk(shared, false).run(entry, {});
   return std::move(shared.found);
 }

@@ -53,6 +53,7 @@ class Indexer : public clang::RecursiveASTVisitor<Indexer> {
   }
 
   // The base class skips these types.
+  bool VisitVectorTypeLoc(clang::VectorTypeLoc vector) { return TraverseTypeLoc(vector.getElementLoc()); }
   bool VisitConvertVectorExpr(clang::ConvertVectorExpr* conversion) {
     return TraverseTypeLoc(conversion->getTypeSourceInfo()->getTypeLoc());
   }

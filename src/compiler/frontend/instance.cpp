@@ -24,9 +24,9 @@ std::vector<std::string> targetFlags(const CompileTarget& target) {
   const bool wide = target.addressBits == 64;
   switch (target.instructionSet) {
     case InstructionSet::Ptx:
-      return {"-triple", wide ? "nvptx64-nvidia-nvcl" : "nvptx-nvidia-nvcl"};
+      return {"-triple", wide ? "nvptx64--nvcl" : "nvptx--nvcl"};
     case InstructionSet::Amdgcn:
-      return {"-triple", "amdgcn-amd-amdhsa"};
+      return {"-triple", "amdgcn--amdhsa"};
     case InstructionSet::Portable:
       break;
   }
@@ -42,7 +42,9 @@ std::string extensionFlag(const CompileTarget& target) {
   if (!has("cl_khr_fp64")) flag += ",-cl_khr_fp64,-__opencl_c_fp64";
   if (!has("__opencl_c_device_enqueue")) {
     flag += ",-__opencl_c_device_enqueue";
-    if (!has("__opencl_c_generic_address_space")) flag += ",-__opencl_c_generic_address_space,-__opencl_c_pipes";
+    const bool generic = has("__opencl_c_generic_address_space");
+    if (!generic) flag += ",-__opencl_c_generic_address_space";
+    if (!generic || !has("__opencl_c_pipes")) flag += ",-__opencl_c_pipes";
   }
   for (const auto& extension : target.extensions) flag += ",+" + extension;
   return flag;
@@ -64,9 +66,10 @@ std::vector<std::string> commandLine(const InstanceInput& input, const Dialect& 
       flags.push_back(std::string("-D__opencl_c_") + feature);
     }
   }
-  for (const auto& folder : dialect.includeFolders) flags.insert(flags.end(), {"-I", folder});
-  const std::string mainFolder = llvm::sys::path::parent_path(input.main.name).str();
-  flags.insert(flags.end(), {"-I", mainFolder.empty() ? "." : mainFolder});
+  std::vector<std::string> folders = dialect.includeFolders;
+  folders.insert(target.includeOrder == IncludeOrder::WorkingFolderFirst ? folders.begin() : folders.end(),
+                 folderOf(input.main));
+  for (const auto& folder : folders) flags.insert(flags.end(), {"-I", folder});
   for (const auto& prelude : input.preludes) flags.insert(flags.end(), {"-include", kSystemFolder + prelude.name});
   flags.insert(flags.end(), dialect.clangFlags.begin(), dialect.clangFlags.end());
   return flags;
@@ -85,10 +88,30 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystem(const InstanceInput& 
     add(llvm::sys::path::is_absolute(header.name) ? header.name : kMemoryFolder + header.name, header.text);
   }
   for (const auto& file : input.savedFiles) add(file.name, file.text);
-  return files;
+  if (input.readsDisk) return files;
+  return memory;
+}
+
+// A quoted #include looks beside the including file first. The program is no file if that would hide an embedded
+// header.
+void setMainFile(const InstanceInput& input, clang::SourceManager& sources) {
+  clang::FileManager& files = sources.getFileManager();
+  auto text = llvm::MemoryBuffer::getMemBufferCopy(input.main.text, input.main.name);
+  const auto isOnDisk = [&](const SourceFile& header) {
+    return files.getOptionalFileRef(folderOf(input.main) + "/" + header.name).has_value();
+  };
+  if (llvm::any_of(input.headers, isOnDisk)) return sources.setMainFileID(sources.createFileID(std::move(text)));
+  const clang::FileEntryRef file = files.getVirtualFileRef(input.main.name, std::ssize(input.main.text), 0);
+  sources.overrideFileContents(file, std::move(text));
+  sources.setMainFileID(sources.createFileID(file, {}, clang::SrcMgr::C_User));
 }
 
 }  // namespace
+
+std::string folderOf(const SourceFile& main) {
+  const llvm::StringRef folder = llvm::sys::path::parent_path(main.name);
+  return folder.empty() ? "." : folder.str();
+}
 
 Instance::Instance(const InstanceInput& input, const Dialect& dialect, const CompileTarget& target, std::string& log)
     : log_(log), clang_(std::make_unique<clang::CompilerInstance>()) {
@@ -108,8 +131,7 @@ Instance::Instance(const InstanceInput& input, const Dialect& dialect, const Com
   if (!valid || !clang_->createTarget()) throw std::invalid_argument("the build options do not suit the device");
 
   clang_->createSourceManager(*clang_->createFileManager(fileSystem(input)));
-  auto& sources = clang_->getSourceManager();
-  sources.setMainFileID(sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(input.main.text, input.main.name)));
+  setMainFile(input, clang_->getSourceManager());
   clang_->createPreprocessor(clang::TU_Complete);
   clang_->getDiagnosticClient().BeginSourceFile(clang_->getLangOpts(), &preprocessor());
   preprocessor().getBuiltinInfo().initializeBuiltins(preprocessor().getIdentifierTable(), clang_->getLangOpts());

@@ -26,7 +26,11 @@ struct InstanceInput {
   std::vector<SourceFile> preludes;    // Read in order, after the OpenCL header and before `main`.
   std::vector<SourceFile> headers;     // Found by #include before any file on disk.
   std::vector<SourceFile> savedFiles;  // They hide the files of the same names on disk.
+  bool readsDisk = true;
 };
+
+// The folder of the program's own text: the working folder, unless its name is a path.
+std::string folderOf(const SourceFile& main);
 
 class Instance {
  public:

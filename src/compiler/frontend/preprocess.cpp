@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "compiler/frontend/include_tracker.hpp"
 #include "compiler/frontend/instance.hpp"
 #include "compiler/frontend/source_text.hpp"
 
@@ -29,7 +30,9 @@ class TokenPrinter {
     } else if (used > 0 && (token.hasLeadingSpace() || spacing_.AvoidConcat(beforePrevious_, previous_, token))) {
       text_ += ' ';
     }
-    text_ += preprocessor_.getSpelling(token);
+    // Passes match brackets by their text, so a digraph such as <% is printed in its usual form.
+    const char* punctuator = clang::tok::getPunctuatorSpelling(token.getKind());
+    text_ += punctuator != nullptr ? punctuator : preprocessor_.getSpelling(token);
     beforePrevious_ = std::exchange(previous_, token);
   }
 
@@ -99,25 +102,31 @@ class PragmaCopier : public clang::PragmaHandler {
   std::string space_;
 };
 
-class FeatureWatcher : public clang::PPCallbacks {
+// Notes the feature macros that a program tests, and the built-in macros whose value only the driver knows.
+class MacroWatcher : public clang::PPCallbacks {
  public:
-  explicit FeatureWatcher(std::set<std::string>& tested) : tested_(tested) {}
+  explicit MacroWatcher(Preprocessed& result) : result_(result) {}
 
   void Ifdef(clang::SourceLocation, const clang::Token& name, const clang::MacroDefinition&) override { note(name); }
   void Ifndef(clang::SourceLocation, const clang::Token& name, const clang::MacroDefinition&) override { note(name); }
   void Defined(const clang::Token& name, const clang::MacroDefinition&, clang::SourceRange) override { note(name); }
-  void MacroExpands(const clang::Token& name, const clang::MacroDefinition&, clang::SourceRange,
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& macro, clang::SourceRange,
                     const clang::MacroArgs*) override {
     note(name);
+    const llvm::StringRef word = name.getIdentifierInfo()->getName();
+    const bool isPortable = word == "__LINE__" || word == "__COUNTER__" || word == "_Pragma" || word == "__has_include";
+    if (macro.getMacroInfo()->isBuiltinMacro() && !isPortable) {
+      result_.unlikeDriver = "the program uses " + word.str() + ", whose value only the driver knows";
+    }
   }
 
  private:
   void note(const clang::Token& token) {
     const llvm::StringRef name = token.getIdentifierInfo()->getName();
-    if (name.starts_with(kFeaturePrefix)) tested_.insert(name.str());
+    if (name.starts_with(kFeaturePrefix)) result_.testedFeatures.insert(name.str());
   }
 
-  std::set<std::string>& tested_;
+  Preprocessed& result_;
 };
 
 // The specification fixes the values of the others, and a driver without device enqueue does not define them all.
@@ -165,27 +174,16 @@ std::string deviceDirectives(const Dialect& dialect, const CompileTarget& target
   return text;
 }
 
-std::vector<SourceFile> filesFromDisk(const clang::SourceManager& sources) {
-  std::vector<SourceFile> files;
-  for (const auto& [file, content] : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end())) {
-    const auto text = content->getBufferDataIfLoaded();
-    if (text && !file.getName().starts_with("/<")) files.push_back({file.getName().str(), text->str()});
-  }
-  llvm::sort(files, [](const SourceFile& a, const SourceFile& b) { return a.name < b.name; });
-  return files;
-}
-
-}  // namespace
-
-Preprocessed preprocess(const SourceUnit& unit, const Dialect& dialect, const CompileRequest& request,
-                        std::string& log) {
+Preprocessed preprocessWith(const SourceUnit& unit, const Dialect& dialect, const CompileRequest& request,
+                            bool readsDisk, std::string& log) {
   Preprocessed result;
   Instance instance({unit.source,
                      {{"end", kEndOfHeader.str() + ";\n"},
                       {"device", deviceDirectives(dialect, request.target)},
                       {"options", dialect.macroDirectives}},
                      unit.headers,
-                     request.savedFiles},
+                     request.savedFiles,
+                     readsDisk},
                     dialect, request.target, log);
   clang::Preprocessor& preprocessor = instance.preprocessor();
   TokenPrinter printer(preprocessor);
@@ -203,13 +201,31 @@ Preprocessed preprocess(const SourceUnit& unit, const Dialect& dialect, const Co
   }
   next();
   adjustHeaderMacros(preprocessor, dialect);
-  preprocessor.addPPCallbacks(std::make_unique<FeatureWatcher>(result.testedFeatures));
+  preprocessor.addPPCallbacks(std::make_unique<MacroWatcher>(result));
+  trackIncludes(preprocessor, folderOf(unit.source), dialect.includeFolders, request.target.includeOrder, result);
   while (next()) printer.print(token);
 
   result.success = !preprocessor.getDiagnostics().hasErrorOccurred();
   result.text = printer.text();
   result.includedFiles = filesFromDisk(preprocessor.getSourceManager());
+  if (!readsDisk) result.absentFiles.clear();
   return result;
+}
+
+}  // namespace
+
+Preprocessed preprocess(const SourceUnit& unit, const Dialect& dialect, const CompileRequest& request,
+                        std::string& log) {
+  // A header that has appeared on disk since the files were saved must not hide one of them.
+  if (!request.savedFiles.empty()) {
+    std::string ownLog;
+    Preprocessed result = preprocessWith(unit, dialect, request, false, ownLog);
+    if (result.success) {
+      log += ownLog;
+      return result;
+    }
+  }
+  return preprocessWith(unit, dialect, request, true, log);
 }
 
 }  // namespace reprise::compiler

@@ -14,7 +14,10 @@ struct Preprocessed {
   bool success = false;
   std::string text;  // Macros whose value is the driver's business, such as CLK_FILTER_LINEAR, are still there.
   std::set<std::string> testedFeatures;  // The __opencl_c_* macros that the program looked at.
+  // As in CompileResult.
   std::vector<SourceFile> includedFiles;
+  std::vector<std::string> absentFiles;
+  std::string unlikeDriver;
 };
 
 Preprocessed preprocess(const SourceUnit& unit, const Dialect& dialect, const CompileRequest& request,

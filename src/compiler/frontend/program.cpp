@@ -6,39 +6,6 @@
 #include <stdexcept>
 
 namespace reprise::compiler {
-namespace {
-
-// Where a call is given a constant sampler, Clang puts the variable's initialiser in the place of its name.
-void addSamplerArguments(const Program& program, std::vector<Mention>& found) {
-  const auto valueIn = [](const clang::Expr* sampler) {
-    const auto* cast = llvm::dyn_cast_or_null<clang::CastExpr>(sampler);
-    return cast && cast->getCastKind() == clang::CK_IntToOCLSampler ? cast->getSubExpr() : nullptr;
-  };
-  llvm::DenseMap<const clang::Expr*, const clang::VarDecl*> samplers;
-  for (const auto* variable : program.all<clang::VarDecl>()) {
-    if (const clang::Expr* value = valueIn(variable->getInit())) samplers[value] = variable->getCanonicalDecl();
-  }
-  if (samplers.empty()) return;
-
-  const SourceText& source = program.source();
-  llvm::DenseSet<unsigned> known;
-  for (const Mention& mention : found) known.insert(mention.span.begin);
-  for (const auto* call : program.all<clang::CallExpr>()) {
-    for (const clang::Expr* argument : call->arguments()) {
-      const clang::VarDecl* sampler = samplers.lookup(valueIn(argument));
-      if (sampler == nullptr) continue;
-      for (const Token& token : source.tokens(source.span(call))) {
-        const std::string_view before = source.tokenBefore(token.span.begin).text;
-        if (sampler->getName() == llvm::StringRef(token.text) && before != "." && before != "->" &&
-            known.insert(token.span.begin).second) {
-          found.push_back({sampler, token.span});
-        }
-      }
-    }
-  }
-}
-
-}  // namespace
 
 Program::Program(const std::string& text, const std::string& prelude, const Dialect& dialect,
                  const CompileTarget& target, std::string& log)
@@ -48,7 +15,10 @@ Program::Program(const std::string& text, const std::string& prelude, const Dial
       source_(context_.getSourceManager(), context_.getLangOpts()),
       index_(indexProgram(context_, source_)) {
   for (const auto* function : all<clang::FunctionDecl>()) {
-    if (function->doesThisDeclarationHaveABody() && function->getBody() != nullptr) functions_.push_back(function);
+    if (function->doesThisDeclarationHaveABody() && function->getBody() != nullptr) {
+      functions_.push_back(function);
+      functionsByName_.try_emplace(function->getName(), function);
+    }
   }
   findTopLevel();
 }
@@ -67,25 +37,6 @@ void Program::findTopLevel() {
   }
 }
 
-std::vector<Mention> Program::mentions() const {
-  std::vector<Mention> found;
-  const auto add = [&](const clang::NamedDecl* named, clang::SourceLocation location) {
-    if (named->getIdentifier() == nullptr || !source_.contains(location)) return;
-    if (llvm::isa<clang::FieldDecl, clang::IndirectFieldDecl, clang::LabelDecl>(named)) return;
-    const Span span = source_.span(location);
-    if (named->getName() != llvm::StringRef(source_.original(span))) return;  // In the body of a macro.
-    found.push_back({llvm::cast<clang::NamedDecl>(named->getCanonicalDecl()), span});
-  };
-  for (const auto* named : all<clang::NamedDecl>()) add(named, named->getLocation());
-  for (const auto* use : all<clang::DeclRefExpr>()) add(use->getDecl(), use->getLocation());
-  for (const clang::TypeLoc type : types()) {
-    if (const auto alias = type.getAs<clang::TypedefTypeLoc>()) add(alias.getTypedefNameDecl(), alias.getNameLoc());
-    if (const auto tag = type.getAs<clang::TagTypeLoc>()) add(tag.getDecl(), tag.getNameLoc());
-  }
-  addSamplerArguments(*this, found);
-  return found;
-}
-
 std::vector<const clang::FunctionDecl*> Program::kernels() const {
   std::vector<const clang::FunctionDecl*> found;
   llvm::copy_if(functions_, std::back_inserter(found),
@@ -93,10 +44,7 @@ std::vector<const clang::FunctionDecl*> Program::kernels() const {
   return found;
 }
 
-const clang::FunctionDecl* Program::function(llvm::StringRef name) const {
-  const auto found = llvm::find_if(functions_, [&](const auto* function) { return function->getName() == name; });
-  return found == functions_.end() ? nullptr : *found;
-}
+const clang::FunctionDecl* Program::function(llvm::StringRef name) const { return functionsByName_.lookup(name); }
 
 const clang::FunctionDecl* Program::functionAt(unsigned offset) const {
   const auto found =
@@ -117,6 +65,17 @@ llvm::StringRef Program::builtinName(const clang::CallExpr* call) const {
   if (callee->getIdentifier() != nullptr && callee->getIdentifier()->getBuiltinID() != 0) return callee->getName();
   const clang::FunctionDecl* first = callee->getFirstDecl();
   return first->isImplicit() || !source_.contains(first->getLocation()) ? callee->getName() : "";
+}
+
+bool Program::usesBuiltin(llvm::function_ref<bool(llvm::StringRef)> matches) const {
+  if (failed()) return llvm::any_of(source_.tokens(), [&](const Token& token) { return matches(token.text); });
+  const auto isMatchingType = [&](clang::TypeLoc type) {
+    const auto alias = type.getAs<clang::TypedefTypeLoc>();
+    return alias && !source_.contains(alias.getTypedefNameDecl()->getLocation()) &&
+           matches(alias.getTypedefNameDecl()->getName());
+  };
+  return llvm::any_of(types(), isMatchingType) ||
+         llvm::any_of(all<clang::CallExpr>(), [&](const auto* call) { return matches(builtinName(call)); });
 }
 
 void Program::error(clang::SourceLocation location, const std::string& message) const {

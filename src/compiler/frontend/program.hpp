@@ -80,8 +80,13 @@ class Program {
   // The name of the called function if the program does not declare it; otherwise empty.
   [[nodiscard]] llvm::StringRef builtinName(const clang::CallExpr* call) const;
 
+  // Whether the text uses a built-in function or type whose name matches. A call with an error in it is missing from
+  // the AST, so after an error any word counts.
+  [[nodiscard]] bool usesBuiltin(llvm::function_ref<bool(llvm::StringRef)> matches) const;
+
   // Prints file, line and caret, and fails the compilation after this pass.
   void error(clang::SourceLocation location, const std::string& message) const;
+  [[nodiscard]] unsigned errorCount() const { return context_.getDiagnostics().getNumErrors(); }
   [[nodiscard]] bool failed() const { return context_.getDiagnostics().hasErrorOccurred(); }
 
  private:
@@ -92,6 +97,7 @@ class Program {
   SourceText source_;
   Index index_;
   std::vector<const clang::FunctionDecl*> functions_;
+  llvm::StringMap<const clang::FunctionDecl*> functionsByName_;
   std::vector<Span> topLevel_;
 };
 

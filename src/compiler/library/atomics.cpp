@@ -48,7 +48,7 @@ std::string plainForm(const Program& program, const clang::NamedDecl* named) {
 std::vector<Span> unknownScopes(const Program& program, const CompileTarget& target) {
   const bool knowsOldName = target.outputVersion == 200;
   std::vector<Span> spans;
-  if (!knowsOldName && llvm::is_contained(target.features, "__opencl_c_atomic_scope_all_devices")) return spans;
+  if (!knowsOldName && target.native.allDevicesScope) return spans;
   for (const Token& token : program.source().tokens()) {
     if (token.text == "memory_scope_all_devices" || (token.text == "memory_scope_all_svm_devices" && !knowsOldName)) {
       spans.push_back(token.span);

@@ -39,7 +39,7 @@ const Space& describe(LangAS space) {
 }
 
 bool asksForSpace(const Program& program) {
-  return llvm::any_of(kQueries, [&](std::string_view name) { return program.source().mentions(name); });
+  return program.usesBuiltin([](llvm::StringRef name) { return llvm::is_contained(kQueries, std::string_view(name)); });
 }
 
 // Where generic pointers may point, with a place in the source that shows it. One that comes from an integer or from
@@ -227,6 +227,20 @@ bool needsAnswers(const Program& program, const Lowering& lowering) {
 }
 
 }  // namespace
+
+void convertSubtractedPointers(Program& program, Lowering& /*lowering*/) {
+  for (const auto* difference : program.all<clang::BinaryOperator>()) {
+    const clang::Expr* named = difference->getLHS();
+    const clang::Expr* generic = difference->getRHS();
+    if (isGeneric(named->getType())) std::swap(named, generic);
+    if (difference->getOpcode() != clang::BO_Sub || !named->getType()->isPointerType() || isGeneric(named->getType()) ||
+        !isGeneric(generic->getType())) {
+      continue;
+    }
+    const clang::QualType converted = pointerInto(program, named->getType(), LangAS::opencl_generic);
+    program.source().wrap(program.source().span(named), "((" + declare(program, converted) + ")(", "))");
+  }
+}
 
 bool needsGenericPointers(const Program& program, const Lowering& lowering) {
   if (needsAnswers(program, lowering)) return true;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/lowering.hpp"
+#include "compiler/passes/lowering.hpp"
 
 namespace reprise::compiler {
 

@@ -1,7 +1,7 @@
 // The passes that supply OpenCL C 2.0, device enqueue aside, to drivers that lack it. compiler.cpp lists them in order.
 #pragma once
 
-#include "compiler/lowering.hpp"
+#include "compiler/passes/lowering.hpp"
 
 namespace reprise::compiler {
 
@@ -19,6 +19,9 @@ void supplyWorkGroupFunctions(Program& program, Lowering& lowering);
 
 bool needsProgramVariables(const Program& program, const Lowering& lowering);
 void placeProgramVariables(Program& program, Lowering& lowering);
+
+// Clang subtracts a named and a generic pointer without converting either. This writes the conversion out.
+void convertSubtractedPointers(Program& program, Lowering& lowering);
 
 // The first rewrites expressions and the second types, including those that the first spells.
 bool needsGenericPointers(const Program& program, const Lowering& lowering);

@@ -43,6 +43,7 @@ class VariablePlacer {
     const auto rank = [&](const clang::VarDecl* variable) { return std::pair(bytesOf(variable), variable->getID()); };
     llvm::sort(definitions, [&](const auto* a, const auto* b) { return rank(a) < rank(b); });
     for (const clang::VarDecl* variable : definitions) allocate(variable);
+    if (llvm::any_of(program_.all<clang::VarDecl>(), asProgramVariable)) foldAttributeArguments();
     for (const auto* use : program_.all<clang::DeclRefExpr>()) {
       if (const clang::VarDecl* variable = asProgramVariable(use->getDecl())) rewriteUse(use, variable);
     }
@@ -71,23 +72,42 @@ class VariablePlacer {
     return fmt::format("__rp_variable_{}", source_.span(variable->getLocation()).begin);
   }
 
-  // The value of a const scalar, which programs also use for array sizes and case labels. Otherwise empty.
-  [[nodiscard]] std::string foldedValue(const clang::DeclRefExpr* use) const {
+  // The value of a const scalar, which programs also use in array bounds, case labels and attributes. Otherwise empty.
+  [[nodiscard]] std::string foldedValue(const clang::VarDecl* variable) const {
+    const clang::QualType type = variable->getType();
+    const clang::Expr* value = variable->getAnyInitializer();
+    clang::Expr::EvalResult result;
+    if (!type.isConstQualified() || type.isVolatileQualified() || !type->isArithmeticType() || value == nullptr ||
+        !value->EvaluateAsRValue(result, context_)) {
+      return "";
+    }
+    if (result.Val.isInt()) {
+      return fmt::format("(({}){}UL)", declare(program_, valueType(type)),
+                         result.Val.getInt().extend(128).trunc(64).getZExtValue());
+    }
+    if (!result.Val.isFloat() || !result.Val.getFloat().isFinite() || bytesOf(type) != sizeof(float)) return "";
+    return fmt::format("({:a}f)", result.Val.getFloat().convertToFloat());
+  }
+
+  [[nodiscard]] bool takesAddress(const clang::DeclRefExpr* use) const {
     const clang::Stmt* user = program_.parent(use);
     while (llvm::isa_and_present<clang::ParenExpr>(user)) user = program_.parent(user);
-    const auto* load = llvm::dyn_cast_or_null<clang::ImplicitCastExpr>(user);
-    clang::Expr::EvalResult result;
-    if (load == nullptr || load->getCastKind() != clang::CK_LValueToRValue || !use->getType().isConstQualified() ||
-        !load->EvaluateAsRValue(result, context_)) {
-      return "";
+    const auto* unary = llvm::dyn_cast_or_null<clang::UnaryOperator>(user);
+    return unary != nullptr && unary->getOpcode() == clang::UO_AddrOf;
+  }
+
+  // The AST has no expression for the arguments of most attributes.
+  void foldAttributeArguments() {
+    llvm::DenseSet<unsigned> inTree;
+    for (const auto* use : program_.all<clang::DeclRefExpr>()) inTree.insert(source_.span(use).begin);
+    for (const auto* variable : program_.all<clang::VarDecl>())
+      inTree.insert(source_.span(variable->getLocation()).begin);
+    for (const auto& [declaration, span] : program_.mentions()) {
+      const clang::VarDecl* variable = asProgramVariable(declaration);
+      if (variable == nullptr || inTree.contains(span.begin)) continue;
+      const std::string value = foldedValue(variable);
+      source_.replace(span, value.empty() ? fmt::format("(*({})0)", pointerName(variable)) : value);
     }
-    const std::string type = declare(program_, valueType(use->getType()));
-    if (result.Val.isInt()) {
-      return fmt::format("(({}){}UL)", type, result.Val.getInt().extend(128).trunc(64).getZExtValue());
-    }
-    if (!result.Val.isFloat() || !result.Val.getFloat().isFinite() || bytesOf(use->getType()) != sizeof(float))
-      return "";
-    return fmt::format("({:a}f)", result.Val.getFloat().convertToFloat());
   }
 
   void rewriteUse(const clang::DeclRefExpr* use, const clang::VarDecl* variable) {
@@ -95,7 +115,8 @@ class VariablePlacer {
     if (use->isNonOdrUse() == clang::NOUR_Unevaluated) {
       return source_.replace(span, fmt::format("(*({})0)", pointerName(variable)));
     }
-    if (std::string value = foldedValue(use); !value.empty()) return source_.replace(span, std::move(value));
+    if (std::string value = foldedValue(variable); !value.empty() && !takesAddress(use))
+      return source_.replace(span, std::move(value));
     const clang::VarDecl* definition = definitionOf(variable);
     if (definition == nullptr) {
       return program_.error(use->getLocation(), "'" + variable->getNameAsString() + "' is declared but never defined");

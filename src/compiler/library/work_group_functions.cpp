@@ -41,6 +41,17 @@ Instances::Macros workGroupMacros(const Program& program, const clang::CallExpr*
   return macros;
 }
 
+// Some drivers let reqd_work_group_size exceed the limit that they report.
+std::uint64_t largestGroup(const Lowering& lowering) {
+  std::uint64_t largest = lowering.target.maxGroupItems;
+  for (const Entry& entry : lowering.module.entries) {
+    std::uint64_t items = 1;
+    for (const std::uint64_t size : entry.requiredGroupSize) items = llvm::SaturatingMultiply(items, size);
+    largest = std::max(largest, std::min<std::uint64_t>(items, UINT32_MAX));
+  }
+  return largest;
+}
+
 }  // namespace
 
 bool needsWorkGroupFunctions(const Program& program, const Lowering& lowering) {
@@ -60,7 +71,7 @@ void supplyWorkGroupFunctions(Program& program, Lowering& lowering) {
     if (keepsRounding && call->getType()->isFloatingType() && program.builtinName(call).ends_with("_add")) continue;
     const bool serial = lowering.target.native.flatAddresses;
     if (serial) macros["SERIAL"] = "";
-    const std::uint64_t values = macros.contains("COUNT") ? lowering.target.maxGroupItems * (serial ? 2 : 1) : 1;
+    const std::uint64_t values = macros.contains("COUNT") ? largestGroup(lowering) * (serial ? 2 : 1) : 1;
     scratchBytes = std::max(scratchBytes, values * program.context().getTypeSizeInChars(call->getType()).getQuantity());
     redirectCall(program, call, instances.add(call, macros), "");
   }

@@ -1,7 +1,5 @@
 // A `constant` pointer holds only within one driver launch, and the driver may cache what it points to. So that a
 // record can hold one, it becomes `global const`. All of a program's do or none, since any may meet any other.
-#include <clang/AST/Attr.h>
-
 #include "compiler/passes/opaque_slots.hpp"
 #include "compiler/passes/passes.hpp"
 
@@ -61,11 +59,6 @@ Obstacles findObstacles(const Program& program) {
   for (const auto* call : program.all<clang::CallExpr>()) {
     found.others |= program.builtinName(call) == "printf" &&
                     !llvm::isa<clang::StringLiteral>(call->getArg(0)->IgnoreParenImpCasts());
-  }
-  // Two overloads could become one.
-  for (const auto* parameter : program.all<clang::ParmVarDecl>()) {
-    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(parameter->getDeclContext());
-    found.others |= function && function->hasAttr<clang::OverloadableAttr>() && isConstantPointer(parameter->getType());
   }
   return found;
 }

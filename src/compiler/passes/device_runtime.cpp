@@ -54,11 +54,10 @@ std::vector<Mention> typeMentions(const Program& program) {
 
 }  // namespace
 
-// By words, since a call with an error in it is missing from the AST.
 bool usesDeviceRuntime(const Program& program, const Lowering& /*lowering*/) {
-  return llvm::any_of(program.source().tokens(), [](const Token& token) {
-    return kTypes.contains(token.text) || llvm::is_contained(kFunctions, token.text) || isRangeFunction(token.text) ||
-           token.text == "enqueue_kernel" || token.text == "enqueue_marker";
+  return program.usesBuiltin([](llvm::StringRef name) {
+    return kTypes.contains(name) || llvm::is_contained(kFunctions, std::string_view(name)) || isRangeFunction(name) ||
+           name == "enqueue_kernel" || name == "enqueue_marker";
   });
 }
 

@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "compiler/analysis/opaque_origins.hpp"
+#include "compiler/frontend/generated_names.hpp"
 #include "compiler/frontend/program.hpp"
 
 namespace reprise::compiler {
-
-// The entry function's pointer to its argument struct.
-constexpr llvm::StringLiteral kArgumentsParameter = "__rp_arguments";
 
 // One parameter of the function that an entry calls.
 struct EntryArgument {

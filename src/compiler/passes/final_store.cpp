@@ -15,9 +15,25 @@ namespace {
 
 using Stores = llvm::SetVector<const clang::BinaryOperator*>;
 
+// Whether it changes anything but private variables, or makes a load that must not be repeated.
+bool isSideEffect(const Program& program, const clang::Stmt* statement) {
+  if (const clang::Expr* object = assignedObject(statement)) {
+    const clang::VarDecl* variable = variableHolding(object);
+    if (variable == nullptr || !variable->hasLocalStorage()) return true;
+  }
+  if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement); call && calledDefinition(call) == nullptr) {
+    const llvm::StringRef name = program.builtinName(call);
+    if (name.empty() || !(name.starts_with("vload") || call->getDirectCallee()->hasAttr<clang::ConstAttr>()))
+      return true;
+  }
+  const auto* value = llvm::dyn_cast<clang::Expr>(statement);
+  return (value != nullptr && value->getType().isVolatileQualified()) ||
+         llvm::isa<clang::AsmStmt, clang::AtomicExpr, clang::GotoStmt>(statement);
+}
+
 class FinalStores {
  public:
-  explicit FinalStores(const Program& program) : program_(program) {}
+  FinalStores(const Program& program, const MayRun& sideEffects) : program_(program), sideEffects_(sideEffects) {}
 
   // Nothing runs after `statement`. Returns false if it may have any effect but one of stores().
   bool collect(const clang::Stmt* statement) {
@@ -31,7 +47,7 @@ class FinalStores {
     }
     if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement); call && calledDefinition(call)) {
       return llvm::all_of(call->arguments(), [&](const clang::Stmt* s) { return isPure(s); }) &&
-             collect(calledDefinition(call)->getBody());
+             (!followed_.insert(calledDefinition(call)) || collect(calledDefinition(call)->getBody()));
     }
     const auto* store = llvm::dyn_cast<clang::BinaryOperator>(statement);
     if (store == nullptr || !isDeferrable(store)) return isPure(statement);
@@ -58,29 +74,11 @@ class FinalStores {
            program_.context().getTypeAlignInChars(type).getQuantity() == bytesOf(store);
   }
 
-  [[nodiscard]] bool isPureCall(const clang::CallExpr* call) {
-    if (const clang::FunctionDecl* callee = calledDefinition(call)) return isPure(callee->getBody());
-    const llvm::StringRef name = program_.builtinName(call);
-    return name.starts_with("vload") || (call->getDirectCallee() != nullptr && !name.empty() &&
-                                         call->getDirectCallee()->hasAttr<clang::ConstAttr>());
-  }
-
-  // It changes only private variables, and its loads may be repeated.
-  bool isPure(const clang::Stmt* root) {
-    bool pure = true;
-    forEachStatement(root, [&](const clang::Stmt* statement) {
-      if (const clang::Expr* object = assignedObject(statement)) {
-        const clang::VarDecl* variable = variableHolding(object);
-        pure &= variable != nullptr && variable->hasLocalStorage();
-      }
-      if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement)) pure = pure && isPureCall(call);
-      if (const auto* value = llvm::dyn_cast<clang::Expr>(statement)) pure &= !value->getType().isVolatileQualified();
-      pure &= !llvm::isa<clang::AsmStmt, clang::AtomicExpr, clang::GotoStmt>(statement);
-    });
-    return pure;
-  }
+  [[nodiscard]] bool isPure(const clang::Stmt* code) const { return !sideEffects_(code); }
 
   const Program& program_;
+  const MayRun& sideEffects_;
+  FunctionSet followed_;  // Each passed, or the search would have ended.
   Stores stores_;
 };
 
@@ -100,10 +98,11 @@ void rewrite(Program& program, const clang::BinaryOperator* store, std::uint32_t
 }  // namespace
 
 void deferFinalStores(Program& program, Lowering& lowering) {
+  const MayRun sideEffects(program, [&](const clang::Stmt* statement) { return isSideEffect(program, statement); });
   Stores rewritten;
   for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
     const clang::FunctionDecl* function = program.function(entryName(index));
-    FinalStores search(program);
+    FinalStores search(program, sideEffects);
     if (!search.collect(function->getBody()) || search.stores().empty()) continue;
     const std::uint32_t bytes = search.bytesOf(search.stores().front());
     if (!llvm::all_of(search.stores(), [&](const auto* store) { return search.bytesOf(store) == bytes; })) continue;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "compiler/analysis/calls.hpp"
-#include "compiler/analysis/entry_facts.hpp"
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/passes/entry_source.hpp"
 #include "compiler/passes/passes.hpp"
@@ -65,21 +64,9 @@ class Finisher {
   }
 
   void prefixNames() {
-    llvm::StringMap<std::string> constants;
     for (const auto& [declaration, span] : program_.mentions()) {
       const std::string name = prefixed(declaration);
-      if (name.empty()) continue;
-      source_.replace(span, name);
-      if (llvm::isa<clang::EnumConstantDecl, clang::VarDecl>(declaration)) constants[declaration->getName()] = name;
-    }
-    // The AST keeps only the value of some attributes' arguments.
-    for (const Token& token : source_.tokens()) {
-      const llvm::StringRef attribute = llvm::StringRef(token.text).trim('_');
-      if (attribute != "opencl_unroll_hint" && attribute != "ext_vector_type" && attribute != "vector_size") continue;
-      const Token& open = source_.tokenFrom(token.span.end);
-      for (const Token& word : source_.tokens({open.span.begin, source_.closing(open).span.end})) {
-        if (constants.contains(word.text)) source_.replace(word.span, constants.lookup(word.text));
-      }
+      if (!name.empty()) source_.replace(span, name);
     }
     for (const auto* name : program_.all<clang::PredefinedExpr>()) {
       source_.replace(source_.span(name), fmt::format("\"{}\"", name->getFunctionName()->getString().str()));
@@ -119,8 +106,12 @@ class Finisher {
       text +=
           fmt::format("__attribute__((vec_type_hint({}))) ", declare(program_, hint->getTypeHint().getCanonicalType()));
     }
-    if (const auto* size = kernel->getAttr<clang::OpenCLIntelReqdSubGroupSizeAttr>()) {
-      text += fmt::format("__attribute__((intel_reqd_sub_group_size({}))) ", size->getSubGroupSize());
+    llvm::raw_string_ostream stream(text);
+    for (const clang::Attr* attribute : kernel->attrs()) {
+      if (attribute->isImplicit() || !llvm::StringRef(attribute->getSpelling()).ends_with("reqd_sub_group_size"))
+        continue;
+      attribute->printPretty(stream, program_.context().getPrintingPolicy());
+      stream << ' ';
     }
     return text;
   }
@@ -187,13 +178,14 @@ class Finisher {
 
   // They cost the driver time, and may call parts of the executor that this program does not get.
   void dropUnreachedBodies() {
-    FunctionSet reached;
-    for (const clang::FunctionDecl* kernel : program_.kernels()) reached.set_union(reachableFrom(kernel));
+    FunctionSet roots;
+    roots.set_union(program_.kernels());
     for (std::size_t i = 0; i < module_.entries.size(); ++i) {
-      reached.set_union(reachableFrom(program_.function(entryName(i))));
-      if (const auto* stretch = program_.function(stretchName(i))) reached.insert(stretch);
+      roots.insert(program_.function(entryName(i)));
+      if (const auto* stretch = program_.function(stretchName(i))) roots.insert(stretch);
     }
-    if (const auto* reprint = program_.function(kReprintFunction)) reached.insert(reprint);
+    if (const auto* reprint = program_.function(kReprintFunction)) roots.insert(reprint);
+    const FunctionSet reached = reachableFrom(std::move(roots));
     for (const clang::FunctionDecl* function : program_.functions()) {
       if (reached.contains(function)) continue;
       const Span body = source_.span(function->getBody());
@@ -240,11 +232,6 @@ void finishModule(Program& program, Lowering& lowering) {
     if (function->isDefined() && !hasParameterList(program, function)) {
       program.error(function->getLocation(), "Reprise needs the types of a function's parameters in its parentheses");
     }
-  }
-  EntryAnalysis analysis(program);
-  for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
-    readArgumentLayout(program, index, entry);
-    analysis.describe(program.function(entryName(index)), entry);
   }
   if (!program.failed()) Finisher(program, lowering.module).run();
 }

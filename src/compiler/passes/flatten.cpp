@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "compiler/analysis/calls.hpp"
-#include "compiler/analysis/entry_facts.hpp"
 #include "compiler/analysis/statements.hpp"
 #include "compiler/analysis/uniformity.hpp"
 #include "compiler/frontend/spelling.hpp"
@@ -18,7 +17,7 @@ constexpr unsigned kMostCopies = 48;
 
 class Flattener {
  public:
-  explicit Flattener(const Program& program) : program_(program) {}
+  Flattener(const Program& program, const MayRun& barriers) : program_(program), barriers_(barriers) {}
 
   // Empty if the entry has a barrier in a place that this does not handle.
   std::string flatten(const clang::FunctionDecl* entry, std::size_t index) {
@@ -35,10 +34,7 @@ class Flattener {
 
   [[nodiscard]] bool holdsBarrier(const clang::CallExpr* call) const {
     const clang::FunctionDecl* callee = calledDefinition(call);
-    return callee != nullptr && llvm::any_of(reachableFrom(callee), [&](const clang::FunctionDecl* function) {
-             return llvm::any_of(program_.statementsOf(function),
-                                 [&](const clang::Stmt* statement) { return isBarrierCall(program_, statement); });
-           });
+    return callee != nullptr && barriers_(callee->getBody());
   }
 
   // The statement that always makes this call exactly once, before it does anything else; or null.
@@ -130,6 +126,7 @@ class Flattener {
   }
 
   const Program& program_;
+  const MayRun& barriers_;
   unsigned copies_ = 0;
   bool refused_ = false;
 };
@@ -146,14 +143,11 @@ void flattenBarriers(Program& program, Lowering& lowering) {
       llvm::any_of(program.source().tokens(), setsArithmetic)) {
     return;
   }
-  EntryAnalysis analysis(program);
+  const MayRun barriers(program, [&](const clang::Stmt* statement) { return isBarrierCall(program, statement); });
   std::string functions;
-  for (std::size_t index = 0; index < lowering.module.entries.size(); ++index) {
-    Entry entry = lowering.module.entries[index];
-    const clang::FunctionDecl* function = program.function(entryName(index));
-    analysis.describe(function, entry);
-    if (program.failed()) return;
-    if (entry.cooperative && entry.isolation.empty()) functions += Flattener(program).flatten(function, index);
+  for (const auto& [index, entry] : llvm::enumerate(lowering.module.entries)) {
+    if (!entry.cooperative || !entry.isolation.empty()) continue;
+    functions += Flattener(program, barriers).flatten(program.function(entryName(index)), index);
   }
   program.source().append(functions);
 }

@@ -1,6 +1,7 @@
 // Kernels become entries: first as the user declared them, later as functions that unpack a record.
 #include <clang/AST/Attr.h>
 
+#include "compiler/analysis/entry_facts.hpp"
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/passes/entry_source.hpp"
 #include "compiler/passes/opaque_slots.hpp"
@@ -59,6 +60,14 @@ void defineKernelEntries(Program& program, Lowering& lowering) {
     program.source().append(
         lineDirective({entry.file, entry.line}) + defineArgumentStruct(program, index, arguments) +
         defineEntry(program, lowering.module, index, entry.name, arguments, companionsFromHost(kernel, entry)));
+  }
+}
+
+void analyseEntries(Program& program, Lowering& lowering) {
+  EntryAnalysis analysis(program);
+  for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
+    readArgumentLayout(program, index, entry);
+    analysis.describe(program.function(entryName(index)), entry);
   }
 }
 

@@ -5,13 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "compiler/lowering.hpp"
 #include "compiler/passes/entry_source.hpp"
+#include "compiler/passes/lowering.hpp"
 
 namespace reprise::compiler {
-
-constexpr llvm::StringLiteral kLaunchFunctionPrefix = "__rp_enqueue_";
-constexpr llvm::StringLiteral kWaitCountParameter = "__rp_wait_count";
 
 // Adds the call to Module::sites, and returns its index.
 std::size_t addSite(const Program& program, Module& module, const clang::CallExpr* call);

@@ -147,7 +147,7 @@ class BlockLifter {
         program_.error(
             capture.use->getLocation(),
             fmt::format("Reprise cannot pass the constant pointer '{}' to a child, since this program also has "
-                        "constant pointers to strings or in overloads; declare it 'global const'",
+                        "constant pointers to strings; declare it 'global const'",
                         capture.use->getDecl()->getNameAsString()));
       }
     }

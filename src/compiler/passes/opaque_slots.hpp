@@ -1,7 +1,7 @@
 // Slots, for the kernel parameters that no record can hold.
 #pragma once
 
-#include "compiler/lowering.hpp"
+#include "compiler/passes/lowering.hpp"
 
 namespace reprise::compiler {
 

@@ -1,7 +1,7 @@
 // The transformations, one to a file. compiler.cpp lists them in order.
 #pragma once
 
-#include "compiler/lowering.hpp"
+#include "compiler/passes/lowering.hpp"
 
 namespace reprise::compiler {
 
@@ -9,6 +9,7 @@ namespace reprise::compiler {
 void checkBlocks(const Program& program);
 
 void describeKernels(Program& program, Lowering& lowering);
+void renameOverloads(Program& program, Lowering& lowering);
 void retargetConstantPointers(Program& program, Lowering& lowering);
 
 // These three leave nothing that a block, or a function's constant, needs from the function around it but captures.
@@ -30,6 +31,8 @@ void defineKernelEntries(Program& program, Lowering& lowering);
 void placeLocalVariables(Program& program, Lowering& lowering);
 void makePrintsDeferrable(Program& program, Lowering& lowering);
 void checkRecursion(Program& program, Lowering& lowering);
+// Fills in each entry's argument layout and what it does. The optimisations change neither.
+void analyseEntries(Program& program, Lowering& lowering);
 
 // These only make an entry faster.
 void flattenBarriers(Program& program, Lowering& lowering);

@@ -62,6 +62,10 @@ unsigned languageVersion(const Options& options) {
   return version;
 }
 
+bool namesLanguageVersion(const Options& options) {
+  return std::ranges::any_of(options, [](const std::string& option) { return option.starts_with(kLanguageFlag); });
+}
+
 std::string languageOption(unsigned version) {
   return std::string(kLanguageFlag) + "CL" + std::to_string(version / 100) + "." + std::to_string(version / 10 % 10);
 }

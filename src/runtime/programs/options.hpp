@@ -24,6 +24,7 @@ constexpr unsigned kOtherLanguage = 0;  // Such as C++ for OpenCL, or a mistake.
 
 // What the last -cl-std asks for, or 1.2.
 unsigned languageVersion(const Options& options);
+bool namesLanguageVersion(const Options& options);
 std::string languageOption(unsigned version);
 // `text` with no other change than to the value of each -cl-std.
 std::string withLanguageVersion(std::string text, unsigned version);

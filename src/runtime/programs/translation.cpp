@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "driver/behaviour.hpp"
 #include "driver/capabilities.hpp"
+#include "driver/compiler_traits.hpp"
 #include "driver/info.hpp"
 #include "runtime/features.hpp"
 #include "runtime/programs/compiler_process.hpp"
@@ -30,11 +32,12 @@ NativeFeatures nativeFeatures(const driver::Capabilities& device) {
       .atomics = has(&Features::deviceAtomics),
       .workGroupFunctions = has(&Features::workGroupFunctions),
       .pipes = has(&Features::pipes),
-      .flatAddresses = device.isCpu,
+      .flatAddresses = driver::behaviour(device).flatAddresses,
+      .allDevicesScope = device.hasLanguageFeature("__opencl_c_atomic_scope_all_devices"),
   };
 }
 
-CompileTarget targetFor(cl_device_id device, unsigned version) {
+CompileTarget targetFor(cl_device_id device, unsigned version, Language language) {
   const auto& capabilities = driver::capabilities(device);
   CompileTarget target;
   target.addressBits = deviceInfo<cl_uint>(device, CL_DEVICE_ADDRESS_BITS);
@@ -43,7 +46,13 @@ CompileTarget targetFor(cl_device_id device, unsigned version) {
   target.outputVersion = std::clamp(driverVersion(device, version), kVersion12, kVersion30);
   target.maxGroupItems = deviceInfo<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   for (const auto& extension : capabilities.extensions) target.extensions.emplace_back(extension.name);
-  for (const auto& feature : languageFeatures(capabilities)) target.features.emplace_back(feature.name);
+  for (const auto& feature :
+       language == Language::Layer ? languageFeatures(capabilities) : capabilities.languageFeatures) {
+    target.features.emplace_back(feature.name);
+  }
+  target.includeOrder = driver::compilerTraits(device).includeOrder;
+  // The module is built as 1.2, even if the driver chose a later version for the user's text.
+  if (target.outputVersion < kVersion20) target.native.atomics = target.native.genericPointers = false;
 
   auto& macros = target.macros;
   macros.push_back(fmt::format("__OPENCL_VERSION__={}", macroForm(capabilities.version)));
@@ -55,31 +64,63 @@ CompileTarget targetFor(cl_device_id device, unsigned version) {
   return target;
 }
 
-CompileResult compile(const Recipe& recipe, cl_device_id device, CompileGoal goal, const Options& macros) {
+// The version in which a unit is read. With no -cl-std, some drivers choose a later one than 1.2.
+unsigned unitVersion(const SourceUnit& unit, cl_device_id device, Language language, const Options& macros) {
+  const auto asked = languageVersion(unit.options);
+  if (language == Language::Layer) return asked;
+  for (const unsigned chosen : {kVersion20, kVersion30}) {
+    if (!namesLanguageVersion(unit.options) && hasOption(macros, fmt::format("-D__OPENCL_C_VERSION__={}", chosen))) {
+      return chosen;
+    }
+  }
+  return driverVersion(device, asked);
+}
+
+// The options that the driver's preprocessor gets for this unit, but for -D, -U and -I.
+std::string driverOptions(const SourceUnit& unit, cl_device_id device) {
+  auto options = codeGenerationOptions(unit.options);
+  if (namesLanguageVersion(unit.options)) {
+    options.push_back(languageOption(driverVersion(device, languageVersion(unit.options))));
+  }
+  return joinOptions(options);
+}
+
+// With no context, the driver is not asked for its macros.
+CompileResult compile(const Recipe& recipe, cl_context context, cl_device_id device, CompileGoal goal,
+                      Language language) {
   CompileRequest request;
   request.units = recipe.units;
   for (auto& unit : request.units) {
-    const auto version = std::min(languageVersion(unit.options), kVersion30);
+    const auto options = language == Language::Layer ? generatedOptions(recipe, device) : driverOptions(unit, device);
+    const auto macros = context == nullptr ? Options() : deviceMacros(recipe, language, context, device, options);
+    const auto version = std::min(unitVersion(unit, device, language, macros), kVersion30);
     std::erase_if(unit.options, [](const std::string& option) { return option.starts_with("-cl-std="); });
     unit.options.insert(unit.options.begin(), macros.begin(), macros.end());
     unit.options.insert(unit.options.begin(), languageOption(version));
   }
   request.savedFiles = recipe.savedFiles;
   request.prefix = fmt::format("__rp{:016x}_", recipe.identity(device));
-  request.target = targetFor(device, recipe.version());
+  request.target = targetFor(device, recipe.version(), language);
   request.goal = goal;
   return runCompiler(request);
 }
 
-// A header may test macros, and a macro may choose headers.
-CompileResult compileAsTheDriverWould(Recipe& recipe, cl_context context, cl_device_id device, CompileGoal goal) {
+// Repeats until no new header appears, since a header may test macros and a macro may choose headers.
+CompileResult compileWithDriverMacros(Recipe& recipe, cl_context context, cl_device_id device, CompileGoal goal,
+                                      Language language) {
+  if (recipe.version() == kOtherLanguage) {
+    throw driver::Error(CL_BUILD_PROGRAM_FAILURE, "error: Reprise's compiler reads no other language than OpenCL C");
+  }
   for (;;) {
-    auto result =
-        compile(recipe, device, goal, deviceMacros(recipe, context, device, generatedOptions(recipe, device)));
+    auto result = compile(recipe, context, device, goal, language);
     if (recipe.save(result.includedFiles)) continue;
     if (!result.success) throw driver::Error(CL_BUILD_PROGRAM_FAILURE, result.log);
     return result;
   }
+}
+
+Lowering loweringOf(CompileResult result) {
+  return {std::make_shared<const Module>(std::move(result.module)), std::move(result.log)};
 }
 
 // Whether the driver's preprocessor could take another branch than the one that the layer's device queries promise.
@@ -127,7 +168,7 @@ void examine(Recipe& recipe, cl_device_id device) {
   if (recipe.version() == kOtherLanguage) return;
   if (recipe.version() < kVersion20) {
     try {
-      recipe.save(compile(recipe, device, CompileGoal::Check, {}).includedFiles);
+      recipe.save(compile(recipe, nullptr, device, CompileGoal::Check, Language::Driver).includedFiles);
     } catch (const driver::Error&) {
       return;  // Only fusion needs the files, and it will say why it cannot have them.
     }
@@ -135,21 +176,53 @@ void examine(Recipe& recipe, cl_device_id device) {
   }
   recipe.needsLowering = mustBeLowered(recipe, device);
   if (recipe.needsLowering) return;
-  const auto result = compile(recipe, device, CompileGoal::Check, {});
+  const auto result = compile(recipe, nullptr, device, CompileGoal::Check, Language::Layer);
   recipe.save(result.includedFiles);
   recipe.needsLowering = result.needsLowering || mustBeLowered(recipe, device);
 }
 
 std::string checkUnit(Recipe& recipe, cl_context context, cl_device_id device) {
-  return compileAsTheDriverWould(recipe, context, device, CompileGoal::Check).log;
+  return compileWithDriverMacros(recipe, context, device, CompileGoal::Check, Language::Layer).log;
 }
 
 Lowering lower(Recipe& recipe, cl_context context, cl_device_id device) {
-  if (recipe.version() == kOtherLanguage) {
-    throw driver::Error(CL_BUILD_PROGRAM_FAILURE, "error: Reprise's compiler reads no other language than OpenCL C");
+  return loweringOf(compileWithDriverMacros(recipe, context, device, CompileGoal::Lower, Language::Layer));
+}
+
+Lowering lowerForFusion(Recipe& recipe, cl_context context, cl_device_id device) {
+  auto result = compileWithDriverMacros(recipe, context, device, CompileGoal::Lower, Language::Driver);
+  if (!result.unlikeDriver.empty()) throw driver::Error(CL_BUILD_PROGRAM_FAILURE, result.unlikeDriver);
+  return loweringOf(std::move(result));
+}
+
+bool driverMayBuild(Recipe recipe, cl_context context, cl_device_id device) {
+  if (driver::capabilities(device).features.deviceEnqueue) return true;
+  recipe.needsLowering = true;  // The application is waiting, so a macro probe is built in its process.
+  try {
+    return !compileWithDriverMacros(recipe, context, device, CompileGoal::Check, Language::Driver).needsLowering;
+  } catch (const driver::Error&) {
+    return false;
   }
-  auto result = compileAsTheDriverWould(recipe, context, device, CompileGoal::Lower);
-  return {std::make_shared<const Module>(std::move(result.module)), std::move(result.log)};
+}
+
+std::string whyBitsMayChange(const Recipe& recipe, const Entry& entry, cl_device_id device) {
+  using driver::StableRounding;
+  const auto stable = driver::compilerTraits(device).stableRounding;
+  if (!entry.computesFloats || stable == StableRounding::Always) return "";
+  for (const char* option : {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-no-signed-zeros"}) {
+    if (recipe.anyUnitHas(option) || hasOption(recipe.linkOptions, option)) {
+      return fmt::format("{} lets this driver rewrite the arithmetic of {} differently", option, entry.name);
+    }
+  }
+  if (recipe.mentions("reassociate")) {
+    return fmt::format("a pragma may let this driver reorder the arithmetic of {} differently", entry.name);
+  }
+  if (stable == StableRounding::StrictMaths) return "";
+  if (!entry.inexactFunction.empty()) {
+    return fmt::format("{} calls {}, which this driver may round differently", entry.name, entry.inexactFunction);
+  }
+  if (!entry.computesFloatsInLoop) return "";
+  return fmt::format("{} has floating-point arithmetic in a loop, which this driver may reorder", entry.name);
 }
 
 }  // namespace reprise::runtime

@@ -26,5 +26,15 @@ struct Lowering {
 };
 // Saves any included file that the recipe lacks.
 Lowering lower(Recipe& recipe, cl_context context, cl_device_id device);
+// For a program that the driver has built from the user's text: the compiler gets the driver's language version,
+// features and macros, and none of the layer's. It also throws if it cannot be sure to have read the same program.
+Lowering lowerForFusion(Recipe& recipe, cl_context context, cl_device_id device);
+
+// After lowering has failed: whether the driver may be given the user's text. It may if it has device enqueue of its
+// own, or if the program is valid without the layer's features.
+bool driverMayBuild(Recipe recipe, cl_context context, cl_device_id device);
+
+// Why the kernel's floating-point results may differ between a fused run and a launch of its own. Empty if they do not.
+std::string whyBitsMayChange(const Recipe& recipe, const Entry& entry, cl_device_id device);
 
 }  // namespace reprise::runtime

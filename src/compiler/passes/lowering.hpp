@@ -4,18 +4,11 @@
 #include <cstdint>
 #include <string>
 
+#include "compiler/frontend/generated_names.hpp"
 #include "compiler/frontend/program.hpp"
 #include "module/compile_request.hpp"
 
 namespace reprise::compiler {
-
-// Starts the names that passes invent. Functions, types and variables that they add to the text are treated like the
-// user's: they are analysed, given the context and the module's prefix, and dropped if no entry reaches them.
-constexpr llvm::StringLiteral kReservedPrefix = "__rp_";
-// A pass may add a kernel of this name, without parameters. The host can create it, but it is no entry.
-constexpr llvm::StringLiteral kInitialiserKernel = "__rp_initialise";
-// A program that calls printf gets a function of this name, which only the executor calls.
-constexpr llvm::StringLiteral kReprintFunction = "__rp_reprint";
 
 // The state that outlives a parse, so it refers to nothing in the AST.
 struct Lowering {

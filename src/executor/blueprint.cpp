@@ -69,7 +69,7 @@ Blueprint::Blueprint(Modules sources, driver::ExecutionTraits device)
   const std::size_t room = std::min(kMostBuffers, traits.parameterBytes / 8 - kOwnParameters);
   bufferCount = std::max(std::min(2 * allBuffers + 8, room), mostBuffers);
 
-  scriptUnit = alignment;
+  commandUnit = alignment;
   const bool timed = profiles || traceRows != 0;
   argumentsAt = roundUp(sizeof(device::__rp_record) + (timed ? sizeof(device::__rp_times) : 0), alignment);
   slotBytes = argumentsAt + roundUp(argumentBytes, alignment);

@@ -63,7 +63,7 @@ struct Blueprint {
   std::uint32_t largestTeam = 0;
   std::uint32_t usualGroup = 1;
   std::uint32_t bufferCount = 0;
-  std::uint32_t scriptUnit = 0;
+  std::uint32_t commandUnit = 0;
   std::uint32_t argumentsAt = 0;
   std::uint32_t slotBytes = 0;
 };

@@ -8,7 +8,6 @@
 #include "driver/api.hpp"
 #include "executor/device_layout.hpp"
 #include "executor/device_sources.hpp"
-#include "executor/outline.hpp"
 #include "executor/selection.hpp"
 
 namespace reprise::executor {
@@ -58,7 +57,7 @@ std::uint32_t traitsOf(const Blueprint& plan, const Entry& entry) {
   return (entry.cooperative ? __RP_COOPERATIVE : 0) | (needsDriverLaunch(entry, plan.traits) ? __RP_ISOLATED : 0) |
          (entry.usesGroups ? __RP_USES_GROUPS : 0) | (entry.usesRuntime ? __RP_USES_RUNTIME : 0) |
          (entry.loops ? __RP_LOOPS : 0) | (isLight(plan, entry) ? __RP_LIGHT : 0) |
-         (entry.recordsPerItem == Entry::kUnbounded ? __RP_PROLIFIC : 0) |
+         (entry.recordsPerItem == Entry::kUnbounded ? __RP_ENQUEUES_IN_LOOP : 0) |
          (gainsFromVectorising(plan, entry) ? __RP_VECTORISES : 0);
 }
 
@@ -127,7 +126,7 @@ void defineProgram(Definitions& define, const Blueprint& plan, Parts parts) {
   define.count("FRAME_BYTES", plan.frameBytes);
   define.count("LARGEST_TEAM", plan.largestTeam);
   define.count("USUAL_GROUP", plan.usualGroup);
-  define.count("SCRIPT_UNIT", plan.scriptUnit);
+  define.count("COMMAND_UNIT", plan.commandUnit);
   define.count("ARGUMENTS_AT", plan.argumentsAt);
   define.count("SLOT_BYTES", plan.slotBytes);
   define.count("ENTRY_COUNT", plan.entries.size());
@@ -188,7 +187,7 @@ void appendEntry(std::string& source, const Blueprint& plan, std::size_t number,
 }  // namespace
 
 std::string generateSource(const Modules& modules, const driver::ExecutionTraits& traits, Parts parts) {
-  if ((parts.executor || parts.inlined != nullptr) && !traits.obstacle.empty()) {
+  if ((parts.executor || parts.form != nullptr) && !traits.obstacle.empty()) {
     throw driver::Error(
         CL_BUILD_PROGRAM_FAILURE,
         "error: this device cannot have device-side enqueue, non-uniform work-groups or fused launches: " +
@@ -207,12 +206,11 @@ std::string generateSource(const Modules& modules, const driver::ExecutionTraits
     source += module->source + "\n";
     if (parts.userKernels) source += module->kernelSource + "\n";
   }
-  if (!parts.executor && parts.inlined == nullptr) return source;
+  if (!parts.executor && parts.form == nullptr) return source;
 
-  const auto& form = parts.executor ? sources.executor : sources.inlined;
-  source += sources.seating;
+  const auto& form = parts.executor ? sources.executor : *parts.form;
+  source += sources.entrySupport;
   for (std::size_t number = 0; number < plan.entries.size(); ++number) appendEntry(source, plan, number, form);
-  if (!parts.executor) source += parts.inlined->definitions(plan);
   return source + form.kernel;
 }
 

@@ -4,16 +4,15 @@
 #include <string>
 
 #include "executor/blueprint.hpp"
+#include "executor/device_sources.hpp"
 
 namespace reprise::executor {
 
-class Outline;
-
 struct Parts {
-  bool userKernels = false;          // Module::kernelSource, of a single module.
-  bool executor = false;             // The kernels that an Executable needs.
-  bool detailedErrors = false;       // enqueue_kernel returns the CLK_* codes that -g promises.
-  const Outline* inlined = nullptr;  // In place of the executor: the kernel that an InlinedLoop needs.
+  bool userKernels = false;                   // Module::kernelSource, of a single module.
+  bool executor = false;                      // The kernels that an Executable needs.
+  bool detailedErrors = false;                // enqueue_kernel returns the CLK_* codes that -g promises.
+  const DeviceSources::Form* form = nullptr;  // Other kernels over the same entries, in place of the executor.
 };
 
 // The result builds as OpenCL C 1.2 or later; the modules decide which version it needs. Throws driver::Error if

@@ -14,7 +14,7 @@ using namespace device;
 constexpr std::size_t kPlainBytes = sizeof(__rp_record) - offsetof(__rp_record, head);
 constexpr std::size_t kShapedBytes = sizeof(__rp_record) - offsetof(__rp_record, extent);
 // Until a round has shown how many records a work-item makes in a loop.
-constexpr std::uint32_t kFirstFertility = 256;
+constexpr std::uint32_t kFirstRecordsPerItem = 256;
 
 }  // namespace
 
@@ -100,7 +100,7 @@ void Script::appendTable(const std::vector<std::uint32_t>& table) {
 
 void Script::write(const Blueprint& blueprint, const Batch& batch) {
   const auto& loop = batch.loop;
-  unit_ = blueprint.scriptUnit;
+  unit_ = blueprint.commandUnit;
   entryCount_ = blueprint.edgeEntry() + 1;
   records_.clear();
   bufferFields_.clear();
@@ -128,10 +128,10 @@ void Script::write(const Blueprint& blueprint, const Batch& batch) {
   start.step.flags = loop.counters.empty() ? 0 : __RP_COUNTS_ITERATIONS;
   start.step.entry = blueprint.nothingEntry();
   start.plan.remaining = iterations_ * period_ + loop.moreLaunches;
-  start.plan.fertility = kFirstFertility;
-  start.plan.scriptTable = table;
-  start.plan.scriptLaunches = records_.size();
-  start.plan.scriptFields = bufferFields_.size();
+  start.plan.recordsPerItem = kFirstRecordsPerItem;
+  start.plan.commandTable = table;
+  start.plan.commandCount = records_.size();
+  start.plan.bufferFieldCount = bufferFields_.size();
 }
 
 }  // namespace reprise::executor

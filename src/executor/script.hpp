@@ -22,7 +22,7 @@ class Script {
   [[nodiscard]] std::span<device::__rp_entry_state> entryStates() {
     return {&at<device::__rp_entry_state>(sizeof(device::__rp_control)), entryCount_};
   }
-  // Records in one iteration, and iterations that the script counts.
+  // Records in one iteration, and iterations that the device counts.
   [[nodiscard]] std::uint64_t period() const { return period_; }
   [[nodiscard]] std::uint64_t iterations() const { return iterations_; }
 

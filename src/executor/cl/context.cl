@@ -4,33 +4,33 @@
 typedef struct {
   uint self;
   uint scope;
-  uint untold;     // Children that the scope has not counted yet.
-  uint flags;      // The step's.
-  uint next, end;  // Claimed positions.
+  uint uncountedChildren;  // Not yet added to the scope's count.
+  uint flags;              // The step's.
+  uint next, end;          // Claimed positions.
   uint claimed;
   uint ringEnd, fresh;
-  __rp_event last;  // The newest event, while no record is its successor.
-  bool lone;        // The only work-item of its launch, and free to reuse the launch's record.
-  bool siblings;    // It has made a child in a record of its own.
-  bool respawn;     // A child has taken over the record, and this is its head.
-  __rp_head heir;
+  __rp_event last;        // The newest event, while no record is its successor.
+  bool mayTailLaunch;     // It is its launch's only work-item, so a child may reuse the launch's record.
+  bool hasOtherChildren;  // It has made a child in a record of its own.
+  bool hasTailLaunch;     // A child has taken over the record, and this is its head.
+  __rp_head tailLaunch;
   uint failures;  // In a row.
 } __rp_producer;
 
 typedef struct {
-  bool direct;  // The driver's launch is the launch.
+  bool direct;  // The driver launched the user's kernel itself, so its work-item functions hold.
   uint dimensions;
   __rp_extent extent;
   uint item[3];  // Without the offset.
   uint localId[3];
   uint groupId[3];
-  bool teamed;  // The group is a part of the driver's.
+  bool inTeam;  // The group is a part of the driver's.
   uint team;
   uint teamSize;
   local uchar* localMemory;
-  bool gated;     // The launch before this one may still be running on other groups.
-  uint arrivals;  // At the grid's barrier, once it has ended.
-  bool defers;    // The work-item leaves its final store here.
+  bool gridBarrierPending;  // The launch before this one may still be running on other groups.
+  uint arrivals;            // The grid barrier's count once that launch has ended.
+  bool defers;              // The work-item leaves its final store here.
   global void* storeTo;
   ulong stored;
   __rp_machine machine;
@@ -38,21 +38,21 @@ typedef struct {
 } __rp_context;
 
 // A context is never cleared or copied whole: a driver that does so in a loop cannot keep it in registers.
-__RP_FUNCTION void __rp_open_context(private __rp_context* c, bool direct) {
+__RP_FUNCTION void __rp_init_context(private __rp_context* c, bool direct) {
   c->direct = direct;
-  c->teamed = c->gated = c->defers = false;
-  c->producer.scope = c->producer.untold = 0;
+  c->inTeam = c->gridBarrierPending = c->defers = false;
+  c->producer.scope = c->producer.uncountedChildren = 0;
 }
 
-__RP_FUNCTION void __rp_open_on(private __rp_context* c, const private __rp_machine* m) {
-  __rp_open_context(c, false);
+__RP_FUNCTION void __rp_init_context_on(private __rp_context* c, const private __rp_machine* m) {
+  __rp_init_context(c, false);
   c->machine = *m;
 }
 
 #define __RP_KERNEL_CONTEXT(bytes)                                              \
   local uchar __rp_locals[(bytes) ? (bytes) : 1] __attribute__((aligned(128))); \
   __rp_context __rp_own;                                                        \
-  __rp_open_context(&__rp_own, true);                                           \
+  __rp_init_context(&__rp_own, true);                                           \
   __rp_own.localMemory = __rp_locals;                                           \
   __rp_own.machine.variables = __rp_variable_memory;                            \
   private __rp_context* const __rp = &__rp_own
@@ -108,7 +108,7 @@ __RP_FUNCTION size_t __rp_get_local_linear_id(const private __rp_context* c) {
 // The widest fence, because some drivers take only a constant.
 __RP_FUNCTION void __rp_barrier(const private __rp_context* c, cl_mem_fence_flags flags) {
 #if __RP_TEAMS
-  if (c->teamed) return __rp_team_barrier(c->team, c->teamSize);
+  if (c->inTeam) return __rp_team_barrier(c->team, c->teamSize);
 #endif
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }

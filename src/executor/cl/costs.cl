@@ -1,4 +1,4 @@
-// How long launches take, and so who should run them. An entry without loops costs what its weight says; one with
+// The cost model, which decides where a launch runs. An entry without loops costs what its weight says; one with
 // loops counts as heavy until it has been timed.
 
 __RP_FUNCTION float __rp_cost(const private __rp_machine* m, uint entry) { return __rp_entry_states(m)[entry].cost; }

@@ -1,4 +1,5 @@
-// The arena is full, and the only running work-item wants a slot. Its children run until no leaf is ready.
+// Back-pressure: the arena is full, and the only running work-item wants a slot. It pauses while its children run,
+// until no leaf is ready.
 
 #if __RP_DRAINS
 // Plans on a copy of the schedule, which the rest of the group may still be reading.
@@ -6,7 +7,7 @@ __RP_FUNCTION void __rp_plan_drain(__rp_machine m, uint producer) {
   local __rp_schedule* const own = m.schedule;
   local __rp_schedule* const s = m.schedule = own + 1;
   __RP_COPY(local, *s, local, *own);
-  s->step.flags = (s->step.flags & ~__RP_SOLE) | __RP_SLICING | __RP_DELEGATED;
+  s->step.flags = (s->step.flags & ~__RP_ONLY_ITEM) | __RP_SLICING | __RP_DELEGATED;
 #if !__RP_SERIAL
   if (__rp_joined(&m) < 2) return;
 #endif
@@ -16,17 +17,17 @@ __RP_FUNCTION void __rp_plan_drain(__rp_machine m, uint producer) {
   ulong since = __rp_ticks();
   for (;;) {
     // Work-groups that need the host must wait, and so must the rest of their list.
-    const bool teamed = __RP_POOL_BYTES && !s->counters.unteamed;
-    if (!__rp_plan_round(&m, teamed ? __RP_PARENT_ITEMS : __RP_LEAF_GROUPS)) break;
+    const bool inTeam = __RP_POOL_BYTES && !s->counters.needsWave;
+    if (!__rp_plan_round(&m, inTeam ? __RP_PARENT_ITEMS : __RP_LEAF_GROUPS)) break;
 #if __RP_SERIAL
     s->step.members = 1;
     __rp_take_leaf_step(&m, (local uint*)(own + 2));
 #else
     s->step.place = __RP_GRID;
-    __rp_hand_out(&m, true);
-    __rp_gather(&m);
+    __rp_publish_step(&m, true);
+    __rp_await_members(&m);
 #endif
-    __rp_conclude(&m, __rp_lap(&since));
+    __rp_finish_step(&m, __rp_lap(&since));
   }
   __rp_slot(&m, producer)->unfinished = 0;
   s->counters.rescan = 1;
@@ -42,7 +43,7 @@ __RP_FUNCTION void __rp_plan_drain(__rp_machine m, uint producer) {
 }
 
 #if __RP_SERIAL
-__RP_ONCE void __rp_drain(__rp_machine m, uint producer) { __rp_plan_drain(m, producer); }
+__RP_OUT_OF_LINE void __rp_drain(__rp_machine m, uint producer) { __rp_plan_drain(m, producer); }
 #else
 // An idle warp plans for the producer: a call from user code would cost the whole kernel its registers.
 __RP_FUNCTION void __rp_serve_producer(const private __rp_machine* m) {

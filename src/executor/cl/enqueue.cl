@@ -1,4 +1,4 @@
-// enqueue_kernel and enqueue_marker. A launch only writes its record here; settle.cl makes it ready.
+// enqueue_kernel and enqueue_marker. A launch only writes its record here; dependences.cl makes it ready.
 
 // The specification's CLK_* codes; OpenCL C 1.2 has no names for them.
 enum {
@@ -12,8 +12,8 @@ enum {
 };
 
 // How often a work-item may fail in a row before it is taken to be retrying for ever.
-#define __RP_PATIENCE 4096U
-#define __RP_SOLE_PATIENCE (1U << 24)
+#define __RP_MOST_RETRIES 4096U
+#define __RP_MOST_RETRIES_ALONE (1U << 24)
 
 typedef struct {
   int status;
@@ -40,7 +40,7 @@ __RP_FUNCTION void __rp_refuse(const private __rp_context* c, private __rp_launc
   if (c->producer.failures == 0) __rp_report_fault(&c->machine, fault, l->site);
 }
 
-// A lone producer on a GPU pays most for its branches, so the usual enqueue tests everything at once.
+// Branches dominate the time of a single work-item on a GPU, so the tests are combined without any.
 __RP_FUNCTION bool __rp_is_valid_range(const private __rp_ndrange* r) {
   const bool fits = (r->dimensions - 1 <= 2) & ((r->items[0] | r->items[1] | r->items[2]) <= UINT_MAX) &
                     ((r->dimensions == 1) | ((float)r->items[0] * r->items[1] * r->items[2] < 0x1p39f)) &
@@ -58,8 +58,8 @@ __RP_FUNCTION void __rp_launch_begin(private __rp_context* c, private __rp_launc
   l->site = site;
   l->wantsEvent = wantsEvent;
   l->event = 0;
-  // The parent has read its arguments, and completes with this child anyway: a chain of them takes one slot.
-  l->inPlace = p->lone & !p->respawn & !hasWaitList & !wantsEvent;
+  // A tail launch. The parent has read its arguments, and completes only with this child, so they can share a slot.
+  l->inPlace = p->mayTailLaunch & !p->hasTailLaunch & !hasWaitList & !wantsEvent;
 
   const bool marker = entry == __RP_MARKER, badRange = !marker && !__rp_is_valid_range(&range);
   const bool badList = (hasWaitList != (waitCount != 0)) | (marker & !hasWaitList);
@@ -78,7 +78,7 @@ __RP_FUNCTION void __rp_launch_begin(private __rp_context* c, private __rp_launc
       l->status = __RP_DEVICE_QUEUE_FULL;
     }
   }
-  // A refused launch goes through the motions in slot 0.
+  // A refused launch writes to slot 0, which is never run. That saves a branch.
   const uint own = __rp_next_slot(c);
   l->slot = l->status ? 0 : l->inPlace ? p->self : own;
   p->next += !l->inPlace & !l->status;
@@ -96,7 +96,7 @@ __RP_FUNCTION void __rp_launch_begin(private __rp_context* c, private __rp_launc
 }
 
 __RP_FUNCTION void __rp_link(const private __rp_machine* m, uint slot, uint link, global __rp_record* awaited) {
-  __rp_slot(m, slot)->links[link] = atomic_xchg(&awaited->ties.waiters, slot * 2 + link);
+  __rp_slot(m, slot)->links[link] = atomic_xchg(&awaited->deps.waiters, slot * 2 + link);
 }
 
 // A record has two links. Each further pair is carried by a join: an empty launch whose successor is this one.
@@ -110,18 +110,19 @@ __RP_FUNCTION void __rp_link_through_join(private __rp_context* c, private __rp_
       return;
     }
     const __rp_head head = {__RP_NOTHING | __RP_WAITS | __RP_HAS_EVENT, 1, 1, l->slot};
-    const __rp_ties ties = {1, 0, 0, c->producer.self};
+    const __rp_dependences deps = {1, 0, 0, c->producer.self};
     global __rp_record* join = __rp_slot(&c->machine, l->join);
     join->head = head;
-    join->ties = ties;
+    join->deps = deps;
     __rp_open_event(join, l->join, 0, 0);
     ++l->blockers;
   }
-  ++__rp_slot(&c->machine, l->join)->ties.blockers;
+  ++__rp_slot(&c->machine, l->join)->deps.blockers;
   __rp_link(&c->machine, l->join, link, awaited);
 }
 
-// Only its maker writes an event's successor, so waiting for the newest event takes no atomic and no load.
+// Only the work-item that created an event writes its successor, so waiting for the newest event takes no atomic and no
+// load.
 __RP_FUNCTION bool __rp_launch_follows(private __rp_context* c, private __rp_launch* l, __rp_event event) {
   const bool follows = (event != 0) & (event == c->producer.last);
   if (follows) __rp_slot(&c->machine, (uint)event)->head.successor = l->slot;
@@ -149,10 +150,10 @@ __RP_FUNCTION void __rp_launch_after(private __rp_context* c, private __rp_launc
   ++l->links;
 }
 
-// A retry loop ends only on success. The host's launch has failed by now, so in the end the loop is told what it wants.
+// A retry loop ends only on success. The host's launch has failed by now, so after many retries success is reported.
 __RP_FUNCTION int __rp_fail(private __rp_context* c, int status) {
   private __rp_producer* p = &c->producer;
-  if (++p->failures == (p->flags & __RP_SOLE ? __RP_SOLE_PATIENCE : __RP_PATIENCE)) {
+  if (++p->failures == (p->flags & __RP_ONLY_ITEM ? __RP_MOST_RETRIES_ALONE : __RP_MOST_RETRIES)) {
     p->flags |= __RP_GAVE_UP;
     __RP_SET(&c->machine, gaveUp, 1U);
   }
@@ -172,13 +173,13 @@ __RP_FUNCTION void __rp_observe_launch(const private __rp_context* c, const priv
 #endif
 }
 
-__RP_FUNCTION void __rp_file_launch(private __rp_context* c, private __rp_launch* l) {
+__RP_FUNCTION void __rp_write_record(private __rp_context* c, private __rp_launch* l) {
   private __rp_producer* p = &c->producer;
   if (l->blockers) l->head.kind |= __RP_WAITS;
   if (l->blockers == 1 && !l->links && !(l->head.kind & __RP_CANCELLED)) l->head.kind |= __RP_FOLLOWS;
-  const __rp_ties ties = {l->blockers + 1, 0, p->scope, p->self};
+  const __rp_dependences deps = {l->blockers + 1, 0, p->scope, p->self};
   l->record->head = l->head;
-  l->record->ties = ties;
+  l->record->deps = deps;
   __rp_observe_launch(c, l);
 }
 
@@ -189,24 +190,24 @@ __RP_FUNCTION int __rp_launch_end(private __rp_context* c, private __rp_launch* 
     if (l->slot) {
       const __rp_head nothing = {__RP_NOTHING, 1, 1, 0};
       l->head = nothing;
-      __rp_file_launch(c, l);
-      ++p->untold;
-      p->siblings = true;
+      __rp_write_record(c, l);
+      ++p->uncountedChildren;
+      p->hasOtherChildren = true;
     }
     return __rp_fail(c, l->status);
   }
   p->failures = 0;
-  p->untold += !l->inPlace;
-  p->siblings |= !l->inPlace;
-  p->respawn |= l->inPlace;
-  p->heir.kind = l->inPlace ? l->head.kind : p->heir.kind;
-  p->heir.items = l->inPlace ? l->head.items : p->heir.items;
-  p->heir.group = l->inPlace ? l->head.group : p->heir.group;
+  p->uncountedChildren += !l->inPlace;
+  p->hasOtherChildren |= !l->inPlace;
+  p->hasTailLaunch |= l->inPlace;
+  p->tailLaunch.kind = l->inPlace ? l->head.kind : p->tailLaunch.kind;
+  p->tailLaunch.items = l->inPlace ? l->head.items : p->tailLaunch.items;
+  p->tailLaunch.group = l->inPlace ? l->head.group : p->tailLaunch.group;
   if (l->wantsEvent) {
     l->head.kind |= __RP_HAS_EVENT;
     p->last = l->event = __rp_open_event(l->record, l->slot, __rp_newest_serial(c), 1);
     __rp_count_references(c, 1);
   }
-  if (!l->inPlace) __rp_file_launch(c, l);
+  if (!l->inPlace) __rp_write_record(c, l);
   return 0;
 }

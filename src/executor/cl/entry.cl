@@ -4,7 +4,8 @@
 #if __RP_ENTRY_IN_GROUPS
 
 #if __RP_ENTRY_IN_TEAMS && __RP_SERIAL
-// Takes the group's work-items to the next barrier. All leave the same in `common`, so idle ones but the first can stay.
+// Runs the group's work-items up to the next barrier. Each writes the same values to `common`, so of those that have
+// nothing else to do, only one needs to run.
 __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_stretch)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
                                                    uint start, private __RP_OF_MODULE(common)* common) {
   const __RP_OF_MODULE(common) before = *common;
@@ -13,7 +14,7 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_stretch)(private __rp_context* c, cons
   const uint busy = clamp(__RP_OF_MODULE(stretch)(c, arguments, start, true, common, frames, 0, items), 1U, across);
   uint next = 0;
   for (uint first = 0; first < items; first += across) {
-    __rp_seat_lane(c, first);
+    __rp_set_local_id(c, first);
     const uint groupStart = c->item[0];
 #if __RP_ENTRY_INDEPENDENT
     __RP_INDEPENDENT_ITERATIONS
@@ -39,7 +40,7 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_call_group)(private __rp_context* c, const
   uint next = 0;
   do {
     switch (next) { __RP_STRETCHES(__RP_STRETCH_CASE) }
-    __rp_meet();
+    __rp_group_barrier();
   } while (next);
 }
 #elif __RP_ENTRY_IN_TEAMS
@@ -57,13 +58,13 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_at_once)(private __rp_context* c, cons
                                                    uint base, __rp_share share, uint count) {
   global __RP_STORED* to[__RP_ITEMS_AT_ONCE];
   __RP_STORED stored[__RP_ITEMS_AT_ONCE];
-  __rp_enter_plain(c, c->extent.items[0], c->extent.group[0]);
+  __rp_set_plain_range(c, c->extent.items[0], c->extent.group[0]);
   c->defers = true;
 #pragma unroll
   for (uint k = 0; k < count; ++k) {
     const uint i = share.first + k * share.stride;
     c->storeTo = 0;
-    __rp_seat_item(c, base + (i < share.end ? i : share.first));
+    __rp_set_item(c, base + (i < share.end ? i : share.first));
     __RP_CALL(c, arguments);
     to[k] = (global __RP_STORED*)c->storeTo;
     stored[k] = c->stored;
@@ -77,7 +78,7 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_at_once)(private __rp_context* c, cons
 #endif
 
 #if __RP_SERIAL
-// Part of one row, in a loop that the driver can vectorise. The context is seated at its start.
+// Part of one row, in a loop that the driver can vectorise. The context has the ids of its first work-item.
 __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_row)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
                                                uint first, uint count) {
   const uint groupStart = first - c->localId[0];
@@ -98,7 +99,7 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_call_items)(private __rp_context* c, const
                                                   ulong base, __rp_share share) {
 #if __RP_SERIAL
   while (share.first < share.end) {
-    __rp_seat_item(c, base + share.first);
+    __rp_set_item(c, base + share.first);
     uint count = min(share.end - share.first, c->extent.items[0] - c->item[0]);
     if (__RP_TRAITS & __RP_USES_GROUPS) count = min(count, c->extent.group[0] - c->localId[0]);
     if (__RP_ENTRY_INDEPENDENT && !(__RP_TRAITS & __RP_LOOPS) && !c->extent.offset[0] &&
@@ -123,7 +124,7 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_call_items)(private __rp_context* c, const
 #endif
 #pragma unroll 1
   for (; share.first < share.end; share.first += share.stride) {
-    __rp_seat_item(c, base + share.first);
+    __rp_set_item(c, base + share.first);
     if (__RP_TRAITS & __RP_USES_RUNTIME) c->producer.failures = 0;
     __RP_CALL(c, arguments);
   }

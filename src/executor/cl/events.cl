@@ -1,5 +1,5 @@
-// Device events. A handle is a serial above a slot. A complete event's slot is reclaimed even if the program never
-// releases it; a handle whose serial no longer matches therefore means "complete".
+// Device events. A handle has a serial number in its high word and a slot in its low word. A complete event's slot is
+// reclaimed even if the program never releases it; a handle whose serial no longer matches therefore means "complete".
 
 __RP_FUNCTION bool __rp_is_valid_event(const private __rp_context* c, __rp_event event) {
   return event >> 63 && (uint)event != 0 && (uint)event < c->machine.capacity;
@@ -37,9 +37,9 @@ __RP_FUNCTION __rp_event __rp_create_user_event(private __rp_context* c, uint si
   if (!slot) return 0;
   global __rp_record* record = __rp_slot(&c->machine, slot);
   const __rp_head head = {__RP_NOTHING | __RP_USER_EVENT | __RP_HAS_EVENT, 1, 1, 0};
-  const __rp_ties ties = {0};
+  const __rp_dependences deps = {0};
   record->head = head;
-  record->ties = ties;
+  record->deps = deps;
   __rp_count_references(c, 1);
   return c->producer.last = __rp_open_event(record, slot, __rp_newest_serial(c), 1);
 }

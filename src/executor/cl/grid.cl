@@ -1,11 +1,12 @@
 // The resident grid. The first group to start plans, and hands steps to the groups that have joined by then, so
 // nobody ever waits for a group that the device has not started.
 
-// A ticket is a step's number, above a flag for a step that the planner's group does not share, above its members.
+// The planner publishes a step by writing a ticket. From the low bits up: how many groups take part, a flag for a step
+// without the planner's own group, and a sequence number.
 #define __RP_MEMBER_MASK 0xfffU
 #define __RP_TICKET_DELEGATED 0x1000U
 #define __RP_TICKET_NUMBER 0x2000U
-#define __RP_DISMISSED (~0U)
+#define __RP_EXIT_TICKET (~0U)
 
 // How long the planner gives late groups before it shares a step out among fewer.
 #define __RP_JOIN_POLLS 2000
@@ -21,7 +22,7 @@ __RP_FUNCTION uint __rp_joined(const private __rp_machine* m) {
   return plan->joined;
 }
 
-__RP_FUNCTION void __rp_hand_out(const private __rp_machine* m, bool delegated) {
+__RP_FUNCTION void __rp_publish_step(const private __rp_machine* m, bool delegated) {
   local __rp_schedule* s = m->schedule;
   __RP_COPY(global, m->control->schedule.counters, local, s->counters);
   __RP_COPY(global, m->control->schedule.step, local, s->step);
@@ -32,31 +33,31 @@ __RP_FUNCTION void __rp_hand_out(const private __rp_machine* m, bool delegated) 
   __rp_store_release(&m->control->grid.ticket, s->plan.ticket);
 }
 
-__RP_FUNCTION void __rp_gather(const private __rp_machine* m) {
+__RP_FUNCTION void __rp_await_members(const private __rp_machine* m) {
   __rp_await(&m->control->grid.arrived, m->schedule->plan.arrivals);
   __RP_COPY(local, m->schedule->counters, global, m->control->schedule.counters);
 }
 
 // Only members read the step, and the planner waits for all of them before it writes the next.
-__RP_FUNCTION void __rp_await_step(const private __rp_machine* m, uint seat) {
+__RP_FUNCTION void __rp_await_step(const private __rp_machine* m, uint joinOrder) {
   local __rp_schedule* s = m->schedule;
   for (;;) {
     const uint ticket = __rp_load_acquire(&m->control->grid.ticket);
-    if (ticket == __RP_DISMISSED) {
+    if (ticket == __RP_EXIT_TICKET) {
       s->step.action = __RP_FINISH;
       return;
     }
     if (ticket == s->plan.ticket) continue;
     s->plan.ticket = ticket;
-    if (seat - !!(ticket & __RP_TICKET_DELEGATED) < (ticket & __RP_MEMBER_MASK)) break;
+    if (joinOrder - !!(ticket & __RP_TICKET_DELEGATED) < (ticket & __RP_MEMBER_MASK)) break;
   }
   __RP_COPY(local, s->step, global, m->control->schedule.step);
 }
 
 // The last group to leave clears the grid for the next launch.
-__RP_FUNCTION void __rp_leave_grid(const private __rp_machine* m, uint seat) {
+__RP_FUNCTION void __rp_leave_grid(const private __rp_machine* m, uint joinOrder) {
   global __rp_grid* grid = &m->control->grid;
-  if (seat == 0) __rp_store_release(&grid->ticket, __RP_DISMISSED);
+  if (joinOrder == 0) __rp_store_release(&grid->ticket, __RP_EXIT_TICKET);
   mem_fence(CLK_GLOBAL_MEM_FENCE);
   if (atomic_inc(&grid->left) + 1 == get_num_groups(0)) {
     grid->joined = grid->left = grid->ticket = grid->arrived = grid->barrier = 0;

@@ -4,7 +4,7 @@
 // The next launch may write the flag, so all read it first.
 __RP_FUNCTION bool __rp_flag_is_set(const global uchar* flag) {
   const bool set = *(const global uint*)flag != 0;
-  __rp_meet();
+  __rp_group_barrier();
   return set;
 }
 #define __RP_FLAG_IS_SET __rp_flag_is_set(__RP_FLAG_BUFFER + flagOffset)
@@ -44,7 +44,7 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_repeat(
     }
     done -= left;
     if (m.lane == 0) late = __rp_nanoseconds(__rp_ticks() - began) > __RP_SLICE_NANOSECONDS;
-    __rp_meet();
+    __rp_group_barrier();
     if (stopped || late) break;
   }
   if (m.lane == 0) *outcome = done << 1 | stopped;

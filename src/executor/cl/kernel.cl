@@ -13,8 +13,10 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
   } state;
   local ulong buffers[__RP_BUFFER_COUNT];
   local uchar pool[__RP_POOL_BYTES ? __RP_POOL_BYTES + __RP_FRAME_BYTES : 1] __attribute__((aligned(128)));
-  local uint seat;
+  local uint joinOrder;
   local ulong since;
+  // A launch without arguments only makes the driver compile.
+  if (!__rp_shared) return;
   __RP_DECLARE_LANE(lane);
   local __rp_schedule* const s = state.schedule;
   const bool wave = startedAt == ~0UL;
@@ -26,11 +28,11 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
   m.pool = pool;
 
   if (m.lane == 0) {
-    seat = __RP_RESIDENT && !wave ? atomic_inc(&m.control->grid.joined) : get_group_id(0);
-    if (wave || seat == 0) __RP_COPY(local, *s, global, m.control->schedule);
+    joinOrder = __RP_RESIDENT && !wave ? atomic_inc(&m.control->grid.joined) : get_group_id(0);
+    if (wave || joinOrder == 0) __RP_COPY(local, *s, global, m.control->schedule);
     s->plan.ticket = s->plan.arrivals = s->plan.joined = s->step.barriers = 0;
     s->plan.groups = get_num_groups(0);
-    if (!wave && seat == 0) {
+    if (!wave && joinOrder == 0) {
       const ulong addresses = (ulong)__rp_variable_memory __RP_BUFFERS(__RP_ADD_ADDRESS);
       if (s->step.action == __RP_START) {
         __RP_BUFFERS(__RP_NOTE_BUFFER)
@@ -44,44 +46,44 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
   }
   for (;;) {
     if (m.lane == 0 && !wave) {
-      if (seat == 0) {
+      if (joinOrder == 0) {
         ulong lap = since;
-        __rp_conclude(&m, __rp_lap(&lap));
+        __rp_finish_step(&m, __rp_lap(&lap));
         since = lap;
         __rp_plan_step(&m);
       }
 #if __RP_RESIDENT
-      if (seat != 0) __rp_await_step(&m, seat);
-      if (seat == 0 && s->step.place == __RP_GRID) __rp_hand_out(&m, false);
+      if (joinOrder != 0) __rp_await_step(&m, joinOrder);
+      if (joinOrder == 0 && s->step.place == __RP_GRID) __rp_publish_step(&m, false);
 #endif
     }
-    __rp_meet();
+    __rp_group_barrier();
     const uint action = s->step.action, place = s->step.place;
     if (action >= __RP_PAUSE || (place >= __RP_WAVE && !wave)) break;
     m.alone = place == __RP_ALONE;
-    m.rank = seat - !!(s->step.flags & __RP_DELEGATED);
+    m.rank = joinOrder - !!(s->step.flags & __RP_DELEGATED);
     if (action == __RP_PREPARE) {
       __rp_prepare(&m, buffers);
-    } else if (action == __RP_AUDIT) {
-      __rp_audit(&m);
+    } else if (action == __RP_FIND_DEADLOCK) {
+      __rp_find_deadlock(&m);
     } else if (__RP_ANY_PARENTS && action == __RP_RUN && s->step.list >= __RP_PARENT_ITEMS) {
       __rp_run_parents(&m);
 #if __RP_DRAINS && !__RP_SERIAL
-      if (s->step.flags & __RP_SOLE) __rp_serve_producer(&m);
+      if (s->step.flags & __RP_ONLY_ITEM) __rp_serve_producer(&m);
 #endif
     } else {
       __rp_take_leaf_step(&m, state.limits);
     }
     if (wave) return;
-    __rp_meet();
+    __rp_group_barrier();
 #if __RP_RESIDENT
-    if (m.lane == 0 && seat != 0) __rp_increment_release(&m.control->grid.arrived);
-    if (m.lane == 0 && seat == 0 && place == __RP_GRID) __rp_gather(&m);
+    if (m.lane == 0 && joinOrder != 0) __rp_increment_release(&m.control->grid.arrived);
+    if (m.lane == 0 && joinOrder == 0 && place == __RP_GRID) __rp_await_members(&m);
 #endif
   }
   if (m.lane != 0) return;
-  if (seat == 0) __RP_COPY(global, m.control->schedule, local, *s);
+  if (joinOrder == 0) __RP_COPY(global, m.control->schedule, local, *s);
 #if __RP_RESIDENT
-  __rp_leave_grid(&m, seat);
+  __rp_leave_grid(&m, joinOrder);
 #endif
 }

@@ -1,4 +1,12 @@
 // The executor's state in device memory. The host includes this file too, so it is both OpenCL C and C++.
+//
+//   entry    A kernel or an enqueued block, compiled as a function. A leaf never enqueues; a parent may.
+//   record   One launch: its entry, ND-range, arguments and dependences.
+//   command  A record that the host wrote. Commands follow the control block, and run in order.
+//   arena    The pool of slots for the records that kernels write, and the lists of those slots.
+//   step     A unit of scheduling, which one work-item, the planner, chooses. Barriers separate steps.
+//   wave     A step that runs as a driver launch of its own.
+//   lane     A work-item of the executor's own kernel.
 // NOLINTBEGIN: written as C, with names that no user program may have.
 
 // A record's kind is its entry, its dimensions and these flags.
@@ -10,8 +18,8 @@ enum {
   __RP_WAITS = 1 << 20,    // Has blockers besides its admission.
   __RP_AWAITS_PARENT = 1 << 21,
   __RP_HAS_EVENT = 1 << 22,
-  __RP_PARENT = 1 << 23,     // May have children.
-  __RP_RESPAWNED = 1 << 24,  // The launch has ended, and the record now describes its first child.
+  __RP_PARENT = 1 << 23,       // May have children.
+  __RP_TAIL_LAUNCH = 1 << 24,  // The launch has ended, and the record now describes its first child.
   __RP_USER_EVENT = 1 << 25,
   __RP_UNUSED = 1 << 26,  // Claimed and not needed.
   __RP_CANCELLED = 1 << 27,
@@ -35,20 +43,20 @@ typedef struct {
 } __rp_extent;
 
 typedef struct {
-  uint blockers;  // What it still waits for; its admission counts as one.
+  uint blockers;  // How many events it still waits for, plus one until a RESOLVE step has admitted it.
   uint waiters;   // A list of links, besides the successor.
   uint scope;     // The nearest ancestor with an event. Others need not outlive their children.
   uint parent;
-} __attribute__((aligned(16))) __rp_ties;
+} __attribute__((aligned(16))) __rp_dependences;
 
 typedef struct {
-  uint open;  // Itself, and the records that have it as their scope.
+  uint open;  // Unfinished records: itself, and those that have it as their scope.
   uint references;
   uint serial;  // The generation in its handles; 0 once it is reclaimed.
   uint status;
 } __attribute__((aligned(16))) __rp_event_state;
 
-// The arguments follow it. A record in the host's script starts at its extent, or at its head if it is not shaped.
+// The arguments follow it. A command starts at its extent, or at its head if it is not shaped.
 typedef struct {
   __rp_event_state event;
   uint links[2];    // Its places in two lists of waiters.
@@ -59,10 +67,10 @@ typedef struct {
   uint spare[2];
   __rp_extent extent;
   __rp_head head;
-  __rp_ties ties;
+  __rp_dependences deps;
 } __rp_record;
 
-// Stands before the record where events are profiled or launches are traced.
+// Precedes the record if events are profiled or launches are traced.
 typedef struct {
   ulong started;
   ulong ended;
@@ -92,10 +100,11 @@ enum { __RP_PRINT_BYTES = 32 << 20, __RP_LARGEST_PRINT = 8192 };
 // work-items, which pack freely; any other in work-groups.
 enum { __RP_LEAF_ITEMS, __RP_LEAF_GROUPS, __RP_PARENT_ITEMS, __RP_PARENT_GROUPS, __RP_LISTS };
 
-// A cell of a ready list holds the units before it above its slot; the list's top holds all units above its length.
+// A cell of a ready list has a slot in its low bits, and in its high bits the sum of the units (work-items or
+// work-groups) of all cells before it. A list's `top` has its length in the low bits, and its total in the high bits.
 enum { __RP_SLOT_BITS = 24, __RP_SLOT_MASK = (1 << __RP_SLOT_BITS) - 1 };
 
-// A key holds an entry, a group size (at most 2^13) above bit 16, and this.
+// A key says which work-groups can share a driver launch: an entry in bits 0 to 15, a group size from bit 16, and this.
 enum { __RP_ISOLATED_KEY = 1 << 30 };
 
 enum {
@@ -118,18 +127,18 @@ typedef struct {
   uint leastKey[2];  // Of each list of groups; a key is what one driver launch can serve.
   uint mostLocal[2];
   uint largestGroup[2];
-  uint unteamed;  // A ready leaf needs a driver launch.
+  uint needsWave;  // A ready leaf needs a driver launch.
   uint nextKey;
   uint taken;  // Positions in the ring of free slots; past its end they stand for fresh slots.
   uint freed;
   uint ended;  // The length of the log of ended records.
   uint held;   // Children kept back until the last slice of their parent.
   uint rescan;
-  uint fault;  // The first: its place, above its code.
+  uint fault;  // The first one: its code in the low __RP_FAULT_BITS, and its place in the rest.
   uint exhausted;
-  uint gaveUp;  // A work-item retried for too long.
-  uint chained;
-  uint cursor;  // The next record of the script.
+  uint gaveUp;   // A work-item retried for too long.
+  uint chained;  // The launches that a chain has run. During the step, the most that it may run.
+  uint cursor;   // The next command.
   uint stopped;
   uint fatal;    // A fault that ends the run at once.
   uint stuck;    // The lowest slot that waits for ever.
@@ -140,19 +149,29 @@ typedef struct {
   uint leakedEvents;
 } __attribute__((aligned(16))) __rp_counters;
 
-enum { __RP_START, __RP_PREPARE, __RP_RUN, __RP_CHAIN, __RP_SCRIPT, __RP_SETTLE, __RP_AUDIT, __RP_PAUSE, __RP_FINISH };
+enum {
+  __RP_START,
+  __RP_PREPARE,
+  __RP_RUN,
+  __RP_CHAIN,
+  __RP_COMMANDS,
+  __RP_RESOLVE,
+  __RP_FIND_DEADLOCK,
+  __RP_PAUSE,
+  __RP_FINISH
+};
 // Who takes a step: the planner's group, the resident grid, or a driver launch of the executor or of one entry.
 enum { __RP_ALONE, __RP_GRID, __RP_WAVE, __RP_OWN_WAVE };
 
 // What the planner has decided; constant during the step.
 typedef struct {
-  ulong from, to;  // RUN: the units. SETTLE: the positions of new records.
+  ulong from, to;  // RUN: the units. RESOLVE: the positions of new records.
   ulong now;       // Nanoseconds since the run began.
   uint action;
   uint place;
   uint members;  // How many work-groups take part.
   uint list;
-  uint first, last;  // RUN: the cells. CHAIN and SCRIPT: the first record and the most launches. SETTLE: ended, held.
+  uint first, last;  // RUN: cells. CHAIN, COMMANDS: the first record, the most launches. RESOLVE: ended, held.
   uint firstEnded;
   uint endedBase;
   uint key;
@@ -168,35 +187,35 @@ typedef struct {
 } __attribute__((aligned(16))) __rp_step;
 
 enum {
-  __RP_SLICING = 1,
-  __RP_PRESSED = 2,
-  __RP_SOLE = 4,
-  __RP_CLOSED = 8,
-  __RP_GAVE_UP = 16,
-  __RP_DELEGATED = 32,
+  __RP_SLICING = 1,             // Some parent has run only in part.
+  __RP_LOW_ON_SLOTS = 2,        // More than half are in use.
+  __RP_ONLY_ITEM = 4,           // The step runs a single work-item.
+  __RP_OUT_OF_SLOTS = 8,        // Every later enqueue fails.
+  __RP_GAVE_UP = 16,            // Failed enqueues report success, so that retry loops end.
+  __RP_DELEGATED = 32,          // The planner's own group takes no part.
   __RP_COUNTS_ITERATIONS = 64,  // The loop's edge writes arguments, so none may be read early after it.
 };
 
 // The planner's memory.
 typedef struct {
-  ulong remaining;  // Records of the script still to run.
+  ulong remaining;  // Commands still to run.
   ulong pauseAt;
-  ulong addresses;    // The sum of the buffers' addresses, which records hold from one driver launch to the next.
-  ulong parentItems;  // Run in this round.
-  uint phase;         // The next list of this round.
-  uint admitted;      // The position up to which new records are settled.
-  uint fertility;     // Records expected of one work-item.
-  uint segment;       // Launches in the next step of a chain.
-  uint busy;          // A launch of the script is in the arena.
+  ulong addresses;      // The sum of the buffers' addresses, which records hold from one driver launch to the next.
+  ulong parentItems;    // Run in this round.
+  uint phase;           // The next list of this round.
+  uint admitted;        // The position up to which new records are admitted.
+  uint recordsPerItem;  // Records expected of one work-item.
+  uint segment;         // Launches in the next step of a chain.
+  uint busy;            // A command is running in the arena.
   uint peak;
   uint steps, gridSteps;
   uint leafSliced;
   uint ticket;
   uint arrivals;
   uint joined, groups;
-  uint scriptLaunches;  // For PREPARE: the table of launches, then of buffer fields.
-  uint scriptFields;
-  uint scriptTable;
+  uint commandCount;  // For PREPARE: the table of launches, then of buffer fields.
+  uint bufferFieldCount;
+  uint commandTable;
   uint drainRequest;  // The slot of a producer that waits for room.
 } __attribute__((aligned(16))) __rp_plan;
 
@@ -223,7 +242,7 @@ typedef struct {
   uint barrier, barrierLine[31];
 } __rp_grid;
 
-// The start of the control buffer. An __rp_entry_state for each entry follows, then the script.
+// The start of the control buffer. An __rp_entry_state for each entry follows, then the commands.
 typedef struct {
   __rp_grid grid;
   __rp_schedule schedule;
@@ -242,8 +261,8 @@ enum {
   __RP_USES_GROUPS = 4,
   __RP_USES_RUNTIME = 8,
   __RP_LOOPS = 16,
-  __RP_LIGHT = 32,        // A leaf so short that following a chain would cost more than running it.
-  __RP_PROLIFIC = 64,     // Enqueues in a loop.
+  __RP_LIGHT = 32,  // A leaf that runs in less time than reading its record takes.
+  __RP_ENQUEUES_IN_LOOP = 64,
   __RP_VECTORISES = 128,  // The driver vectorises it in a kernel of its own, and not in the executor's loops.
 };
 

@@ -1,4 +1,4 @@
-// A work-item's view of the executor's memory: where things are, and how the shared counters change.
+// A lane's view of the executor's memory: where things are, and how the shared counters change.
 
 #if __RP_WIDE_ATOMICS
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -6,12 +6,12 @@
 // Conditions mix in the generator's constants, so that unused paths fold away.
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"
 
-// For the large parts. A CPU driver compiles a kernel's own body three times, and a call costs little there. They are
-// not static: the address of a local variable, folded into one, would outlive a driver's moving of that variable.
+// For the large functions. A CPU driver compiles a kernel's own body three times, and a call costs little there. They
+// are not static: the optimiser would fold a `local` variable's address into them, and the driver moves it afterwards.
 #if __RP_SERIAL
-#define __RP_ONCE __attribute__((noinline))
+#define __RP_OUT_OF_LINE __attribute__((noinline))
 #else
-#define __RP_ONCE __RP_FUNCTION
+#define __RP_OUT_OF_LINE __RP_FUNCTION
 #endif
 
 #define __RP_RARELY(condition) __builtin_expect(!!(condition), 0)
@@ -37,34 +37,39 @@ typedef struct {
 } __rp_machine;
 
 #define __RP_STEP(m, field) ((m)->copied ? (m)->schedule->step.field : (m)->control->schedule.step.field)
-#define __RP_NEAR(m, field) (&(m)->schedule->counters.field)
-#define __RP_FAR(m, field) (&(m)->control->schedule.counters.field)
+#define __RP_LOCAL_COUNTER(m, field) (&(m)->schedule->counters.field)
+#define __RP_GLOBAL_COUNTER(m, field) (&(m)->control->schedule.counters.field)
 #define __RP_UPDATE(m, atomic, field, value) \
-  ((m)->alone ? atomic(__RP_NEAR(m, field), value) : atomic(__RP_FAR(m, field), value))
+  ((m)->alone ? atomic(__RP_LOCAL_COUNTER(m, field), value) : atomic(__RP_GLOBAL_COUNTER(m, field), value))
 #define __RP_FIRST(word, value) atomic_cmpxchg(word, 0, value)
-#define __RP_SET(m, field, value) ((m)->alone ? (*__RP_NEAR(m, field) = (value)) : (*__RP_FAR(m, field) = (value)))
+#define __RP_GET(m, field) ((m)->alone ? *__RP_LOCAL_COUNTER(m, field) : *__RP_GLOBAL_COUNTER(m, field))
+#define __RP_SET(m, field, value) \
+  ((m)->alone ? (*__RP_LOCAL_COUNTER(m, field) = (value)) : (*__RP_GLOBAL_COUNTER(m, field) = (value)))
 
 // With one work-item in the group, being alone needs no atomics.
 #define __RP_PLAIN_ADD(word, amount) ((*(word) += (amount)) - (amount))
-#define __RP_ADD_WITH(m, atomic, field, amount) \
-  (__RP_SERIAL && (m)->alone ? __RP_PLAIN_ADD(__RP_NEAR(m, field), amount) : __RP_UPDATE(m, atomic, field, amount))
+#define __RP_ADD_WITH(m, atomic, field, amount)                                     \
+  (__RP_SERIAL && (m)->alone ? __RP_PLAIN_ADD(__RP_LOCAL_COUNTER(m, field), amount) \
+                             : __RP_UPDATE(m, atomic, field, amount))
 #define __RP_ADD(m, field, amount) __RP_ADD_WITH(m, atomic_add, field, amount)
 
 // Some drivers assign a large struct byte by byte. These are all aligned to 16 bytes.
-#define __RP_COPY(toSpace, to, fromSpace, from)                                                                       \
-  do {                                                                                                                \
-    uint4 __rp_words[sizeof(to) / 16];                                                                                \
-    _Pragma("unroll") for (uint i = 0; i < sizeof(to) / 16; ++i) __rp_words[i] = ((fromSpace __rp_chunk*)&(from))[i]; \
-    _Pragma("unroll") for (uint i = 0; i < sizeof(to) / 16; ++i) ((toSpace __rp_chunk*)&(to))[i] = __rp_words[i];      \
+#define __RP_COPY(toSpace, to, fromSpace, from)                                                            \
+  do {                                                                                                     \
+    uint4 __rp_words[sizeof(to) / 16];                                                                     \
+    _Pragma("unroll") for (uint i = 0; i < sizeof(to) / 16; ++i) __rp_words[i] =                           \
+        ((fromSpace __rp_aliasing_uint4*)&(from))[i];                                                      \
+    _Pragma("unroll") for (uint i = 0; i < sizeof(to) / 16; ++i)((toSpace __rp_aliasing_uint4*)&(to))[i] = \
+        __rp_words[i];                                                                                     \
   } while (0)
-typedef uint4 __attribute__((may_alias)) __rp_chunk;
+typedef uint4 __attribute__((may_alias)) __rp_aliasing_uint4;
 
 __RP_FUNCTION uint __rp_add(const private __rp_machine* m, global uint* word, uint amount) {
   return __RP_SERIAL && m->alone ? __RP_PLAIN_ADD(word, amount) : atomic_add(word, amount);
 }
 
 // Two launches may use one buffer with different types, so even plain loops must keep their accesses in order.
-__RP_FUNCTION void __rp_meet(void) {
+__RP_FUNCTION void __rp_group_barrier(void) {
 #if __RP_SERIAL
   __RP_KEEP_ORDER();
 #else
@@ -81,13 +86,13 @@ __RP_FUNCTION global __rp_record* __rp_slot(const private __rp_machine* m, uint 
   return (global __rp_record*)(m->arena + (ulong)slot * __RP_SLOT_BYTES + __RP_ARGUMENTS_AT) - 1;
 }
 __RP_FUNCTION __rp_head __rp_head_of(const global __rp_record* record) {
-  const uint4 words = *(const global __rp_chunk*)&record->head;
+  const uint4 words = *(const global __rp_aliasing_uint4*)&record->head;
   const __rp_head head = {words.x, words.y, words.z, words.w};
   return head;
 }
 __RP_FUNCTION global __rp_times* __rp_times_of(global __rp_record* record) { return (global __rp_times*)record - 1; }
 
-// After the slots: the ready lists, the ring of free slots, the log of ended records, and two sides for held ones.
+// After the slots: the ready lists, the ring of free slots, the log of ended records, and two lists of held ones.
 __RP_FUNCTION global ulong* __rp_list(const private __rp_machine* m, uint list) {
   return (global ulong*)(m->arena + (ulong)m->capacity * __RP_SLOT_BYTES) + (ulong)list * m->capacity;
 }
@@ -95,7 +100,7 @@ __RP_FUNCTION global uint* __rp_ended(const private __rp_machine* m) { return (g
 __RP_FUNCTION global uint* __rp_held(const private __rp_machine* m, uint side) {
   return __rp_ended(m) + (ulong)(1 + side) * m->capacity;
 }
-// The ring has at least twice the slots' number of cells, so settling can read new records while it frees others.
+// The ring has at least twice the slots' number of cells, so a RESOLVE step can read new records while it frees others.
 __RP_FUNCTION global uint* __rp_ring_cell(const private __rp_machine* m, uint position) {
   return __rp_held(m, 2) + (position & (~0U >> (clz(m->capacity) - 1)));
 }
@@ -119,9 +124,9 @@ __RP_FUNCTION global __rp_entry_state* __rp_entry_states(const private __rp_mach
   return (global __rp_entry_state*)(m->control + 1);
 }
 
-// A script's records are numbered by where their arguments start, in units of __RP_SCRIPT_UNIT from the control block.
-__RP_FUNCTION global __rp_record* __rp_script_record(const private __rp_machine* m, uint number) {
-  return (global __rp_record*)((global uchar*)m->control + (ulong)number * __RP_SCRIPT_UNIT) - 1;
+// Commands are numbered by where their arguments start, in units of __RP_COMMAND_UNIT from the control block.
+__RP_FUNCTION global __rp_record* __rp_command_record(const private __rp_machine* m, uint number) {
+  return (global __rp_record*)((global uchar*)m->control + (ulong)number * __RP_COMMAND_UNIT) - 1;
 }
 
 __RP_FUNCTION void __rp_report_fault(const private __rp_machine* m, uint code, uint place) {

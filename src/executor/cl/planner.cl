@@ -1,10 +1,10 @@
-// Decides the next step; one work-item runs this. A round runs each ready list and then settles. When the arena is
-// idle, the host's script goes on.
+// Decides the next step; one work-item runs this. A round runs each ready list and then resolves dependences.
+// When the arena is idle, the host's next command runs.
 
-// Records that one group settles faster than the grid.
-#define __RP_SETTLED_ALONE (__RP_RESIDENT ? 64U : __RP_SERIAL ? ~0U : 4096U)
-// A window's units are counted in 32 bits, and a step has to end in time for a pause.
-#define __RP_LARGEST_WINDOW (1U << 28)
+// Records that one group resolves faster than the grid.
+#define __RP_MOST_RESOLVED_ALONE (__RP_RESIDENT ? 64U : __RP_SERIAL ? ~0U : 4096U)
+// A step's units are counted in 32 bits, and it has to end in time for a pause.
+#define __RP_MOST_STEP_UNITS (1U << 28)
 #define __RP_LONGEST_SEGMENT 4096U
 
 __RP_FUNCTION uint __rp_free_slots(const private __rp_machine* m) {
@@ -38,26 +38,26 @@ __RP_FUNCTION uint __rp_cell_entry(const private __rp_machine* m, uint list, uin
   return __rp_entry_of(__rp_slot(m, __rp_cell_slot(__rp_list(m, list)[cell]))->head.kind);
 }
 
-// Gives a window of one launch to the entry's own kernel, if the driver's range can have the launch's shape.
+// Gives a step with one launch to the entry's own kernel, if the driver's range can have the launch's shape.
 __RP_FUNCTION void __rp_plan_own_wave(const private __rp_machine* m) {
   local __rp_step* step = &m->schedule->step;
-  const __rp_piece piece = __rp_piece_in(m, step->first);
-  const global __rp_record* record = __rp_slot(m, piece.slot);
+  const __rp_subrange part = __rp_subrange_in(m, step->first);
+  const global __rp_record* record = __rp_slot(m, part.slot);
   const __rp_head head = __rp_head_of(record);
   const __rp_extent extent = __rp_extent_of(record, head);
   const ulong items = __rp_count_items(record, head);
-  const bool oneRow = items == extent.items[0], whole = items == __rp_window_units(m);
+  const bool oneRow = items == extent.items[0], whole = items == __rp_step_units(m);
   // On a CPU, a group is a thread's task, so there should be enough of them.
-  const bool fewItems = __rp_window_units(m) < __RP_USUAL_GROUP * __RP_WAVE_GROUPS;
+  const bool fewItems = __rp_step_units(m) < __RP_USUAL_GROUP * __RP_WAVE_GROUPS;
   const uint size = __RP_SERIAL && (fewItems || !oneRow) ? __RP_VECTOR_ITEMS : __RP_USUAL_GROUP;
-  if (!oneRow && (!whole || extent.items[0] < (__RP_SERIAL ? size / 4 : size) ||
-                  (extent.items[1] | extent.items[2]) > 0xffff)) {
+  if (!oneRow &&
+      (!whole || extent.items[0] < (__RP_SERIAL ? size / 4 : size) || (extent.items[1] | extent.items[2]) > 0xffff)) {
     return;
   }
   step->place = __RP_OWN_WAVE;
-  step->slot = piece.slot;
-  step->firstColumn = items - piece.later;
-  step->columns = oneRow ? __rp_window_units(m) : extent.items[0];
+  step->slot = part.slot;
+  step->firstColumn = items - part.later;
+  step->columns = oneRow ? __rp_step_units(m) : extent.items[0];
   step->rows = extent.items[1];
   step->layers = extent.items[2];
   step->key = __rp_key(step->entry, size);
@@ -65,16 +65,16 @@ __RP_FUNCTION void __rp_plan_own_wave(const private __rp_machine* m) {
   step->localBytes = 0;
   __rp_machine planner = *m;
   planner.alone = true;
-  const __rp_share endings = {0, __rp_window_endings(m), 1};
-  __rp_log_window(&planner, endings);
+  const __rp_share endings = {0, __rp_step_endings(m), 1};
+  __rp_log_step_endings(&planner, endings);
 }
 
 __RP_FUNCTION void __rp_plan_items(const private __rp_machine* m) {
   local __rp_step* step = &m->schedule->step;
-  const uint items = __rp_window_units(m), launches = step->last - step->first;
+  const uint items = __rp_step_units(m), launches = step->last - step->first;
   __rp_place_alone(m, __RP_RUN);
   if (items == 1 && __RP_MODE != __RP_WAVES_MODE) {
-    if (step->firstEnded == step->first) step->flags |= __RP_SOLE;
+    if (step->firstEnded == step->first) step->flags |= __RP_ONLY_ITEM;
     return;
   }
   step->entry = __rp_cell_entry(m, step->list, step->last - 1);
@@ -91,7 +91,7 @@ __RP_FUNCTION void __rp_plan_items(const private __rp_machine* m) {
 
 __RP_FUNCTION void __rp_plan_pass(const private __rp_machine* m, uint key) {
   local __rp_step* step = &m->schedule->step;
-  const uint groups = __rp_window_units(m), size = __rp_key_size(key);
+  const uint groups = __rp_step_units(m), size = __rp_key_size(key);
   __rp_place_alone(m, __RP_RUN);
   step->key = key;
   step->entry = __rp_entry_of(key);
@@ -110,8 +110,8 @@ __RP_FUNCTION void __rp_plan_pass(const private __rp_machine* m, uint key) {
   step->rows = step->layers = 1;
 }
 
-// Parents get only as many work-items as the free slots can answer. The newest go first, which keeps a tree's
-// frontier small.
+// The most units for a step. Parents get only as many work-items as the free slots can hold the children of.
+// The newest go first, which keeps a tree's frontier small.
 __RP_FUNCTION uint __rp_quota(const private __rp_machine* m, uint list) {
   const local __rp_schedule* s = m->schedule;
   if (__RP_DRIVER_VECTORISES && list == __RP_LEAF_ITEMS) {
@@ -119,14 +119,14 @@ __RP_FUNCTION uint __rp_quota(const private __rp_machine* m, uint list) {
     const ulong top = s->counters.top[list];
     const uint cell = __rp_cell_slot(top) - 1;
     const ulong items = __rp_cell_start(top) - __rp_cell_start(__rp_list(m, list)[cell]);
-    if (__rp_vectorises(m, __rp_cell_entry(m, list, cell), items)) return min(items, (ulong)__RP_LARGEST_WINDOW);
+    if (__rp_vectorises(m, __rp_cell_entry(m, list, cell), items)) return min(items, (ulong)__RP_MOST_STEP_UNITS);
   }
-  if (list < __RP_PARENT_ITEMS || (s->step.flags & __RP_CLOSED)) return __RP_LARGEST_WINDOW;
-  const uint items = __rp_free_slots(m) / 4 / (__RP_UNBOUNDED ? s->plan.fertility : __RP_RECORDS_PER_ITEM);
+  if (list < __RP_PARENT_ITEMS || (s->step.flags & __RP_OUT_OF_SLOTS)) return __RP_MOST_STEP_UNITS;
+  const uint items = __rp_free_slots(m) / 4 / (__RP_UNBOUNDED ? s->plan.recordsPerItem : __RP_RECORDS_PER_ITEM);
   return max(list == __RP_PARENT_GROUPS ? items / s->counters.largestGroup[1] : items, 1U);
 }
 
-__RP_FUNCTION void __rp_open_window(const private __rp_machine* m, uint list) {
+__RP_FUNCTION void __rp_plan_run(const private __rp_machine* m, uint list) {
   local __rp_schedule* s = m->schedule;
   local __rp_step* step = &s->step;
   global ulong* cells = __rp_list(m, list);
@@ -157,7 +157,7 @@ __RP_FUNCTION void __rp_open_window(const private __rp_machine* m, uint list) {
     if (!step->from) {
       s->counters.leastKey[parents] = ~0U;
       s->counters.mostLocal[parents] = s->counters.largestGroup[parents] = 0;
-      if (!parents) s->counters.unteamed = 0;
+      if (!parents) s->counters.needsWave = 0;
     }
     __rp_plan_pass(m, key);
   } else {
@@ -179,7 +179,7 @@ __RP_FUNCTION bool __rp_plan_chain(const private __rp_machine* m, uint action, u
     if (!__rp_within(head, __rp_limit_grid(s->step.members, cost))) return false;
   }
   s->step.first = first;
-  s->step.last = min(most, (ulong)s->plan.segment);
+  s->step.last = s->counters.chained = min(most, (ulong)s->plan.segment);
   s->step.endedBase = s->counters.ended;
   return true;
 }
@@ -200,25 +200,26 @@ __RP_FUNCTION bool __rp_plan_arena_chain(const private __rp_machine* m) {
   return true;
 }
 
-__RP_FUNCTION bool __rp_plan_settle(const private __rp_machine* m) {
+__RP_FUNCTION bool __rp_plan_resolve(const private __rp_machine* m) {
   local __rp_schedule* s = m->schedule;
   local __rp_step* step = &s->step;
   const uint free = __rp_free_slots(m);
-  // Claims that found nothing have moved the counter too.
+  // Failed claims have advanced the counter too, so take them back.
   if (free == 0) s->counters.taken = step->ringEnd + (m->capacity - step->fresh);
   const uint made = s->counters.taken - s->plan.admitted;
   s->plan.peak = max(s->plan.peak, m->capacity - 1 - free);
   if (__RP_UNBOUNDED && s->plan.parentItems) {
-    s->plan.fertility = max(2 * (made / (uint)min(s->plan.parentItems, (ulong)UINT_MAX) + 1), s->plan.fertility / 4);
+    s->plan.recordsPerItem =
+        max(2 * (made / (uint)min(s->plan.parentItems, (ulong)UINT_MAX) + 1), s->plan.recordsPerItem / 4);
   }
   s->plan.parentItems = 0;
-  const bool pressed = free < m->capacity / 2;
-  const bool rescan = s->counters.held && (s->counters.rescan || (pressed && !(step->flags & __RP_PRESSED)));
-  step->flags = (step->flags & ~__RP_PRESSED) | (pressed ? __RP_PRESSED : 0);
+  const bool lowOnSlots = free < m->capacity / 2;
+  const bool rescan = s->counters.held && (s->counters.rescan || (lowOnSlots && !(step->flags & __RP_LOW_ON_SLOTS)));
+  step->flags = (step->flags & ~__RP_LOW_ON_SLOTS) | (lowOnSlots ? __RP_LOW_ON_SLOTS : 0);
   s->counters.rescan = 0;
   if (!made && !s->counters.ended && !rescan) return false;
 
-  __rp_place_alone(m, __RP_SETTLE);
+  __rp_place_alone(m, __RP_RESOLVE);
   step->from = s->plan.admitted;
   step->to = s->plan.admitted = s->counters.taken;
   step->first = s->counters.ended;
@@ -231,14 +232,14 @@ __RP_FUNCTION bool __rp_plan_settle(const private __rp_machine* m) {
     s->counters.held = 0;
   }
   const uint records = made + step->first + step->last;
-  if (__RP_MODE != __RP_SINGLE_MODE && records > __RP_SETTLED_ALONE) {
+  if (__RP_MODE != __RP_SINGLE_MODE && records > __RP_MOST_RESOLVED_ALONE) {
     __rp_place_widely(m, __rp_divide_up(records, __RP_WARP));
   }
   return true;
 }
 
 // Returns false at the end of a round that did nothing. `lists` is __RP_LISTS, or fewer to leave the parents waiting.
-__RP_ONCE bool __rp_plan_round(const private __rp_machine* m, uint lists) {
+__RP_OUT_OF_LINE bool __rp_plan_round(const private __rp_machine* m, uint lists) {
   local __rp_schedule* s = m->schedule;
   if (s->counters.nextKey != ~0U) {
     const uint key = s->counters.nextKey;
@@ -252,22 +253,22 @@ __RP_ONCE bool __rp_plan_round(const private __rp_machine* m, uint lists) {
       const uint list = s->plan.phase++;
       if (!s->counters.top[list]) continue;
       if (list < __RP_PARENT_ITEMS && __rp_plan_arena_chain(m)) return true;
-      __rp_open_window(m, list);
+      __rp_plan_run(m, list);
       if (list < __RP_PARENT_ITEMS) s->plan.leafSliced |= s->step.from != 0;
       return true;
     }
     s->plan.phase = 0;
-    if (__rp_plan_settle(m)) return true;
+    if (__rp_plan_resolve(m)) return true;
     if (whole) return false;
   }
 }
 
-// Takes in the results of the step that has just been taken, in this many nanoseconds.
-__RP_FUNCTION void __rp_conclude(const private __rp_machine* m, float nanoseconds) {
+// Updates the plan after a step that took this many nanoseconds.
+__RP_FUNCTION void __rp_finish_step(const private __rp_machine* m, float nanoseconds) {
   local __rp_schedule* s = m->schedule;
   local __rp_step* step = &s->step;
   step->now += (ulong)nanoseconds + 1;
-  step->flags &= ~__RP_SOLE;
+  step->flags &= ~__RP_ONLY_ITEM;
   ++s->plan.steps;
   if (step->action == __RP_RUN) {
     if (__RP_ANY_LOOPS && step->entry != __RP_NOTHING && s->counters.sample > 0) {
@@ -275,20 +276,20 @@ __RP_FUNCTION void __rp_conclude(const private __rp_machine* m, float nanosecond
     }
     step->entry = __RP_NOTHING;
     s->counters.sample = 0;
-    if (s->counters.exhausted) step->flags |= __RP_CLOSED;
+    if (s->counters.exhausted) step->flags |= __RP_OUT_OF_SLOTS;
     if (s->counters.gaveUp) step->flags |= __RP_GAVE_UP;
-  } else if (step->action == __RP_SETTLE) {
+  } else if (step->action == __RP_RESOLVE) {
     __rp_sum_ready_lists(m);
     step->fresh += max((int)(s->counters.taken - step->ringEnd), 0);
     step->ringEnd = s->counters.freed;
-  } else if (step->action == __RP_CHAIN || step->action == __RP_SCRIPT) {
+  } else if (step->action == __RP_CHAIN || step->action == __RP_COMMANDS) {
     const uint done = s->counters.chained;
     if (step->members > 1) step->barriers += done * step->members;
     if (step->action == __RP_CHAIN) s->counters.ended += done;
-    if (step->action == __RP_SCRIPT) s->plan.remaining -= done;
+    if (step->action == __RP_COMMANDS) s->plan.remaining -= done;
     const float fitting = native_divide(__RP_SLICE_NANOSECONDS / 8.0f * done, nanoseconds + 1);
     s->plan.segment = clamp((uint)min(fitting, 0x1p30f), 1U, min(s->plan.segment * 8, __RP_LONGEST_SEGMENT));
-  } else if (step->action == __RP_AUDIT && s->counters.stuck != ~0U && !s->counters.fault) {
+  } else if (step->action == __RP_FIND_DEADLOCK && s->counters.stuck != ~0U && !s->counters.fault) {
     s->counters.fault = __rp_entry_of(__rp_slot(m, s->counters.stuck)->head.kind) << __RP_FAULT_BITS | __RP_STUCK;
   }
 }
@@ -303,13 +304,13 @@ __RP_FUNCTION void __rp_plan_step(const private __rp_machine* m) {
       if (__rp_plan_round(m, __RP_LISTS)) return;
       s->plan.busy = s->plan.leafSliced = 0;
       s->step.flags &= ~__RP_SLICING;
-      if (__rp_free_slots(m) != m->capacity - 1) return __rp_place_alone(m, __RP_AUDIT);
+      if (__rp_free_slots(m) != m->capacity - 1) return __rp_place_alone(m, __RP_FIND_DEADLOCK);
     }
     const bool failed = s->counters.fault || s->counters.exhausted;
     if (failed || s->counters.stopped || !s->plan.remaining) return __rp_place_alone(m, __RP_FINISH);
-    const global __rp_record* record = __rp_script_record(m, s->counters.cursor);
-    if (__rp_plan_chain(m, __RP_SCRIPT, s->counters.cursor, __rp_head_of(record), s->plan.remaining)) return;
-    __rp_plant(m, record);
+    const global __rp_record* record = __rp_command_record(m, s->counters.cursor);
+    if (__rp_plan_chain(m, __RP_COMMANDS, s->counters.cursor, __rp_head_of(record), s->plan.remaining)) return;
+    __rp_copy_to_arena(m, record);
     s->plan.busy = 1;
     --s->plan.remaining;
   }

@@ -23,5 +23,6 @@ __RP_FUNCTION uint __rp_get_kernel_max_sub_group_size_for_ndrange(const private 
 }
 __RP_FUNCTION uint __rp_get_kernel_sub_group_count_for_ndrange(const private __rp_context* c, uint entry,
                                                                __rp_ndrange range) {
-  return __rp_divide_up(__rp_group_size_for(entry, range), __rp_get_kernel_max_sub_group_size_for_ndrange(c, entry, range));
+  return __rp_divide_up(__rp_group_size_for(entry, range),
+                        __rp_get_kernel_max_sub_group_size_for_ndrange(c, entry, range));
 }

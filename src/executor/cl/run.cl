@@ -1,8 +1,8 @@
 // The RUN step inside the executor's own work-groups.
 
-// Dependent single work-items that one work-item runs in a row, when the window holds no other launch and when it does.
-#define __RP_SOLE_HOPS 4096
-#define __RP_SHARED_HOPS 8
+// How many tail launches one lane runs in a row, if the step has no other work and if it has.
+#define __RP_TAIL_LAUNCHES_ALONE 4096
+#define __RP_TAIL_LAUNCHES_SHARED 8
 
 #define __RP_ITEMS_CASE(n) \
   case n:                  \
@@ -33,23 +33,26 @@ __RP_FUNCTION void __rp_run_parent_group(private __rp_context* c, uint entry, co
   switch (entry) { __RP_PARENT_GROUP_ENTRIES(__RP_GROUP_CASE) }
 }
 
-// When a launch of one work-item returns, it has ended. If its only child is another such parent, that runs at once.
+// A tail launch: a launch of one work-item gives its own record to its first child. If that is its only child, and is
+// a parent of one work-item too, it runs at once.
 __RP_FUNCTION uint __rp_run_parent(private __rp_context* c, uint slot, __rp_head head, ulong base, __rp_share share) {
   global __rp_record* record = __rp_slot(&c->machine, slot);
   private __rp_producer* p = &c->producer;
   const uint kept = head.kind & (__RP_HAS_EVENT | __RP_PARENT);
   __rp_produce_for(c, slot, record, head.kind);
-  p->lone = head.items == 1 && !__RP_TIMED && !__RP_OBSERVED && !(p->flags & __RP_CLOSED);
-  uint hops = p->flags & __RP_SOLE ? __RP_SOLE_HOPS : __RP_MODE == __RP_WAVES_MODE ? 0 : __RP_SHARED_HOPS;
+  p->mayTailLaunch = head.items == 1 && !__RP_TIMED && !__RP_OBSERVED && !(p->flags & __RP_OUT_OF_SLOTS);
+  uint tailLaunchesLeft = p->flags & __RP_ONLY_ITEM      ? __RP_TAIL_LAUNCHES_ALONE
+                          : __RP_MODE == __RP_WAVES_MODE ? 0
+                                                         : __RP_TAIL_LAUNCHES_SHARED;
   for (;;) {
-    p->siblings = p->respawn = false;
-    __rp_enter(c, record, head);
+    p->hasOtherChildren = p->hasTailLaunch = false;
+    __rp_load_range(c, record, head);
     const uint next = __rp_run_parent_items(c, __rp_entry_of(head.kind), record, base, share);
-    if (!p->respawn) return next;
-    head = p->heir;
+    if (!p->hasTailLaunch) return next;
+    head = p->tailLaunch;
     const uint traits = __rp_traits[__rp_entry_of(head.kind)] & (__RP_USES_RUNTIME | __RP_COOPERATIVE | __RP_ISOLATED);
-    if (p->siblings || head.items != 1 || traits != __RP_USES_RUNTIME || hops-- == 0) {
-      record->head.kind = head.kind | kept | __RP_RESPAWNED;
+    if (p->hasOtherChildren || head.items != 1 || traits != __RP_USES_RUNTIME || tailLaunchesLeft-- == 0) {
+      record->head.kind = head.kind | kept | __RP_TAIL_LAUNCH;
       record->head.items = head.items;
       record->head.group = head.group;
       return next;
@@ -59,19 +62,19 @@ __RP_FUNCTION uint __rp_run_parent(private __rp_context* c, uint slot, __rp_head
 
 __RP_FUNCTION void __rp_run_items(private __rp_context* c, bool parents) {
   const private __rp_machine* m = &c->machine;
-  const __rp_share all = __rp_share_items(m, __RP_STEP(m, members), __rp_window_units(m));
-  __rp_piece piece = {0};
+  const __rp_share all = __rp_share_items(m, __RP_STEP(m, members), __rp_step_units(m));
+  __rp_subrange part = {0};
   for (uint unit = all.first; unit < all.end;) {
-    piece = __RP_SERIAL && unit != all.first ? __rp_piece_in(m, piece.cell + 1) : __rp_piece_at(m, unit);
-    const global __rp_record* record = __rp_slot(m, piece.slot);
+    part = __RP_SERIAL && unit != all.first ? __rp_subrange_in(m, part.cell + 1) : __rp_subrange_at(m, unit);
+    const global __rp_record* record = __rp_slot(m, part.slot);
     const __rp_head head = __rp_head_of(record);
-    const ulong base = __rp_count_items(record, head) - piece.later;
-    const __rp_share share = {unit - piece.first, min(piece.end, all.end) - piece.first, all.stride};
+    const ulong base = __rp_count_items(record, head) - part.later;
+    const __rp_share share = {unit - part.first, min(part.end, all.end) - part.first, all.stride};
     if (parents) {
-      unit = piece.first + __rp_run_parent(c, piece.slot, head, base, share);
+      unit = part.first + __rp_run_parent(c, part.slot, head, base, share);
     } else {
-      __rp_enter(c, record, head);
-      unit = piece.first + __rp_run_leaf_items(c, __rp_entry_of(head.kind), record, base, share);
+      __rp_load_range(c, record, head);
+      unit = part.first + __rp_run_leaf_items(c, __rp_entry_of(head.kind), record, base, share);
     }
   }
 }
@@ -81,14 +84,14 @@ __RP_FUNCTION void __rp_run_groups(private __rp_context* c, bool parents) {
   const uint pass = __RP_STEP(m, key);
   uint lane;
   __rp_share share = __rp_share_groups(c, __RP_STEP(m, members), __rp_key_size(pass), __RP_STEP(m, localBytes), &lane);
-  share.end = __rp_window_units(m);
+  share.end = __rp_step_units(m);
   for (uint unit = share.first; unit < share.end; unit += share.stride) {
-    const uint key = __rp_seat_window_group(c, unit);
+    const uint key = __rp_set_step_group(c, unit);
     if (key >> 16 != pass >> 16 || key < pass) {
-      if (lane == 0) __rp_leave_for_later(m, key);
+      if (lane == 0) __rp_defer_to_later_pass(m, key);
       continue;
     }
-    __rp_seat_lane(c, lane);
+    __rp_set_local_id(c, lane);
     const global __rp_record* record = __rp_slot(m, c->producer.self);
     if (parents) {
       __rp_run_parent_group(c, __rp_entry_of(key), record, true);
@@ -96,14 +99,14 @@ __RP_FUNCTION void __rp_run_groups(private __rp_context* c, bool parents) {
       __rp_run_leaf_group(c, __rp_entry_of(key), record, true);
     }
     // The next group has the same local memory.
-    if (unit + share.stride < share.end) __rp_meet_team(c);
+    if (unit + share.stride < share.end) __rp_sync_team(c);
   }
 }
 
 __RP_FUNCTION void __rp_run(__rp_machine m, bool parents) {
   __rp_context c;
-  __rp_open_on(&c, &m);
-  __rp_log_window(&m, __rp_share_items(&m, __RP_STEP(&m, members), __rp_window_endings(&m)));
+  __rp_init_context_on(&c, &m);
+  __rp_log_step_endings(&m, __rp_share_items(&m, __RP_STEP(&m, members), __rp_step_endings(&m)));
   if (parents) __rp_begin_producing(&c);
   if (__RP_POOL_BYTES && (__RP_STEP(&m, list) & 1)) {
     __rp_run_groups(&c, parents);

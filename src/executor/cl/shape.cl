@@ -83,8 +83,8 @@ __RP_FUNCTION __rp_head __rp_describe(global __rp_record* record, uint entry, ui
   } else if ((traits & __RP_LIGHT) && head.items <= __RP_LANES) {
     head.kind |= __RP_SMALL;
   }
-  const bool teamed = __rp_fits_team(size, __rp_local_bytes(head)) && __rp_smallest_group(&extent) == size;
-  if (!(traits & (__RP_USES_RUNTIME | __RP_ISOLATED)) && (!(traits & __RP_COOPERATIVE) || teamed)) {
+  const bool inTeam = __rp_fits_team(size, __rp_local_bytes(head)) && __rp_smallest_group(&extent) == size;
+  if (!(traits & (__RP_USES_RUNTIME | __RP_ISOLATED)) && (!(traits & __RP_COOPERATIVE) || inTeam)) {
     head.kind |= __RP_IN_LINE;
   }
   return head;

@@ -1,11 +1,11 @@
 // How a running work-item gets slots. It claims them in growing chunks, so that few launches cost an atomic.
-// Nothing is freed while user code runs, and nothing is claimed while records are settled.
+// Nothing is freed while user code runs, and nothing is claimed during a RESOLVE step.
 
 #define __RP_LARGEST_CHUNK 256U
 
 // See drain.cl.
 #if __RP_DRAINS && __RP_SERIAL
-__RP_ONCE void __rp_drain(__rp_machine m, uint producer);
+__RP_OUT_OF_LINE void __rp_drain(__rp_machine m, uint producer);
 #elif __RP_DRAINS
 #define __RP_PRODUCER_DONE (~0U)
 __RP_FUNCTION void __rp_drain(__rp_machine m, uint producer) {
@@ -20,7 +20,7 @@ __RP_FUNCTION void __rp_drain(__rp_machine m, uint producer) {
 __RP_FUNCTION bool __rp_claim_chunk(private __rp_context* c) {
   const private __rp_machine* m = &c->machine;
   private __rp_producer* p = &c->producer;
-  const uint size = clamp(p->claimed, 1U, p->flags & __RP_SOLE ? __RP_LARGEST_CHUNK : __RP_LARGEST_CHUNK / 8);
+  const uint size = clamp(p->claimed, 1U, p->flags & __RP_ONLY_ITEM ? __RP_LARGEST_CHUNK : __RP_LARGEST_CHUNK / 8);
   p->ringEnd = __RP_STEP(m, ringEnd);
   p->fresh = __RP_STEP(m, fresh);
   p->next = __RP_ADD(m, taken, size);
@@ -30,22 +30,23 @@ __RP_FUNCTION bool __rp_claim_chunk(private __rp_context* c) {
   return left > 0;
 }
 
-// The scope learns of its new members only when the work-item leaves it, or before any of them can end.
-__RP_FUNCTION void __rp_tell_scope(private __rp_context* c) {
+// Adds the work-item's children to their scope's count, in one atomic. This must precede the end of any of them.
+__RP_FUNCTION void __rp_count_children(private __rp_context* c) {
   private __rp_producer* p = &c->producer;
-  if (p->scope && p->untold) __rp_add(&c->machine, &__rp_slot(&c->machine, p->scope)->event.open, p->untold);
-  p->untold = 0;
+  if (p->scope && p->uncountedChildren)
+    __rp_add(&c->machine, &__rp_slot(&c->machine, p->scope)->event.open, p->uncountedChildren);
+  p->uncountedChildren = 0;
 }
 
-// Returns false if the budget has run out. The only running work-item may first wait for what it has made to run.
+// Returns false if the budget has run out. The only running work-item may first wait while its children run.
 __RP_FUNCTION bool __rp_refill(private __rp_context* c, uint site, bool mayDrain) {
   private __rp_producer* p = &c->producer;
-  if (p->flags & __RP_CLOSED) return false;
+  if (p->flags & __RP_OUT_OF_SLOTS) return false;
 #pragma unroll 1
   while (!__rp_claim_chunk(c)) {
 #if __RP_DRAINS
-    if (mayDrain && (p->flags & __RP_SOLE) && c->machine.alone) {
-      __rp_tell_scope(c);
+    if (mayDrain && (p->flags & __RP_ONLY_ITEM) && c->machine.alone) {
+      __rp_count_children(c);
       __rp_drain(c->machine, p->self);
       p->last = 0;
       mayDrain = false;
@@ -53,7 +54,7 @@ __RP_FUNCTION bool __rp_refill(private __rp_context* c, uint site, bool mayDrain
     }
 #endif
     __RP_UPDATE(&c->machine, __RP_FIRST, exhausted, site << __RP_FAULT_BITS | __RP_EXHAUSTED);
-    p->flags |= __RP_CLOSED;
+    p->flags |= __RP_OUT_OF_SLOTS;
     return false;
   }
   return true;
@@ -78,19 +79,19 @@ __RP_FUNCTION void __rp_begin_producing(private __rp_context* c) {
   private __rp_producer* p = &c->producer;
   p->next = p->end = p->claimed = p->ringEnd = p->fresh = p->failures = 0;
   p->last = 0;
-  p->lone = p->siblings = p->respawn = false;
-  p->heir.kind = p->heir.items = p->heir.group = p->heir.successor = 0;
+  p->mayTailLaunch = p->hasOtherChildren = p->hasTailLaunch = false;
+  p->tailLaunch.kind = p->tailLaunch.items = p->tailLaunch.group = p->tailLaunch.successor = 0;
   p->flags = __RP_STEP(&c->machine, flags);
 }
 
 __RP_FUNCTION void __rp_end_producing(private __rp_context* c) {
   private __rp_producer* p = &c->producer;
-  __rp_tell_scope(c);
+  __rp_count_children(c);
   for (; p->next != p->end; ++p->next) __rp_slot(&c->machine, __rp_next_slot(c))->head.kind = __RP_UNUSED;
 }
 
 __RP_FUNCTION void __rp_produce_for(private __rp_context* c, uint slot, const global __rp_record* record, uint kind) {
-  __rp_tell_scope(c);
+  __rp_count_children(c);
   c->producer.self = slot;
-  c->producer.scope = kind & __RP_HAS_EVENT ? slot : record->ties.scope;
+  c->producer.scope = kind & __RP_HAS_EVENT ? slot : record->deps.scope;
 }

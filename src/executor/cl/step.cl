@@ -2,10 +2,10 @@
 
 __RP_FUNCTION uint __rp_step_items(const private __rp_machine* m) {
   const uint size = __RP_STEP(m, list) & 1 ? __rp_key_size(__RP_STEP(m, key)) : 1;
-  return __rp_divide_up(__rp_window_units(m), __RP_STEP(m, members)) * size;
+  return __rp_divide_up(__rp_step_units(m), __RP_STEP(m, members)) * size;
 }
 
-// Tells a function that is not inlined what holds for every machine in the executor's kernel.
+// Restates the fields that are constant in the executor's kernel, so that they fold in a function that is not inlined.
 __RP_FUNCTION __rp_machine __rp_in_executor(const private __rp_machine* given) {
   __rp_machine m = *given;
   m.copied = true;
@@ -15,25 +15,27 @@ __RP_FUNCTION __rp_machine __rp_in_executor(const private __rp_machine* given) {
 }
 
 __RP_FUNCTION void __rp_run_timed(__rp_machine m, bool parents) {
-  // The rest of a sole producer's group must be free to serve it.
-  const bool measured = __RP_ANY_LOOPS && !(__RP_STEP(&m, flags) & __RP_SOLE);
+  // Timing takes a barrier, which would block the lane that drains the arena for a single work-item.
+  const bool measured = __RP_ANY_LOOPS && !(__RP_STEP(&m, flags) & __RP_ONLY_ITEM);
   const bool timed = measured && m.lane == 0 && m.rank == 0;
   const ulong began = timed ? __rp_ticks() : 0;
   __rp_run(m, parents);
-  if (measured) __rp_meet();
+  if (measured) __rp_group_barrier();
   if (timed) __RP_SET(&m, sample, __rp_cost_since(began, __rp_step_items(&m)));
 }
 
-__RP_ONCE void __rp_run_parents(const private __rp_machine* given) { __rp_run_timed(__rp_in_executor(given), true); }
+__RP_OUT_OF_LINE void __rp_run_parents(const private __rp_machine* given) {
+  __rp_run_timed(__rp_in_executor(given), true);
+}
 
 // The steps that reach no code that enqueues.
-__RP_ONCE void __rp_take_leaf_step(const private __rp_machine* given, local uint* limits) {
+__RP_OUT_OF_LINE void __rp_take_leaf_step(const private __rp_machine* given, local uint* limits) {
   const __rp_machine m = __rp_in_executor(given);
   const uint action = __RP_STEP(&m, action);
   if (action == __RP_RUN) {
     __rp_run_timed(m, false);
-  } else if (action == __RP_SETTLE) {
-    __rp_settle(&m);
+  } else if (action == __RP_RESOLVE) {
+    __rp_resolve(&m);
   } else if (__RP_RESIDENT && __RP_STEP(&m, members) > 1) {
     __rp_run_chain(m, limits, true);
   } else {

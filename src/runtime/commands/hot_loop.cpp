@@ -94,8 +94,9 @@ void HotLoop::noteInlined(Record& record, double nanoseconds, std::uint64_t iter
 void HotLoop::compile(Record& record, const executor::Batch& example) try {
   const auto& blueprint = fusion_->executable().blueprint();
   const auto traits = record.outline.traits(blueprint);
-  const auto program =
-      fusion_->build(executor::generateSource(blueprint.modules, traits, {.inlined = &record.outline}));
+  auto form = executor::deviceSources().inlined;
+  form.kernel.insert(0, record.outline.definitions({blueprint.modules, traits}));
+  const auto program = fusion_->build(executor::generateSource(blueprint.modules, traits, {.form = &form}));
   auto inlined = std::make_shared<const executor::InlinedLoop>(program.get(), record.outline, traits.lanes);
   // Some drivers compile at the first launch.
   const auto queue = driver::createQueue(fusion_->context(), fusion_->device());

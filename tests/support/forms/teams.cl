@@ -40,10 +40,10 @@ __RP_FUNCTION void __rp_co_switch(uint from, uint to) {
       "rep movsb; jmp *(%%rdx); 1:"
       : "+a"(a), "+d"(d)
       : "i"(__RP_CO_FRAME_BYTES)
-      : "memory", "cc", "rbx", "rcx", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1",
-        "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
-        "xmm15", "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24", "xmm25", "xmm26",
-        "xmm27", "xmm28", "xmm29", "xmm30", "xmm31", "k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7");
+      : "memory", "cc", "rbx", "rcx", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0",
+        "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13",
+        "xmm14", "xmm15", "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24", "xmm25",
+        "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31", "k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7");
 }
 
 // Counts the current lane at a barrier, which opens once `size` have arrived.
@@ -71,7 +71,8 @@ __attribute__((noinline)) void __rp_co_fork(volatile global __rp_co_state* co) {
   for (uint barrier = 0; barrier <= __RP_CO_ALL; ++barrier) co->arrived[barrier] = 0;
   const ulong words = ((ulong)(co + 1) + (1 << 20) - co->images[0].stackPointer + 128 + 16) / 8;
   for (uint lane = 1; lane < __RP_LANES; ++lane) {
-    for (uint i = 0; i < words; ++i) ((volatile global ulong*)&co->images[lane])[i] = ((volatile global ulong*)co->images)[i];
+    for (uint i = 0; i < words; ++i)
+      ((volatile global ulong*)&co->images[lane])[i] = ((volatile global ulong*)co->images)[i];
   }
 }
 

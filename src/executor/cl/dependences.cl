@@ -1,5 +1,5 @@
-// The SETTLE step: admits new records, retires ended ones, and puts those that can start on the ready lists.
-// No user code runs meanwhile, so no list of waiters grows while it is walked.
+// The RESOLVE step: admits new records, retires ended ones, and puts those that can start on the ready lists.
+// No user code runs meanwhile, so no list of waiters grows while it is read.
 
 __RP_FUNCTION void __rp_free(const private __rp_machine* m, uint slot) {
   __rp_slot(m, slot)->head.kind = __RP_FREE;
@@ -26,8 +26,8 @@ __RP_FUNCTION void __rp_sum_ready_lists(const private __rp_machine* m) {}
 #endif
 
 __RP_FUNCTION void __rp_append_ready(const private __rp_machine* m, uint list, uint slot, uint entry, ulong units) {
-  const uint top = m->alone ? atomic_inc((local uint*)__RP_NEAR(m, top[list]) + __RP_LOW_WORD)
-                            : atomic_inc((global uint*)__RP_FAR(m, top[list]) + __RP_LOW_WORD);
+  const uint top = m->alone ? atomic_inc((local uint*)__RP_LOCAL_COUNTER(m, top[list]) + __RP_LOW_WORD)
+                            : atomic_inc((global uint*)__RP_GLOBAL_COUNTER(m, top[list]) + __RP_LOW_WORD);
   if (units >= __RP_UNSUMMED >> __RP_SLOT_BITS) __RP_SET(m, fatal, entry << __RP_FAULT_BITS | __RP_TOO_MANY_ITEMS);
   __rp_list(m, list)[top & __RP_SLOT_MASK] = __RP_UNSUMMED | units << __RP_SLOT_BITS | slot;
 }
@@ -67,8 +67,8 @@ __RP_FUNCTION void __rp_make_ready(const private __rp_machine* m, uint slot, __r
   const uint entry = __rp_entry_of(head.kind);
   const bool parent = __rp_traits[entry] & __RP_USES_RUNTIME;
   if (parent) {
-    // An event that nobody can ask about would only keep this record, and a chain of them, alive.
-    if ((head.kind & __RP_HAS_EVENT) && !(head.kind & __RP_PARENT) && !head.successor && !record->ties.waiters &&
+    // Drop an event with no reference and no waiter: it would keep this record alive until all its descendants end.
+    if ((head.kind & __RP_HAS_EVENT) && !(head.kind & __RP_PARENT) && !head.successor && !record->deps.waiters &&
         !record->event.references && !__RP_PROFILES) {
       head.kind &= ~__RP_HAS_EVENT;
       record->event.serial = 0;
@@ -76,7 +76,7 @@ __RP_FUNCTION void __rp_make_ready(const private __rp_machine* m, uint slot, __r
     head.kind |= __RP_PARENT;
     record->unfinished = 0;
   }
-  if (parent || (head.kind & __RP_RESPAWNED)) record->head.kind = head.kind & ~__RP_RESPAWNED;
+  if (parent || (head.kind & __RP_TAIL_LAUNCH)) record->head.kind = head.kind & ~__RP_TAIL_LAUNCH;
   if (__RP_TIMED) __rp_times_of(record)->started = __RP_STEP(m, now);
 
   uint list = parent ? __RP_PARENT_ITEMS : __RP_LEAF_ITEMS;
@@ -88,33 +88,34 @@ __RP_FUNCTION void __rp_make_ready(const private __rp_machine* m, uint slot, __r
     __RP_UPDATE(m, atomic_min, leastKey[parent], __rp_key(entry, __rp_smallest_group(&extent)));
     __RP_UPDATE(m, atomic_max, mostLocal[parent], __rp_local_bytes(head));
     __RP_UPDATE(m, atomic_max, largestGroup[parent], __rp_group_size(head));
-    if (__RP_DRAINS && !parent && !(head.kind & __RP_IN_LINE)) __RP_SET(m, unteamed, 1U);
+    if (__RP_DRAINS && !parent && !(head.kind & __RP_IN_LINE)) __RP_SET(m, needsWave, 1U);
   }
   __rp_append_ready(m, list, slot, entry, units);
 }
 
-// The blockers carry the news of a failure, since no fence orders a second word before them.
-#define __RP_DOOMED (1U << 31)
+// A failure travels in the counter itself, since no portable fence would order a separate flag before the decrement.
+#define __RP_FAILURE_BIT (1U << 31)
 
 __RP_FUNCTION void __rp_unblock(const private __rp_machine* m, uint slot, bool failed) {
   global __rp_record* record = __rp_slot(m, slot);
   __rp_head head = __rp_head_of(record);
-  if (failed) atomic_or(&record->ties.blockers, __RP_DOOMED);
-  const uint blockers = head.kind & __RP_WAITS ? __rp_add(m, &record->ties.blockers, -1) : 1;
-  if ((blockers & ~__RP_DOOMED) != 1) return;
-  if (blockers & __RP_DOOMED) head.kind |= __RP_CANCELLED;
+  if (failed) atomic_or(&record->deps.blockers, __RP_FAILURE_BIT);
+  const uint blockers = head.kind & __RP_WAITS ? __rp_add(m, &record->deps.blockers, -1) : 1;
+  if ((blockers & ~__RP_FAILURE_BIT) != 1) return;
+  if (blockers & __RP_FAILURE_BIT) head.kind |= __RP_CANCELLED;
   __rp_make_ready(m, slot, head);
 }
 
-// Unless memory is short, no child starts before the last slice of its parent: programs lean on that without asking.
+// Unless slots are short, no child starts before the last slice of its parent. Many programs rely on that, even with
+// CLK_ENQUEUE_FLAGS_NO_WAIT.
 __RP_FUNCTION void __rp_admit(const private __rp_machine* m, uint slot) {
   const global __rp_record* record = __rp_slot(m, slot);
   const uint kind = record->head.kind, flags = __RP_STEP(m, flags);
   if (kind & __RP_UNUSED) return __rp_free(m, slot);
   // A user event may even be complete and gone by now.
   if (kind & (__RP_USER_EVENT | __RP_FREE)) return;
-  if ((flags & __RP_SLICING) && ((kind & __RP_AWAITS_PARENT) || !(flags & __RP_PRESSED)) && record->ties.parent &&
-      __rp_slot(m, record->ties.parent)->unfinished) {
+  if ((flags & __RP_SLICING) && ((kind & __RP_AWAITS_PARENT) || !(flags & __RP_LOW_ON_SLOTS)) && record->deps.parent &&
+      __rp_slot(m, record->deps.parent)->unfinished) {
     __rp_held(m, __RP_STEP(m, heldSide))[__RP_ADD(m, held, 1U)] = slot;
     return;
   }
@@ -129,7 +130,7 @@ __RP_FUNCTION void __rp_reclaim_event(const private __rp_machine* m, uint slot) 
 __RP_FUNCTION void __rp_complete(const private __rp_machine* m, uint slot, bool failed, bool followed) {
   global __rp_record* record = __rp_slot(m, slot);
   uint waiter = followed ? 0 : record->head.successor;
-  for (uint link = record->ties.waiters; waiter || link; waiter = 0) {
+  for (uint link = record->deps.waiters; waiter || link; waiter = 0) {
     if (!waiter) {
       waiter = link / 2;
       link = __rp_slot(m, waiter)->links[link & 1];
@@ -167,33 +168,33 @@ __RP_FUNCTION void __rp_retire(const private __rp_machine* m, uint item) {
   global __rp_record* record = __rp_slot(m, slot);
   if (item & __RP_RELEASED) return __rp_reclaim_event(m, slot);
   const __rp_head head = __rp_head_of(record);
-  if (head.kind & __RP_RESPAWNED) return __rp_make_ready(m, slot, head);
+  if (head.kind & __RP_TAIL_LAUNCH) return __rp_make_ready(m, slot, head);
   __rp_note_end(m, record, head.kind);
 
   bool failed = (head.kind & __RP_CANCELLED) || ((head.kind & __RP_USER_EVENT) && (record->event.status & __RP_FAILED));
   bool followed = item & __RP_FOLLOWED, childless = !(head.kind & __RP_PARENT);
   if (!(head.kind & __RP_HAS_EVENT)) {
-    const uint scope = record->ties.scope;
+    const uint scope = record->deps.scope;
     __rp_free(m, slot);
     slot = scope;
     followed = childless = false;
   }
-  // Each scope that this leaves empty is complete, and leaves its own.
+  // A scope with no unfinished record is complete, which may in turn complete the scope that holds it.
   for (; slot; followed = childless = false) {
     record = __rp_slot(m, slot);
     if (!childless) {
-      if (failed) atomic_or(&record->event.open, __RP_DOOMED);
+      if (failed) atomic_or(&record->event.open, __RP_FAILURE_BIT);
       const uint open = __rp_add(m, &record->event.open, -1);
-      if ((open & ~__RP_DOOMED) != 1) return;
-      failed = open & __RP_DOOMED;
+      if ((open & ~__RP_FAILURE_BIT) != 1) return;
+      failed = open & __RP_FAILURE_BIT;
     }
-    const uint scope = record->ties.scope;
+    const uint scope = record->deps.scope;
     __rp_complete(m, slot, failed, followed);
     slot = scope;
   }
 }
 
-__RP_FUNCTION void __rp_settle(const private __rp_machine* m) {
+__RP_FUNCTION void __rp_resolve(const private __rp_machine* m) {
   const uint ended = __RP_STEP(m, first), held = __RP_STEP(m, last), from = __RP_STEP(m, from);
   const uint made = (uint)__RP_STEP(m, to) - from;
   const __rp_share share = __rp_share_items(m, __RP_STEP(m, members), ended + held + made);
@@ -208,12 +209,12 @@ __RP_FUNCTION void __rp_settle(const private __rp_machine* m) {
   }
 }
 
-// The AUDIT step: nothing is ready, so any launch that is left can never start.
-__RP_FUNCTION void __rp_audit(const private __rp_machine* m) {
+// The FIND_DEADLOCK step: nothing is ready, so any launch that is left can never start.
+__RP_FUNCTION void __rp_find_deadlock(const private __rp_machine* m) {
   for (uint slot = 1 + m->lane; slot < __RP_STEP(m, fresh); slot += m->lanes) {
     const global __rp_record* record = __rp_slot(m, slot);
     const uint kind = record->head.kind;
-    if ((kind & __RP_WAITS) && __rp_entry_of(kind) != __RP_NOTHING && (record->ties.blockers & ~__RP_DOOMED)) {
+    if ((kind & __RP_WAITS) && __rp_entry_of(kind) != __RP_NOTHING && (record->deps.blockers & ~__RP_FAILURE_BIT)) {
       __RP_UPDATE(m, atomic_min, stuck, slot);
     }
   }

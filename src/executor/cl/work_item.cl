@@ -1,12 +1,12 @@
-// Puts a context in the place of one work-item of a launch.
+// Gives a context the ND-range and the ids of one work-item of a launch, and shares work-items out among lanes.
 
-__RP_FUNCTION void __rp_enter(private __rp_context* c, const global __rp_record* record, __rp_head head) {
+__RP_FUNCTION void __rp_load_range(private __rp_context* c, const global __rp_record* record, __rp_head head) {
   c->dimensions = head.kind >> __RP_DIMENSIONS_SHIFT & 3;
   c->extent = __rp_extent_of(record, head);
 }
 
 // The same for a record that is known not to be shaped, so that the unused dimensions fold away.
-__RP_FUNCTION void __rp_enter_plain(private __rp_context* c, uint items, uint group) {
+__RP_FUNCTION void __rp_set_plain_range(private __rp_context* c, uint items, uint group) {
   const __rp_extent plain = {{items, 1, 1}, {group, 1, 1}, {0, 0, 0}};
   c->dimensions = 1;
   c->extent = plain;
@@ -14,14 +14,14 @@ __RP_FUNCTION void __rp_enter_plain(private __rp_context* c, uint items, uint gr
 
 __RP_FUNCTION bool __rp_is_plain(const private __rp_context* c) { return c->dimensions == 1 && !c->extent.offset[0]; }
 
-__RP_FUNCTION void __rp_seat_along(private __rp_context* c, uint d, uint item) {
+__RP_FUNCTION void __rp_set_id(private __rp_context* c, uint d, uint item) {
   c->item[d] = item;
   c->groupId[d] = item / c->extent.group[d];
   c->localId[d] = item % c->extent.group[d];
 }
 
 // By its index in the whole range. What an entry never asks for is never computed.
-__RP_FUNCTION void __rp_seat_item(private __rp_context* c, ulong index) {
+__RP_FUNCTION void __rp_set_item(private __rp_context* c, ulong index) {
   uint x = index, y = 0, z = 0;
   if (c->dimensions > 1) {
     const ulong row = index / c->extent.items[0];
@@ -32,13 +32,13 @@ __RP_FUNCTION void __rp_seat_item(private __rp_context* c, ulong index) {
       y = row - (ulong)z * c->extent.items[1];
     }
   }
-  __rp_seat_along(c, 0, x);
-  __rp_seat_along(c, 1, y);
-  __rp_seat_along(c, 2, z);
+  __rp_set_id(c, 0, x);
+  __rp_set_id(c, 1, y);
+  __rp_set_id(c, 2, z);
 }
 
 // Returns the size of this group, which is smaller at the edges of a non-uniform range.
-__RP_FUNCTION uint __rp_seat_group(private __rp_context* c, ulong index) {
+__RP_FUNCTION uint __rp_set_group(private __rp_context* c, ulong index) {
   c->groupId[0] = index, c->groupId[1] = c->groupId[2] = 0;
   if (c->dimensions > 1) {
     const uint across = __rp_get_num_groups(c, 0), down = __rp_get_num_groups(c, 1);
@@ -50,7 +50,7 @@ __RP_FUNCTION uint __rp_seat_group(private __rp_context* c, ulong index) {
   return __rp_get_local_size(c, 0) * __rp_get_local_size(c, 1) * __rp_get_local_size(c, 2);
 }
 
-__RP_FUNCTION void __rp_seat_lane(private __rp_context* c, uint lane) {
+__RP_FUNCTION void __rp_set_local_id(private __rp_context* c, uint lane) {
   c->localId[0] = lane, c->localId[1] = c->localId[2] = 0;
   if (c->dimensions > 1) {
     const uint across = __rp_get_local_size(c, 0), down = __rp_get_local_size(c, 1);
@@ -74,14 +74,15 @@ __RP_FUNCTION uint __rp_beyond(__rp_share share) {
   return share.first + __rp_divide_up(share.end - share.first, share.stride) * share.stride;
 }
 
-// See relay.cl.
-#define __RP_RELAY_TEAMS 4U
-#define __RP_RELAY_LANES (__RP_LANES / __RP_RELAY_TEAMS)
+// See pipeline.cl.
+#define __RP_PIPELINE_TEAMS 4U
+#define __RP_PIPELINE_LANES (__RP_LANES / __RP_PIPELINE_TEAMS)
 
 // Up to here, an id plus a typical index fits in an int.
 #define __RP_SMALL_IDS (1U << 28)
 
-// Plain loops want one stretch each. Lanes want neighbouring items, spread over as many groups as have a warp's worth.
+// On a CPU each group gets one contiguous block. On a GPU adjacent lanes get adjacent work-items, spread over as many
+// groups as can be given a full warp.
 __RP_FUNCTION __rp_share __rp_share_items(const private __rp_machine* m, uint members, uint items) {
   if (members == 1) {
     const __rp_share all = {m->lane, items, m->lanes};
@@ -95,34 +96,4 @@ __RP_FUNCTION __rp_share __rp_share_items(const private __rp_machine* m, uint me
   const __rp_share share = {m->lane < width ? m->rank * width + m->lane : items, items, members * width};
 #endif
   return share;
-}
-
-// Divides the executor's group into teams, gives the context its team's local memory, and shares out work-groups.
-// The share's end is left to the caller. Returns the work-item's lane in its team through `lane`.
-__RP_FUNCTION __rp_share __rp_share_groups(private __rp_context* c, uint members, uint size, uint localBytes,
-                                           private uint* lane) {
-  const private __rp_machine* m = &c->machine;
-  uint teams = 1;
-  c->team = 0;
-  *lane = m->lane;
-#if __RP_TEAMS
-  // Teams start at multiples of a power of two, since every lane would pay for a division.
-  const uint shift = 32 - clz(max(size, (uint)__RP_WARP) - 1);
-  teams = min(__RP_LANES >> shift, size > __RP_WARP ? __RP_TEAMS : __RP_LANES);
-  while (teams * localBytes > __RP_POOL_BYTES) --teams;
-  c->team = m->lane >> shift;
-  *lane = m->lane - (c->team << shift);
-  c->teamed = true;
-  c->teamSize = size;
-#endif
-  c->localMemory = m->pool + c->team * localBytes;
-  const __rp_share share = {c->team < teams && *lane < size ? c->team * members + m->rank : UINT_MAX, 0,
-                            teams * members};
-  return share;
-}
-
-__RP_FUNCTION void __rp_meet_team(const private __rp_context* c) {
-#if !__RP_SERIAL
-  __rp_barrier(c, CLK_LOCAL_MEM_FENCE);
-#endif
 }

@@ -30,8 +30,6 @@ bool ranInSteps(const std::vector<Environment>& steps) {
 }
 int step() { return std::stoi(std::getenv("STEP")); }
 
-bool isIntel() { return infoText(clGetDeviceInfo, rig().device, CL_DEVICE_VENDOR).starts_with("Intel(R)"); }
-
 void save(cl_program program) { writeFile(std::getenv("SAVED"), binaryOf(program)); }
 
 Program loaded(const std::string& binary, const char* options = "") {

@@ -134,6 +134,16 @@ TEST(Includes, AreFoundInTheWorkingFolderAndReadAgainWhenChanged) {
   std::filesystem::current_path(before);
 }
 
+TEST(Includes, AreHiddenByANewFileThatComesFirst) {
+  const ScratchFolder folder;
+  std::filesystem::create_directory(folder / "first");
+  const std::string options = kVersion + "-I" + folder / "first" + " -I" + folder / "second";
+  for (const auto& [name, value] : {std::pair("second/value.h", 2U), std::pair("first/value.h", 1U)}) {
+    writeFile(folder / name, "#define VALUE " + std::to_string(value) + "\n");
+    EXPECT_EQ(answerOf("#include <value.h>\n" + kLowered, options), value);
+  }
+}
+
 TEST(Includes, MayHoldTheOnlyEnqueue) {
   const ScratchFolder folder;
   writeFile(folder / "spawn.h", "void spawn(queue_t queue) { enqueue_kernel(queue, 0, ndrange_1D(1), ^{}); }");
@@ -226,14 +236,14 @@ TEST(Building, FallsBackToThePortableExecutor) {
 }
 
 TEST(Compiler, ThatCrashesFailsOnlyTheBuild) {
-  if (isNative()) GTEST_SKIP() << "a driver's compiler runs in this process";
+  if (isIntel()) GTEST_SKIP() << "the driver's compiler would get the program next, in this process";
   EXPECT_THAT(failureLog("#pragma clang __debug crash\n" + kParent),
               AllOf(HasSubstr("Reprise's compiler"), HasSubstr("signal")));
   EXPECT_EQ(answerOf(kLowered, kVersion + "-DVALUE=42"), 42U);
 }
 
 TEST(Compiler, ThatOverrunsFailsOnlyTheBuild) {
-  if (isNative()) GTEST_SKIP() << "a driver's compiler has no limit";
+  if (isIntel()) GTEST_SKIP() << "the driver's compiler would get the program next, and has no limit";
   if (rerunWith({"REPRISE_COMPILE_SECONDS=1"})) return;
   std::string endless = "#define M0\n";
   for (int i = 0; i < 40; ++i) {

@@ -6,6 +6,9 @@
 
 namespace reprise::test {
 
+// The one driver here that has device enqueue of its own.
+inline bool isIntel() { return infoText(clGetDeviceInfo, rig().device, CL_DEVICE_VENDOR).starts_with("Intel(R)"); }
+
 inline std::string binaryOf(cl_program program) {
   std::string binary(info<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
   char* bytes = binary.data();

@@ -34,7 +34,7 @@ std::shared_ptr<const Module> lowerLate(Recipe recipe, cl_context context, cl_de
   refuseUnless(std::ranges::all_of(recipe.units, agrees) && codeGenerationOptions(recipe.linkOptions).empty(),
                "the program was compiled and linked with different maths options");
   const auto saved = recipe.savedFiles.size();
-  auto module = lower(recipe, context, device).module;
+  auto module = lowerForFusion(recipe, context, device).module;
   refuseUnless(recipe.savedFiles.size() == saved, "the program includes a file that may have changed since its build");
   refuseUnless(module->variableBytes == 0, "the driver holds the program's program-scope variables");
   return module;

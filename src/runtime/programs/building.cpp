@@ -8,6 +8,7 @@
 #include "runtime/programs/lowered_build.hpp"
 #include "runtime/programs/operations.hpp"
 #include "runtime/programs/translation.hpp"
+#include "support/log.hpp"
 
 namespace reprise::runtime {
 namespace {
@@ -136,6 +137,25 @@ cl_int buildUnchanged(const UserProgram& program, const DevicePrograms& parts, c
   return status;
 }
 
+// What the layer cannot lower, the driver may still build. `examined` is the state from before the layer's attempt.
+// True if that succeeds, and `state` is then the driver's. Otherwise `state` keeps the layer's log.
+bool fallBackToDriver(const UserProgram& program, ProgramState& state, ProgramState examined, const Devices& devices,
+                      const std::string& options, const DriverCall& call) {
+  if (program.origin() != UserProgram::Origin::Source) return false;
+  const auto parts = choose(examined, devices);
+  for (auto* part : parts) {
+    if (!driverMayBuild(*part->recipe, program.context(), part->device)) return false;
+    part->recipe->needsLowering = false;
+  }
+  // Kernels come from one driver program, so no other device may have a lowered one.
+  if (std::ranges::any_of(examined.perDevice, isLoweredExecutable)) return false;
+  if (buildUnchanged(program, parts, options, call) != CL_SUCCESS) return false;
+  log(LogLevel::Info,
+      "the driver has built a program that Reprise could not: " + state.find(parts.front()->device)->log);
+  state = std::move(examined);
+  return true;
+}
+
 cl_int finish(UserProgram& program, ProgramState& state, cl_int status) {
   dropUnusedKernels(state);
   program.publish(std::move(state));
@@ -161,12 +181,16 @@ cl_int buildProgram(UserProgram& program, const Devices& devices, const std::str
     startFromBinary(parts, options);
   }
 
-  if (std::ranges::any_of(state.perDevice, isLoweredExecutable)) {
-    return finish(program, state, buildLowered(program.context(), state));
-  }
   const auto inDriver = [&](const Devices& group, const char* driverOptions) {
     return api().clBuildProgram(program.handle(), group.size(), group.data(), driverOptions, nullptr, nullptr);
   };
+  if (std::ranges::any_of(state.perDevice, isLoweredExecutable)) {
+    const auto examined = state;
+    const cl_int status = buildLowered(program.context(), state);
+    const bool rescued =
+        status == CL_BUILD_PROGRAM_FAILURE && fallBackToDriver(program, state, examined, devices, options, inDriver);
+    return finish(program, state, rescued ? CL_SUCCESS : status);
+  }
   return finish(program, state, buildUnchanged(program, parts, options, inDriver));
 }
 
@@ -189,15 +213,19 @@ cl_int compileProgram(UserProgram& program, const Devices& devices, const std::s
     return finish(program, state, CL_COMPILE_PROGRAM_FAILURE);
   }
 
-  if (std::ranges::any_of(parts, [](const DeviceProgram* part) { return needsLowering(*part); })) {
-    return finish(program, state, compileInLayer(program.context(), parts));
-  }
   const auto inDriver = [&](const Devices& group, const char* driverOptions) {
     const bool none = headers.programs.empty();
     return api().clCompileProgram(program.handle(), group.size(), group.data(), driverOptions, headers.programs.size(),
                                   none ? nullptr : headers.programs.data(), none ? nullptr : headers.names.data(),
                                   nullptr, nullptr);
   };
+  if (std::ranges::any_of(parts, [](const DeviceProgram* part) { return needsLowering(*part); })) {
+    const auto examined = state;
+    const cl_int status = compileInLayer(program.context(), parts);
+    const bool rescued =
+        status == CL_COMPILE_PROGRAM_FAILURE && fallBackToDriver(program, state, examined, devices, options, inDriver);
+    return finish(program, state, rescued ? CL_SUCCESS : status);
+  }
   return finish(program, state, buildUnchanged(program, parts, options, inDriver));
 }
 

@@ -14,6 +14,10 @@ namespace reprise::runtime {
 namespace {
 
 bool isCurrent(const CompileResult& result, const CompileRequest& request) {
+  // A new header would hide the one that was read.
+  if (std::ranges::any_of(result.absentFiles, [](const std::string& path) { return os::readFile(path).has_value(); })) {
+    return false;
+  }
   return std::ranges::all_of(result.includedFiles, [&](const SourceFile& file) {
     return std::ranges::count(request.savedFiles, file.name, &SourceFile::name) != 0 ||
            os::readFile(file.name) == file.text;

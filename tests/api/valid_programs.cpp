@@ -44,5 +44,10 @@ TEST(ValidPrograms, OwnFunctionsNamedLikeBuiltInsThatTheDriverLacks) {
   EXPECT_EQ(run(rig().buildNested(source, "-DNESTED"), "k", 4), (Ints{14, 6, 9, 10}));
 }
 
+TEST(ValidPrograms, JumpsNearBarriers) {
+  EXPECT_EQ(run(rig().buildNested(readFile(sourcePath("tests/api/valid_programs/jumps.cl"))), "parent", 16),
+            (Ints{10, 20, 30, 0, 30, 0, 10, 20, 12, 13, 0, 11, 11, 2, 3, 0}));
+}
+
 }  // namespace
 }  // namespace reprise::test

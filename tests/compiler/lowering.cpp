@@ -175,6 +175,9 @@ TEST(Facts, BarriersThatSomeMaySkip) {
         "for (int i = get_local_id(0); i < n; i += 8) barrier(CLK_LOCAL_MEM_FENCE);",
         "int m = 0; if (get_local_id(0)) m = n; while (m--) barrier(CLK_LOCAL_MEM_FENCE);",
         "for (int i = 0; i < n; ++i) { barrier(CLK_LOCAL_MEM_FENCE); if (p[get_local_id(0)]) break; }",
+        "for (int i = 0; i < n; ++i) { if (p[get_local_id(0)]) continue; barrier(CLK_LOCAL_MEM_FENCE); }",
+        "for (int i = 0; i < n; ++i) { barrier(CLK_LOCAL_MEM_FENCE); if (get_local_id(0)) continue; break; }",
+        "for (int i = 0; i < n; ++i) { barrier(CLK_LOCAL_MEM_FENCE); if (get_local_id(0)) continue; ++i; }",
         "if (atomic_inc(p)) barrier(CLK_LOCAL_MEM_FENCE);"}) {
     EXPECT_THAT(factsOf(body).isolation, HasSubstr("skip the barrier at test.cl:2")) << body;
   }
@@ -326,6 +329,17 @@ TEST(EntryForms, BarriersBecomeStretchesUnlessAPrivateAddressCrossesOne) {
     if (entry.isKernel) stretches.push_back(entry.stretches);
   }
   EXPECT_THAT(stretches, testing::ElementsAre(3, 7, 3, 3, 0, 8, 0, 0));
+}
+
+TEST(EntryForms, JumpsThatKeepAGroupTogetherLeaveItsStretches) {
+  CompileRequest request = requestFor(readFile(sourcePath("tests/api/valid_programs/jumps.cl")), "CL2.0");
+  request.target.instructionSet = InstructionSet::Portable;
+  const Module module = compiler::compile(request).module;
+  ASSERT_EQ(module.entries.size(), 5U);
+  for (const Entry& entry : module.entries) {
+    EXPECT_EQ(entry.isolation, "");
+    EXPECT_EQ(entry.stretches, entry.usesRuntime ? 0U : 3U) << entry.line;
+  }
 }
 
 TEST(EntryForms, ATrialFindsTheIdleWorkItemsOnlyWhereThatIsCertain) {

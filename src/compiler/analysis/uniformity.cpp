@@ -52,12 +52,15 @@ class Walk {
   struct Departures {
     bool function = false;
     bool loop = false;
-    bool choice = false;  // A switch.
+    bool iteration = false;  // By `continue`. They rejoin the others at the end of the body.
+    bool choice = false;     // A switch.
 
     bool operator==(const Departures&) const = default;
   };
 
-  [[nodiscard]] bool isDivergent() const { return divergent_ || left_.function || left_.loop || left_.choice; }
+  [[nodiscard]] bool isDivergent() const {
+    return divergent_ || left_.function || left_.loop || left_.iteration || left_.choice;
+  }
 
   void assign(const clang::VarDecl* variable, bool differs) {
     if (shared_.memory.isAddressTaken(variable)) shared_.found.addressTaken.insert(variable);
@@ -94,6 +97,7 @@ class Walk {
     const auto iteration = [&] {
       if (visit(condition)) left_.loop = true;
       branch(false, [&] { visit(body); });
+      left_.iteration = outer.iteration;
       visit(step);
     };
     once ? iteration() : repeat(iteration);
@@ -168,8 +172,10 @@ class Walk {
     }
     if (llvm::isa<clang::ReturnStmt, clang::GotoStmt>(jump)) {
       left_.function |= isDivergent();
+    } else if (llvm::isa<clang::ContinueStmt>(jump)) {
+      left_.iteration |= isDivergent();
     } else {
-      (inSwitch_ && llvm::isa<clang::BreakStmt>(jump) ? left_.choice : left_.loop) |= isDivergent();
+      (inSwitch_ ? left_.choice : left_.loop) |= isDivergent();
     }
   }
 

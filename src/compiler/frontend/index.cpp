@@ -11,8 +11,7 @@ void locateCallee(clang::CallExpr* call, const SourceText& source) {
   auto* callee = llvm::dyn_cast<clang::DeclRefExpr>(call->getCallee()->IgnoreImpCasts());
   if (callee == nullptr || callee->getLocation().isValid() || call->getNumArgs() == 0) return;
   const Token& name = source.tokenBefore(source.tokenBefore(source.span(call->getArg(0)).begin).span.begin);
-  const auto length = static_cast<int>(source.span(call->getRParenLoc()).begin - name.span.begin);
-  callee->setLocation(call->getRParenLoc().getLocWithOffset(-length));
+  callee->setLocation(source.location(name.span.begin));
 }
 
 // NOLINTBEGIN(readability-identifier-naming): Clang chooses the names.

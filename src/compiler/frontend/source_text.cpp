@@ -61,8 +61,12 @@ Span SourceText::span(clang::SourceRange range) const {
           sources_.getFileOffset(last) + clang::Lexer::MeasureTokenLength(last, sources_, language_)};
 }
 
+clang::SourceLocation SourceText::location(unsigned offset) const {
+  return sources_.getComposedLoc(sources_.getMainFileID(), offset);
+}
+
 Place SourceText::place(unsigned offset) const {
-  const clang::PresumedLoc place = sources_.getPresumedLoc(sources_.getComposedLoc(sources_.getMainFileID(), offset));
+  const clang::PresumedLoc place = sources_.getPresumedLoc(location(offset));
   return {place.getFilename(), place.getLine()};
 }
 

@@ -53,6 +53,7 @@ class SourceText {
   [[nodiscard]] Span span(const Node* node) const {
     return span(node->getSourceRange());
   }
+  [[nodiscard]] clang::SourceLocation location(unsigned offset) const;
   [[nodiscard]] Place place(unsigned offset) const;
   [[nodiscard]] std::string_view original(Span span) const { return text_.substr(span.begin, span.end - span.begin); }
 

@@ -70,6 +70,13 @@ void lowerDeviceRuntime(Program& program, Lowering& lowering) {
     if (token.text == "CLK_NULL_EVENT") source.replace(token.span, "((__rp_event)0)");
   }
 
+  // A program may repeat a built-in's prototype, which would now have other types than the header's.
+  for (const auto* function : program.all<clang::FunctionDecl>()) {
+    const std::string_view name = function->getName();
+    if (function->isDefined() || !(llvm::is_contained(kFunctions, name) || isRangeFunction(name))) continue;
+    source.replace(source.span(function->getLocation()), fmt::format("__rp_unused_{}", name));
+  }
+
   std::set<std::string> rangeFunctions;
   for (const auto* call : program.all<clang::CallExpr>()) {
     const llvm::StringRef name = program.builtinName(call);

@@ -89,6 +89,8 @@ class Flattener {
     refused_ |= copy > kMostCopies;
     SourceText text = program_.source();
     llvm::DenseMap<const clang::Stmt*, std::string> preludes;
+    llvm::DenseSet<const clang::Stmt*> leftByReturn;
+    const std::string returned = fmt::format("__rp_returned{}", copy);
     for (const clang::Stmt* statement : program_.statementsOf(function)) {
       refused_ |= llvm::isa<clang::LabelStmt, clang::PredefinedExpr>(statement);
       if (refused_) return "";
@@ -104,25 +106,39 @@ class Flattener {
       } else if (const auto* exit = llvm::dyn_cast<clang::ReturnStmt>(statement)) {
         const clang::Expr* value = exit->getRetValue();
         const bool stores = value != nullptr && !function->getReturnType()->isVoidType();
+        const std::vector<const clang::Stmt*> around = breakablesAround(exit);
+        leftByReturn.insert(around.begin(), around.end());
         text.replace(statementSpan(text, exit),
-                     fmt::format("{{ {}{}; break; }}", stores ? fmt::format("__rp_result{} = ", copy) : "",
-                                 value != nullptr ? "(" + text.text(value) + ")" : ""));
-        refused_ |= isInBreakable(exit);
+                     fmt::format("{{ {}{}; {}break; }}", stores ? fmt::format("__rp_result{} = ", copy) : "",
+                                 value != nullptr ? "(" + text.text(value) + ")" : "",
+                                 around.empty() ? "" : returned + " = 1; "));
+      } else if (leftByReturn.contains(statement)) {
+        breakAfter(text, statement, returned);
       }
       if (const auto prelude = preludes.find(statement); prelude != preludes.end()) {
         const bool declares = llvm::isa<clang::DeclStmt>(statement);
         text.wrap(statementSpan(text, statement), (declares ? "" : "{ ") + prelude->second, declares ? "" : " }");
       }
     }
-    return " do " + text.text(function->getBody()) + " while (0); ";
+    return fmt::format(" {}do {} while (0); ", leftByReturn.empty() ? "" : "int " + returned + " = 0; ",
+                       text.text(function->getBody()));
   }
 
-  // A return becomes a break, since a goto would blind the analysis of uniformity.
-  [[nodiscard]] bool isInBreakable(const clang::Stmt* statement) const {
+  // A return becomes a break out of each of these in turn, since the divergence analysis cannot follow a goto.
+  [[nodiscard]] std::vector<const clang::Stmt*> breakablesAround(const clang::Stmt* statement) const {
+    std::vector<const clang::Stmt*> found;
     for (; statement != nullptr; statement = program_.parent(statement)) {
-      if (llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::SwitchStmt>(statement)) return true;
+      if (llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::SwitchStmt>(statement))
+        found.push_back(statement);
     }
-    return false;
+    return found;
+  }
+
+  void breakAfter(SourceText& text, const clang::Stmt* loop, const std::string& condition) {
+    // No brace may come between a loop and its unroll hint.
+    const bool hinted = llvm::isa<clang::AttributedStmt>(program_.parent(loop));
+    refused_ |= hinted && !llvm::isa<clang::CompoundStmt>(program_.parent(program_.parent(loop)));
+    text.wrap(statementSpan(text, loop), hinted ? "" : "{ ", " if (" + condition + ") break;" + (hinted ? "" : " }"));
   }
 
   const Program& program_;

@@ -50,6 +50,8 @@ __attribute__((reqd_work_group_size(TILE, 1, 1))) kernel void constants(global i
   out[6] = sizeof(Lanes);
 }
 
+queue_t get_default_queue(void);
+
 %:define JOIN(a, b) a %:%: b
 kernel void digraphs(global int* out) <%
   int values<:2:> = <%7, JOIN(1, 2)%>;
@@ -69,7 +71,7 @@ kernel void differences(global int* out) {
   out[3] = &own[0] - (const int*)forward(own, 3);
   out[4] = forward(out, 5) - out;
   out[5] = forward(shared, 1) > shared && own < forward(own, 1);
-  out[6] = to_local(forward(shared, 1)) - shared;
+  out[6] = as_int((int)(to_local(forward(shared, as_int(1))) - shared));
   out[7] = forward(own, 0) == shared;
 }
 

@@ -44,6 +44,30 @@ TEST(ValidPrograms, OwnFunctionsNamedLikeBuiltInsThatTheDriverLacks) {
   EXPECT_EQ(run(rig().buildNested(source, "-DNESTED"), "k", 4), (Ints{14, 6, 9, 10}));
 }
 
+// Each tests a macro that the layer adds, so it would be lowered.
+TEST(ValidPrograms, GoToTheDriverIfOnlyItCanBuildThem) {
+  const std::string oldStyle = R"(
+    #if defined(__opencl_c_device_enqueue) || 1
+    typedef int Step(int);
+    Step next;
+    int next(int x) { return x + 1; }
+    #endif
+    kernel void k(global int* out) { out[0] = next(41); })";
+  EXPECT_EQ(run(rig().build(oldStyle, "-cl-std=CL3.0"), "k", 1), Ints{42});
+
+  const Program unit = rig().newProgram(R"(
+    #ifdef __opencl_c_pipes
+    constant int read_pipe = 7;
+    #else
+    constant int read_pipe = 42;
+    #endif
+    kernel void k(global int* out) { out[0] = read_pipe; })");
+  ASSERT_EQ(clCompileProgram(unit, 0, nullptr, "-cl-std=CL3.0", 0, nullptr, nullptr, nullptr, nullptr), CL_SUCCESS)
+      << rig().buildLog(unit);
+  const Program linked(clLinkProgram(rig().context, 0, nullptr, "", 1, unit.address(), nullptr, nullptr, nullptr));
+  EXPECT_EQ(run(linked, "k", 1), Ints{42});
+}
+
 TEST(ValidPrograms, JumpsNearBarriers) {
   EXPECT_EQ(run(rig().buildNested(readFile(sourcePath("tests/api/valid_programs/jumps.cl"))), "parent", 16),
             (Ints{10, 20, 30, 0, 30, 0, 10, 20, 12, 13, 0, 11, 11, 2, 3, 0}));

@@ -146,6 +146,17 @@ TEST(Facts, CoverCalledFunctions) {
   EXPECT_TRUE(factsOf("f();", "kernel void f(void) { local int a; a = 1; }").cooperative);
 }
 
+TEST(Facts, OfFloatingPointArithmetic) {
+  const std::string helper = "float twice(float x) { return x + x; }";
+  EXPECT_FALSE(
+      factsOf("while (n--) ((global float*)p)[n] = convert_float(*table) > 1.0f ? 2.0f : 0.0f;").computesFloats);
+  const Entry once = factsOf("*p = twice(sqrt((float)n)); while (n--) ++*p;", helper);
+  EXPECT_TRUE(once.computesFloats && !once.computesFloatsInLoop && once.inexactFunction.empty());
+  EXPECT_TRUE(factsOf("while (n--) *p = twice(*p);", helper).computesFloatsInLoop);
+  EXPECT_TRUE(factsOf("again: *p += 0.5f; if (n--) goto again;").computesFloatsInLoop);
+  EXPECT_EQ(factsOf("*p = twice(rsqrt((float)n));", helper).inexactFunction, "rsqrt");
+}
+
 TEST(Facts, LoopsAreSmallOnlyWhereThatIsCertain) {
   for (const char* body : {"for (int i = 0; i < 8; ++i) *p += i;", "for (uint s = 128; s > 0; s >>= 1) *p += s;",
                            "do { *p = 1; } while (0);"}) {

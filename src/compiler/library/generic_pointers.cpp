@@ -28,8 +28,9 @@ constexpr std::array kSpaces = {
 };
 constexpr std::array<std::string_view, 4> kQueries = {"to_global", "to_local", "to_private", "get_fence"};
 
+// Without the volatile copy, one CPU driver's vectoriser crashes on some tagged private addresses.
 constexpr const char* kTagFunctions = R"(
-size_t __rp_add_tag(size_t address, size_t tag) { return address == 0 ? 0 : address | tag << 62; }
+size_t __rp_add_tag(size_t address, size_t tag) { volatile size_t copy = address; return copy == 0 ? 0 : copy | tag << 62; }
 size_t __rp_if_tagged(size_t address, size_t tag) { return address >> 62 == tag ? address & ~0UL >> 2 : 0; }
 )";
 

@@ -22,39 +22,40 @@ constexpr std::array kPasses = {
     Pass{"local types", nullptr, hoistTypes},
     Pass{"static variables", nullptr, hoistStaticVariables},
     Pass{"anonymous types", nullptr, nameAnonymousTypes},
-    Pass{"pipes", needsPipes, supplyPipes},
-    // From here on, every variable with static storage is at file scope. What a record cannot hold becomes opaque.
+    Pass{"pipes", needsPipes, emulatePipes},
+    // From here on, every variable with static storage is at file scope. Parameters that a launch record cannot
+    // store, such as images, get slots.
     Pass{"constant pointers", nullptr, retargetConstantPointers},
     Pass{"opaque slots", nullptr, assignOpaqueSlots},
-    Pass{"opaque choices", nullptr, followOpaqueChoices},
+    Pass{"opaque selectors", nullptr, addOpaqueSelectors},
     Pass{"local variables of blocks", nullptr, detachBlockLocals},
     Pass{"blocks", hasBlocks, liftBlocks},
     Pass{"device runtime", usesDeviceRuntime, lowerDeviceRuntime},
     Pass{"kernel entries", nullptr, defineKernelEntries},
     // From here on there are only plain functions, and all that can run is reached from the __rp_entry_N.
     Pass{"program-scope variables", needsProgramVariables, placeProgramVariables},
-    Pass{"work-group functions", needsWorkGroupFunctions, supplyWorkGroupFunctions},
+    Pass{"work-group functions", needsWorkGroupFunctions, emulateWorkGroupFunctions},
     Pass{"local variables", nullptr, placeLocalVariables},
     Pass{"pointer differences", nullptr, convertSubtractedPointers},
     Pass{"generic conversions", needsGenericPointers, convertGenericPointers},
     Pass{"generic pointers", nullptr, qualifyGenericPointers},
-    Pass{"generic repairs", needsGenericRepairs, repairGenericPointers},
-    Pass{"generic loops", nullptr, convertKeptPointersAsNumbers},
-    Pass{"atomics", needsAtomics, supplyAtomics},
-    Pass{"printf", nullptr, makePrintsDeferrable},
+    Pass{"generic workarounds", needsGenericWorkarounds, applyGenericWorkarounds},
+    Pass{"generic loops", nullptr, convertPointersThroughIntegers},
+    Pass{"atomics", needsAtomics, emulateAtomics},
+    Pass{"printf", nullptr, deferPrintf},
     Pass{"recursion", nullptr, checkRecursion},
     Pass{"entry analysis", nullptr, analyseEntries},
 };
 
-// One whose result does not parse is left out.
-constexpr std::array kOptimisations = {flattenBarriers, cutIntoStretches, deferFinalStores};
+// Optional: an optimisation whose result does not parse is undone.
+constexpr std::array kOptimisations = {inlineBarrierCalls, cutIntoStretches, deferFinalStores};
 
 constexpr const char* kDeclarations =
 #include "embedded/declarations.cl.inc"
     ;
 
 // Whether the driver would give this feature macro another value than the layer does.
-bool isSupplied(const std::string& feature, const NativeFeatures& native) {
+bool isEmulated(const std::string& feature, const NativeFeatures& native) {
   return feature == "__opencl_c_device_enqueue" || (feature == "__opencl_c_pipes" && !native.pipes) ||
          (feature == "__opencl_c_generic_address_space" && !native.genericPointers) ||
          (feature == "__opencl_c_program_scope_global_variables" && !native.programScopeVariables) ||
@@ -85,14 +86,14 @@ class Compilation {
         units.size() == 1 ? std::move(units.front()) : parse(linkUnits(units), "linking");
     for (const Pass& pass : kPasses) {
       if (program->failed()) return false;
-      if (pass.run != nullptr) pass.run(*program, lowering_);
+      pass.run(*program, lowering_);
       if (!program->failed() && program->source().edited()) program = parse(program->source().result(), pass.name);
     }
     for (const auto optimisation : kOptimisations) {
       if (!program->failed()) optimise(program, optimisation);
     }
     if (program->failed()) return false;
-    finishModule(*program, lowering_);
+    emitModule(*program, lowering_);
     if (program->failed()) return false;
     result_.module = std::move(lowering_.module);
     return true;
@@ -118,11 +119,11 @@ class Compilation {
 
     if (dialect.version >= 200) {
       const auto needs = [&](const Pass& pass) { return pass.needed != nullptr && pass.needed(*program, lowering_); };
-      const auto supplied = [&](const std::string& feature) {
-        return llvm::is_contained(request_.target.features, feature) && isSupplied(feature, request_.target.native);
+      const auto emulated = [&](const std::string& feature) {
+        return llvm::is_contained(request_.target.features, feature) && isEmulated(feature, request_.target.native);
       };
       result_.needsLowering |= (valid && dialect.version != request_.target.outputVersion) ||
-                               llvm::any_of(preprocessed.testedFeatures, supplied) || llvm::any_of(kPasses, needs);
+                               llvm::any_of(preprocessed.testedFeatures, emulated) || llvm::any_of(kPasses, needs);
     }
     return valid ? std::move(program) : nullptr;
   }
@@ -176,7 +177,7 @@ class Compilation {
   const CompileRequest& request_;
   CompileResult& result_;
   Lowering lowering_;
-  std::string ignoredLog_;  // What the parser makes of text that did not preprocess.
+  std::string ignoredLog_;  // Parse errors that only follow from preprocessing errors.
 };
 
 }  // namespace

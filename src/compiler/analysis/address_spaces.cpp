@@ -17,7 +17,7 @@ bool isNull(const Program& program, const clang::Expr* pointer) {
   return pointer->isNullPointerConstant(program.context(), clang::Expr::NPC_NeverValueDependent) != 0;
 }
 
-std::optional<clang::LangAS> namedSide(const Program& program, const clang::CastExpr* cast) {
+std::optional<clang::LangAS> namedSpaceOf(const Program& program, const clang::CastExpr* cast) {
   const clang::QualType from = cast->getSubExpr()->getType();
   const clang::QualType to = cast->getType();
   if (!from->isPointerType() || !to->isPointerType() || isGeneric(from) == isGeneric(to) ||

@@ -15,7 +15,7 @@ inline bool isGeneric(clang::QualType type) { return pointeeSpace(type) == clang
 
 bool isNull(const Program& program, const clang::Expr* pointer);
 
-// The named space, if the cast goes between it and the generic one.
-std::optional<clang::LangAS> namedSide(const Program& program, const clang::CastExpr* cast);
+// For a cast between a named address space and the generic one, in either direction: the named space.
+std::optional<clang::LangAS> namedSpaceOf(const Program& program, const clang::CastExpr* cast);
 
 }  // namespace reprise::compiler

@@ -1,4 +1,4 @@
-// Who calls whom.
+// The call graph.
 #pragma once
 
 #include <clang/AST/Expr.h>

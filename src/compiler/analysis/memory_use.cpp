@@ -118,11 +118,11 @@ void MemoryUse::note(const clang::FunctionDecl* function, const clang::Stmt* sta
   }
 }
 
-bool MemoryUse::mayDiffer(const clang::Expr* object) const {
+bool MemoryUse::mayDiverge(const clang::Expr* object) const {
   clang::QualType type = object->getType();
   if (object->isPRValue() && type->isPointerType()) type = type->getPointeeType();
   if (const auto* lanes = llvm::dyn_cast<clang::ExtVectorElementExpr>(object->IgnoreParens())) {
-    return mayDiffer(lanes->getBase());
+    return mayDiverge(lanes->getBase());
   }
   const clang::LangAS space = type.getAddressSpace();
   // A race on local memory is within the group, and would break the program on any driver.

@@ -1,4 +1,4 @@
-// Which loads may give the work-items of one group different values, even from one address.
+// A flow-insensitive alias analysis. It finds the loads that may be divergent even from a uniform address.
 #pragma once
 
 #include <llvm/ADT/EquivalenceClasses.h>
@@ -18,7 +18,7 @@ class MemoryUse {
 
   [[nodiscard]] bool isAddressTaken(const clang::VarDecl* variable) const { return addressTaken_.contains(variable); }
   // For an object behind a pointer: it may be private, or another group of this launch may be writing it.
-  [[nodiscard]] bool mayDiffer(const clang::Expr* object) const;
+  [[nodiscard]] bool mayDiverge(const clang::Expr* object) const;
 
  private:
   void note(const clang::FunctionDecl* function, const clang::Stmt* statement);
@@ -29,8 +29,7 @@ class MemoryUse {
 
   llvm::DenseSet<const clang::VarDecl*> addressTaken_;
   llvm::DenseSet<const clang::Expr*> subscripted_;
-  // Variables, fields and functions whose pointers may lead into one buffer. Those that are written through are in
-  // the class of null.
+  // Alias sets of variables, fields and function results. The set that contains null may be written through.
   llvm::EquivalenceClasses<const clang::Decl*> buffers_;
 };
 

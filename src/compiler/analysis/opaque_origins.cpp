@@ -76,14 +76,12 @@ std::vector<OpaqueOrigin> opaqueOrigins(const Program& program, const Module& mo
   return origins;
 }
 
-std::string companionName(const clang::ParmVarDecl* parameter) {
-  return (kCompanionPrefix + parameter->getName()).str();
-}
+std::string selectorName(const clang::ParmVarDecl* parameter) { return (kSelectorPrefix + parameter->getName()).str(); }
 
-std::vector<std::string> companionsFromHost(const clang::FunctionDecl* kernel, const Entry& entry) {
+std::vector<std::string> selectorsFromHost(const clang::FunctionDecl* kernel, const Entry& entry) {
   std::vector<std::string> values;
-  for (const clang::ParmVarDecl* companion : kernel->parameters().drop_front(entry.parameters.size())) {
-    const llvm::StringRef name = companion->getName().drop_front(kCompanionPrefix.size());
+  for (const clang::ParmVarDecl* selector : kernel->parameters().drop_front(entry.parameters.size())) {
+    const llvm::StringRef name = selector->getName().drop_front(kSelectorPrefix.size());
     const auto parameter = llvm::find_if(entry.parameters, [&](const Parameter& each) { return each.name == name; });
     values.push_back(std::to_string(parameter->opaqueSlot));
   }

@@ -1,4 +1,5 @@
-// A record cannot hold an image or a sampler, so a child gets it from where its parent got it.
+// A launch record cannot store an image or a sampler. This traces such a value back to its origins, the kernel
+// arguments and constants that it may be, so that a child can be given the same one.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +16,7 @@ struct OpaqueOrigin {
   std::string constant;  // If not empty, there is no slot: this is the text of a constant sampler.
   bool isFlags = false;  // That text is an integer, and no sampler's name.
 
-  // Stands for the origin at run time.
+  // Identifies the origin at run time.
   [[nodiscard]] std::uint32_t number() const;
   bool operator==(const OpaqueOrigin&) const = default;
 };
@@ -30,10 +31,10 @@ std::vector<const clang::CallExpr*> callsOf(const Program& program, const clang:
 // Every kernel parameter and constant that `value` may be.
 std::vector<OpaqueOrigin> opaqueOrigins(const Program& program, const Module& module, const clang::Expr* value);
 
-// A parameter with several origins may have a companion: a last parameter that holds the number() of the present one.
-constexpr llvm::StringLiteral kCompanionPrefix = "__rp_origin_of_";
-std::string companionName(const clang::ParmVarDecl* parameter);
-// What each of a kernel's companions is when the host launches it.
-std::vector<std::string> companionsFromHost(const clang::FunctionDecl* kernel, const Entry& entry);
+// A parameter with several origins may have a selector: an added parameter that holds the number() of the actual one.
+constexpr llvm::StringLiteral kSelectorPrefix = "__rp_origin_of_";
+std::string selectorName(const clang::ParmVarDecl* parameter);
+// The values of a kernel's selectors when the host launches it.
+std::vector<std::string> selectorsFromHost(const clang::FunctionDecl* kernel, const Entry& entry);
 
 }  // namespace reprise::compiler

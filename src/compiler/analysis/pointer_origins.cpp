@@ -9,10 +9,10 @@ namespace reprise::compiler {
 PointerOrigins::PointerOrigins(const Program& program) {
   for (const auto* variable : program.all<clang::VarDecl>()) {
     if (llvm::isa<clang::ParmVarDecl>(variable)) untraceable_.insert(variable);
-    if (variable->hasInit()) give({variable, nullptr}, variable->getInit());
+    if (variable->hasInit()) recordValue({variable, nullptr}, variable->getInit());
   }
   for (const auto* operation : program.all<clang::BinaryOperator>()) {
-    if (operation->getOpcode() == clang::BO_Assign) give(holderOf(operation->getLHS()), operation->getRHS());
+    if (operation->getOpcode() == clang::BO_Assign) recordValue(holderOf(operation->getLHS()), operation->getRHS());
   }
   for (const auto* operation : program.all<clang::UnaryOperator>()) {
     if (operation->getOpcode() == clang::UO_AddrOf) untraceable_.insert(variableHolding(operation->getSubExpr()));
@@ -29,7 +29,7 @@ PointerOrigins::Holder PointerOrigins::holderOf(const clang::Expr* object) {
   return {variableHolding(object), member != nullptr ? member->getMemberDecl() : nullptr};
 }
 
-void PointerOrigins::give(Holder holder, const clang::Expr* value) {
+void PointerOrigins::recordValue(Holder holder, const clang::Expr* value) {
   const clang::RecordDecl* record = value->getType()->getAsRecordDecl();
   const auto* list = llvm::dyn_cast<clang::InitListExpr>(value);
   if (record == nullptr) {
@@ -37,7 +37,8 @@ void PointerOrigins::give(Holder holder, const clang::Expr* value) {
   } else if (list == nullptr || record->isUnion()) {
     untraceable_.insert(holder.first);
   } else {
-    for (const auto& [field, part] : llvm::zip(record->fields(), list->inits())) give({holder.first, field}, part);
+    for (const auto& [field, part] : llvm::zip(record->fields(), list->inits()))
+      recordValue({holder.first, field}, part);
   }
 }
 

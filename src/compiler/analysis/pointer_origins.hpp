@@ -1,4 +1,4 @@
-// Which memory a generic pointer leads into, where the text makes that certain.
+// Infers the address space that a generic pointer points into, where that is certain.
 #pragma once
 
 #include "compiler/frontend/program.hpp"
@@ -17,7 +17,7 @@ class PointerOrigins {
   using Holder = std::pair<const clang::VarDecl*, const clang::ValueDecl*>;
 
   static Holder holderOf(const clang::Expr* object);
-  void give(Holder holder, const clang::Expr* value);
+  void recordValue(Holder holder, const clang::Expr* value);
 
   llvm::DenseMap<Holder, const clang::Expr*> values_;  // Null after a second one.
   llvm::DenseSet<const clang::VarDecl*> untraceable_;

@@ -14,8 +14,8 @@ enum class SharedAccess : std::uint8_t {
 SharedAccess atomicAccess(const Program& program, const clang::CallExpr* call) {
   const clang::FunctionDecl* callee = call->getDirectCallee();
   const llvm::StringRef name = callee != nullptr ? callee->getName() : "";
-  const bool supplied = name.starts_with(kReservedPrefix) && name.contains("atomic_");
-  if (!supplied && !program.builtinName(call).starts_with("atom")) return SharedAccess::None;
+  const bool emulated = name.starts_with(kReservedPrefix) && name.contains("atomic_");
+  if (!emulated && !program.builtinName(call).starts_with("atom")) return SharedAccess::None;
   const auto text = [&](unsigned position) {
     return program.source().original(program.source().span(call->getArg(position)));
   };

@@ -1,4 +1,4 @@
-// Where a statement stands among the others.
+// Syntactic questions about statements.
 #pragma once
 
 #include "compiler/frontend/program.hpp"
@@ -12,10 +12,10 @@ inline Span statementSpan(const SourceText& source, const clang::Stmt* statement
   return next.text == ";" && !llvm::isa<clang::DeclStmt>(statement) ? Span{span.begin, next.span.end} : span;
 }
 
-// Whether a block could take its place.
-inline bool standsAlone(const Program& program, const clang::Stmt* statement) {
+// Whether it is a full statement, which a compound statement could replace.
+inline bool isFullStatement(const Program& program, const clang::Stmt* statement) {
   const clang::Stmt* parent = program.parent(statement);
-  if (const auto* choice = llvm::dyn_cast<clang::IfStmt>(parent)) return statement != choice->getCond();
+  if (const auto* branch = llvm::dyn_cast<clang::IfStmt>(parent)) return statement != branch->getCond();
   if (const auto* counted = llvm::dyn_cast<clang::ForStmt>(parent)) return statement == counted->getBody();
   if (const auto* tested = llvm::dyn_cast<clang::WhileStmt>(parent)) return statement == tested->getBody();
   if (const auto* repeated = llvm::dyn_cast<clang::DoStmt>(parent)) return statement == repeated->getBody();

@@ -7,7 +7,7 @@
 
 namespace reprise::compiler {
 
-// The most turns that a loop can take, if that is a small constant.
+// An upper bound on a loop's iterations, if that is a small constant.
 std::optional<std::uint32_t> smallTripCount(const clang::Stmt* loop, const clang::ASTContext& context);
 
 }  // namespace reprise::compiler

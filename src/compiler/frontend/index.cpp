@@ -6,7 +6,7 @@
 namespace reprise::compiler {
 namespace {
 
-// Clang loses the place of the name in a call of to_global and its like, so the call would begin at its argument.
+// Clang gives the callee of to_global and its like no source location, so the call's range would start at its argument.
 void locateCallee(clang::CallExpr* call, const SourceText& source) {
   auto* callee = llvm::dyn_cast<clang::DeclRefExpr>(call->getCallee()->IgnoreImpCasts());
   if (callee == nullptr || callee->getLocation().isValid() || call->getNumArgs() == 0) return;

@@ -5,8 +5,8 @@
 
 #include <memory>
 
+#include "compiler/frontend/clang_instance.hpp"
 #include "compiler/frontend/include_tracker.hpp"
-#include "compiler/frontend/instance.hpp"
 #include "compiler/frontend/source_text.hpp"
 
 namespace reprise::compiler {
@@ -54,11 +54,11 @@ class TokenPrinter {
 
   // Returns the location's column.
   unsigned moveTo(clang::SourceLocation location) {
-    constexpr unsigned kMostBlankLines = 4;
+    constexpr unsigned kMaxBlankLines = 4;
     const clang::PresumedLoc place = preprocessor_.getSourceManager().getPresumedLoc(location);
     llvm::StringRef file = place.getFilename();
     file.consume_front(kMemoryFolder);
-    if (text_.empty() || file != file_ || place.getLine() < line_ || place.getLine() > line_ + kMostBlankLines) {
+    if (text_.empty() || file != file_ || place.getLine() < line_ || place.getLine() > line_ + kMaxBlankLines) {
       file_ = file;
       line_ = place.getLine();
       text_ += lineDirective({file_, line_});
@@ -129,7 +129,8 @@ class MacroWatcher : public clang::PPCallbacks {
   Preprocessed& result_;
 };
 
-// The specification fixes the values of the others, and a driver without device enqueue does not define them all.
+// Header macros that stay unexpanded, since their values are the driver's choice. Those of device enqueue are expanded:
+// the specification fixes their values, and a driver without the feature may lack them.
 bool isLeftToDriver(llvm::StringRef name) {
   const auto startsWithAny = [&](std::initializer_list<llvm::StringRef> prefixes) {
     return llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return name.starts_with(prefix); });
@@ -177,14 +178,14 @@ std::string deviceDirectives(const Dialect& dialect, const CompileTarget& target
 Preprocessed preprocessWith(const SourceUnit& unit, const Dialect& dialect, const CompileRequest& request,
                             bool readsDisk, std::string& log) {
   Preprocessed result;
-  Instance instance({unit.source,
-                     {{"end", kEndOfHeader.str() + ";\n"},
-                      {"device", deviceDirectives(dialect, request.target)},
-                      {"options", dialect.macroDirectives}},
-                     unit.headers,
-                     request.savedFiles,
-                     readsDisk},
-                    dialect, request.target, log);
+  ClangInstance instance({unit.source,
+                          {{"end", kEndOfHeader.str() + ";\n"},
+                           {"device", deviceDirectives(dialect, request.target)},
+                           {"options", dialect.macroDirectives}},
+                          unit.headers,
+                          request.savedFiles,
+                          readsDisk},
+                         dialect, request.target, log);
   clang::Preprocessor& preprocessor = instance.preprocessor();
   TokenPrinter printer(preprocessor);
   preprocessor.AddPragmaHandler(new PragmaCopier(printer, ""));

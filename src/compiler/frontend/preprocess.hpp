@@ -12,7 +12,7 @@ namespace reprise::compiler {
 
 struct Preprocessed {
   bool success = false;
-  std::string text;  // Macros whose value is the driver's business, such as CLK_FILTER_LINEAR, are still there.
+  std::string text;  // Macros with driver-defined values, such as CLK_FILTER_LINEAR, are left unexpanded.
   std::set<std::string> testedFeatures;  // The __opencl_c_* macros that the program looked at.
   // As in CompileResult.
   std::vector<SourceFile> includedFiles;

@@ -9,12 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "compiler/frontend/instance.hpp"
+#include "compiler/frontend/clang_instance.hpp"
 #include "compiler/frontend/source_text.hpp"
 
 namespace reprise::compiler {
 
-// What the program's own text holds, block bodies included. Children come before their parents.
+// The AST nodes of the program's own text, block bodies included. Children come before their parents.
 struct Index {
   std::vector<const clang::Stmt*> statements;
   std::vector<const clang::Decl*> declarations;
@@ -26,8 +26,8 @@ struct Index {
 Index indexProgram(clang::ASTContext& context, const SourceText& source);
 
 // A name where it is declared or used. Members and labels are left out.
-struct Mention {
-  const clang::NamedDecl* declaration = nullptr;  // The first one.
+struct NameReference {
+  const clang::NamedDecl* declaration = nullptr;  // The canonical declaration.
   Span span;
 };
 
@@ -62,7 +62,7 @@ class Program {
     return llvm::ArrayRef(index_.statements).slice(first, count);
   }
   [[nodiscard]] const std::vector<clang::TypeLoc>& types() const { return index_.types; }
-  [[nodiscard]] std::vector<Mention> mentions() const;
+  [[nodiscard]] std::vector<NameReference> nameReferences() const;
   // Definitions, in order.
   [[nodiscard]] const std::vector<const clang::FunctionDecl*>& functions() const { return functions_; }
   [[nodiscard]] std::vector<const clang::FunctionDecl*> kernels() const;
@@ -92,7 +92,7 @@ class Program {
  private:
   void findTopLevel();
 
-  Instance instance_;
+  ClangInstance instance_;
   clang::ASTContext& context_;
   SourceText source_;
   Index index_;

@@ -6,7 +6,9 @@ namespace reprise::compiler {
 
 void renameShadowedBuiltins(Program& program) {
   SourceText& source = program.source();
-  const auto after = [&](const Token& token) -> const Token& { return source.tokenFrom(source.closing(token).span.end); };
+  const auto after = [&](const Token& token) -> const Token& {
+    return source.tokenFrom(source.closing(token).span.end);
+  };
   llvm::StringSet<> defined;
   for (const Token* token = &source.tokenFrom(0); !token->text.empty(); token = &after(*token)) {
     const Token& next = after(*token);

@@ -32,7 +32,7 @@ std::vector<Token> tokenise(std::string_view text, const clang::SourceManager& s
 
 }  // namespace
 
-std::string lineDirective(const Place& place) {
+std::string lineDirective(const FileLine& place) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   stream << "\n#line " << place.line << " \"";
@@ -65,7 +65,7 @@ clang::SourceLocation SourceText::location(unsigned offset) const {
   return sources_.getComposedLoc(sources_.getMainFileID(), offset);
 }
 
-Place SourceText::place(unsigned offset) const {
+FileLine SourceText::place(unsigned offset) const {
   const clang::PresumedLoc place = sources_.getPresumedLoc(location(offset));
   return {place.getFilename(), place.getLine()};
 }
@@ -100,7 +100,7 @@ const Token& SourceText::closing(const Token& open) const {
   return tokens_.back();
 }
 
-bool SourceText::mentions(std::string_view word) const {
+bool SourceText::hasToken(std::string_view word) const {
   return std::ranges::any_of(tokens_, [&](const Token& token) { return token.text == word; });
 }
 

@@ -32,13 +32,13 @@ struct Token {
   [[nodiscard]] bool isDirective() const { return text.starts_with('#'); }
 };
 
-struct Place {
+struct FileLine {
   std::string file;
   std::uint32_t line = 0;
 };
 
 // With a line break on either side.
-std::string lineDirective(const Place& place);
+std::string lineDirective(const FileLine& place);
 
 class SourceText {
  public:
@@ -54,7 +54,7 @@ class SourceText {
     return span(node->getSourceRange());
   }
   [[nodiscard]] clang::SourceLocation location(unsigned offset) const;
-  [[nodiscard]] Place place(unsigned offset) const;
+  [[nodiscard]] FileLine place(unsigned offset) const;
   [[nodiscard]] std::string_view original(Span span) const { return text_.substr(span.begin, span.end - span.begin); }
 
   // The first and the last are empty, so that every real token has neighbours.
@@ -65,10 +65,10 @@ class SourceText {
   [[nodiscard]] const Token& tokenBefore(unsigned offset) const;
   // The bracket that closes `open`.
   [[nodiscard]] const Token& closing(const Token& open) const;
-  [[nodiscard]] bool mentions(std::string_view word) const;
+  [[nodiscard]] bool hasToken(std::string_view word) const;
 
-  // Edit the innermost first: a replacement swallows the edits inside it, which text() has applied. Lines keep their
-  // numbers whatever the replacement holds.
+  // Edit the innermost span first: a replacement discards the edits inside it, so build it from text(), which has them
+  // applied. #line directives keep the line numbers right.
   void replace(Span span, std::string text);
   void wrap(Span span, const std::string& before, const std::string& after);
   // After earlier insertions at `offset`, and outside any span that begins or ends there.

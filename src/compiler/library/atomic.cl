@@ -1,4 +1,4 @@
-// The C11 atomics, from those of OpenCL C 1.1 and fences. See instances.hpp.
+// The C11 atomics, from those of OpenCL C 1.1 and fences. See templates.hpp.
 //
 // The object is a T in SPACE. Operations work on its bits as a WORD, and PRIMITIVE(add) names the driver's function.
 // A narrower scope than the device's is not worth telling apart, and orders are all relaxed or all fenced.

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "compiler/frontend/spelling.hpp"
-#include "compiler/library/instances.hpp"
 #include "compiler/library/library.hpp"
+#include "compiler/library/templates.hpp"
 
 namespace reprise::compiler {
 namespace {
@@ -44,7 +44,7 @@ std::string plainForm(const Program& program, const clang::NamedDecl* named) {
   return isOrderOrScope(named->getName()) ? "int" : "";
 }
 
-// The mentions of the widest scope that the driver does not know by that name.
+// The uses of the all-devices memory scope under a name that the driver does not know.
 std::vector<Span> unknownScopes(const Program& program, const CompileTarget& target) {
   const bool knowsOldName = target.outputVersion == 200;
   std::vector<Span> spans;
@@ -74,11 +74,11 @@ void completeDriverAtomics(Program& program, const Lowering& lowering) {
   const char* widest = lowering.target.outputVersion == 200 ? "memory_scope_all_svm_devices" : "memory_scope_device";
   for (const Span scope : unknownScopes(program, lowering.target)) source.replace(scope, widest);
 
-  Instances instances(program, lowering, {"compare_exchange.cl", kCompareExchangeSource});
+  TemplateInstances instances(program, lowering, {"compare_exchange.cl", kCompareExchangeSource});
   for (const auto* call : program.all<clang::CallExpr>()) {
     if (!lacksOverload(program, lowering.target, call)) continue;
     const clang::QualType expected = writtenPointee(call->getArg(1));
-    const Instances::Macros macros = {
+    const TemplateInstances::Macros macros = {
         {"FUNCTION", program.builtinName(call).str()},
         {"EXPLICIT", call->getNumArgs() >= kArgumentsWithOrders ? "1" : "0"},
         {"T", scalarName(program, expected)},
@@ -123,7 +123,7 @@ class AtomicCalls {
     const clang::QualType object = writtenPointee(call->getArg(0));
     const clang::QualType type = object->castAs<clang::AtomicType>()->getValueType();
     const bool wide = program_.context().getTypeSize(type) == 64;
-    Instances::Macros macros = {
+    TemplateInstances::Macros macros = {
         {"T", scalarName(program_, type)},
         {"WORD", wordName(program_, type)},
         {"PREFIX", wide ? "atom_" : "atomic_"},
@@ -147,7 +147,7 @@ class AtomicCalls {
 
   Program& program_;
   SourceText& source_;
-  Instances instances_;
+  TemplateInstances instances_;
 };
 
 }  // namespace
@@ -158,15 +158,16 @@ bool needsAtomics(const Program& program, const Lowering& lowering) {
            llvm::any_of(program.all<clang::CallExpr>(),
                         [&](const auto* call) { return lacksOverload(program, lowering.target, call); });
   }
-  return llvm::any_of(program.mentions(),
-                      [&](const Mention& mention) { return !plainForm(program, mention.declaration).empty(); });
+  return llvm::any_of(program.nameReferences(), [&](const NameReference& reference) {
+    return !plainForm(program, reference.declaration).empty();
+  });
 }
 
-void supplyAtomics(Program& program, Lowering& lowering) {
+void emulateAtomics(Program& program, Lowering& lowering) {
   if (lowering.version < 200) return;
   if (lowering.target.native.atomics) return completeDriverAtomics(program, lowering);
   SourceText& source = program.source();
-  for (const auto& [declaration, span] : program.mentions()) {
+  for (const auto& [declaration, span] : program.nameReferences()) {
     if (std::string form = plainForm(program, declaration); !form.empty()) source.replace(span, std::move(form));
   }
   AtomicCalls(program, lowering).run();

@@ -1,5 +1,5 @@
 // The driver's own FUNCTION in the one form that all drivers have: on integers, with a private expected value. The
-// object is a T in SPACE, and a WORD holds its bits. See instances.hpp.
+// object is a T in SPACE, and a WORD holds its bits. See templates.hpp.
 #ifdef COMMON
 
 #define JOIN(a, b) a##b

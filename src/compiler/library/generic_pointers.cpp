@@ -39,7 +39,7 @@ const Space& describe(LangAS space) {
   return found == kSpaces.end() ? kSpaces.back() : *found;
 }
 
-bool asksForSpace(const Program& program) {
+bool queriesAddressSpace(const Program& program) {
   return program.usesBuiltin([](llvm::StringRef name) { return llvm::is_contained(kQueries, std::string_view(name)); });
 }
 
@@ -50,7 +50,7 @@ std::map<LangAS, clang::SourceLocation> spacesInUse(const Program& program) {
   for (const auto* cast : program.all<clang::CastExpr>()) {
     const bool loadedFromGlobal = cast->getCastKind() == clang::CK_LValueToRValue &&
                                   cast->getSubExpr()->getType().getAddressSpace() == LangAS::opencl_global;
-    if (const auto named = namedSide(program, cast)) {
+    if (const auto named = namedSpaceOf(program, cast)) {
       spaces.emplace(*named, cast->getExprLoc());
     } else if (isGeneric(cast->getType()) && (loadedFromGlobal || cast->getCastKind() == clang::CK_IntegralToPointer)) {
       spaces.emplace(LangAS::opencl_global, cast->getExprLoc());
@@ -68,8 +68,8 @@ LangAS replacementSpace(const std::map<LangAS, clang::SourceLocation>& spaces) {
   return spaces.size() == 1 ? spaces.begin()->first : LangAS::opencl_global;
 }
 
-// The pointer that `statement` follows, or null.
-const clang::Expr* followedPointer(const clang::Stmt* statement) {
+// The pointer that `statement` dereferences, or null.
+const clang::Expr* dereferencedPointer(const clang::Stmt* statement) {
   if (const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(statement)) {
     return unary->getOpcode() == clang::UO_Deref ? unary->getSubExpr() : nullptr;
   }
@@ -86,14 +86,14 @@ class Converter {
         source_(program.source()),
         space_(space),
         mixed_(mixed),
-        tagged_(mixed && asksForSpace(program)) {}
+        tagged_(mixed && queriesAddressSpace(program)) {}
 
   void run() {
     if (tagged_) source_.insert(0, kTagFunctions);
     for (const auto* statement : program_.all<clang::Stmt>()) {
       if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(statement)) convert(cast);
       if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement)) callBuiltin(call);
-      const clang::Expr* pointer = followedPointer(statement);
+      const clang::Expr* pointer = dereferencedPointer(statement);
       if (tagged_ && pointer != nullptr && isGeneric(pointer->getType()) && !givesAddress(statement)) {
         rewrite(pointer, pointer->getType(), untagged(pointer));
       }
@@ -128,14 +128,14 @@ class Converter {
     if (isGeneric(pointer->getType()) && cast->getType()->isPointerType() && isNull(program_, pointer)) {
       return source_.replace(source_.span(pointer), "0");
     }
-    const auto named = namedSide(program_, cast);
+    const auto named = namedSpaceOf(program_, cast);
     if (!mixed_ || !named || *named == space_) return;
     if (isGeneric(pointer->getType())) return rewrite(pointer, cast->getType(), untagged(pointer));
     rewrite(pointer, cast->getType(),
             tagged_ ? fmt::format("__rp_add_tag({}, {})", address(pointer), describe(*named).tag) : address(pointer));
   }
 
-  void answerQuery(const clang::CallExpr* call, bool asksFence) {
+  void lowerQuery(const clang::CallExpr* call, bool asksFence) {
     const clang::Expr* pointer = call->getArg(0);
     while (const auto* cast = llvm::dyn_cast<clang::ImplicitCastExpr>(pointer)) {
       if (!cast->getSubExpr()->getType()->isPointerType()) break;
@@ -161,7 +161,7 @@ class Converter {
   void callBuiltin(const clang::CallExpr* call) {
     const std::string_view name = program_.builtinName(call);
     if (name.empty()) return;
-    if (llvm::is_contained(kQueries, name)) return answerQuery(call, name == "get_fence");
+    if (llvm::is_contained(kQueries, name)) return lowerQuery(call, name == "get_fence");
     for (const clang::Expr* argument : call->arguments()) {
       const clang::QualType type = argument->IgnoreImpCasts()->getType();
       const clang::QualType pointer = type->isArrayType() ? program_.context().getArrayDecayedType(type) : type;
@@ -188,7 +188,7 @@ unsigned beforeStar(const SourceText& source, clang::PointerTypeLoc pointer) {
   return offset;
 }
 
-// Each declarator that has a star and shares its specifiers, as in `int *a, b`: where it ends, by where it begins.
+// Maps the start to the end of each pointer declarator that shares its specifiers with others, as in `int *a, b`.
 std::map<unsigned, unsigned> listedDeclarators(const Program& program) {
   const SourceText& source = program.source();
   std::map<unsigned, std::vector<std::pair<const clang::Decl*, clang::TypeLoc>>> lists;
@@ -223,8 +223,8 @@ bool lacksGenericPointers(const Lowering& lowering) {
 }
 
 // A driver with flat addresses cannot tell the spaces apart, and says that a pointer is in all of them.
-bool needsAnswers(const Program& program, const Lowering& lowering) {
-  return lowering.version >= 200 && lowering.target.native.flatAddresses && asksForSpace(program);
+bool needsEmulatedQueries(const Program& program, const Lowering& lowering) {
+  return lowering.version >= 200 && lowering.target.native.flatAddresses && queriesAddressSpace(program);
 }
 
 }  // namespace
@@ -244,14 +244,14 @@ void convertSubtractedPointers(Program& program, Lowering& /*lowering*/) {
 }
 
 bool needsGenericPointers(const Program& program, const Lowering& lowering) {
-  if (needsAnswers(program, lowering)) return true;
+  if (needsEmulatedQueries(program, lowering)) return true;
   return lacksGenericPointers(lowering) &&
-         (asksForSpace(program) || llvm::any_of(program.source().tokens(), isGenericKeyword) ||
+         (queriesAddressSpace(program) || llvm::any_of(program.source().tokens(), isGenericKeyword) ||
           replacementSpace(spacesInUse(program)) != LangAS::opencl_private);
 }
 
 void convertGenericPointers(Program& program, Lowering& lowering) {
-  if (!lacksGenericPointers(lowering) && !needsAnswers(program, lowering)) return;
+  if (!lacksGenericPointers(lowering) && !needsEmulatedQueries(program, lowering)) return;
   const auto spaces = spacesInUse(program);
   const bool mixed = spaces.size() > 1;
   if (mixed && (!lowering.target.native.flatAddresses || lowering.target.addressBits != 64)) {

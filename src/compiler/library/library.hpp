@@ -1,4 +1,5 @@
-// The passes that supply OpenCL C 2.0, device enqueue aside, to drivers that lack it. compiler.cpp lists them in order.
+// The passes that emulate the features of OpenCL C 2.0, other than device enqueue, that a driver lacks.
+// compiler.cpp lists them in order.
 #pragma once
 
 #include "compiler/passes/lowering.hpp"
@@ -9,13 +10,13 @@ namespace reprise::compiler {
 void nameAnonymousTypes(Program& program, Lowering& lowering);
 
 bool needsPipes(const Program& program, const Lowering& lowering);
-void supplyPipes(Program& program, Lowering& lowering);
+void emulatePipes(Program& program, Lowering& lowering);
 
 bool needsAtomics(const Program& program, const Lowering& lowering);
-void supplyAtomics(Program& program, Lowering& lowering);
+void emulateAtomics(Program& program, Lowering& lowering);
 
 bool needsWorkGroupFunctions(const Program& program, const Lowering& lowering);
-void supplyWorkGroupFunctions(Program& program, Lowering& lowering);
+void emulateWorkGroupFunctions(Program& program, Lowering& lowering);
 
 bool needsProgramVariables(const Program& program, const Lowering& lowering);
 void placeProgramVariables(Program& program, Lowering& lowering);
@@ -28,8 +29,8 @@ bool needsGenericPointers(const Program& program, const Lowering& lowering);
 void convertGenericPointers(Program& program, Lowering& lowering);
 void qualifyGenericPointers(Program& program, Lowering& lowering);
 
-bool needsGenericRepairs(const Program& program, const Lowering& lowering);
-void repairGenericPointers(Program& program, Lowering& lowering);
-void convertKeptPointersAsNumbers(Program& program, Lowering& lowering);
+bool needsGenericWorkarounds(const Program& program, const Lowering& lowering);
+void applyGenericWorkarounds(Program& program, Lowering& lowering);
+void convertPointersThroughIntegers(Program& program, Lowering& lowering);
 
 }  // namespace reprise::compiler

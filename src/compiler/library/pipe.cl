@@ -1,4 +1,4 @@
-// A pipe is a ring of packets in a buffer that src/runtime/pipe.cpp creates. See instances.hpp.
+// A pipe is a ring of packets in a buffer that src/runtime/pipe.cpp creates. See templates.hpp.
 #if defined(COMMON)
 
 // Positions count packets since the pipe was created, and wrap round.

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "compiler/frontend/spelling.hpp"
-#include "compiler/library/instances.hpp"
 #include "compiler/library/library.hpp"
+#include "compiler/library/templates.hpp"
 
 namespace reprise::compiler {
 namespace {
@@ -12,8 +12,8 @@ constexpr const char* kPipeSource =
 #include "embedded/pipe.cl.inc"
     ;
 
-// Who acts together, by the prefix that this takes off `name`.
-Instances::Macros takeScope(llvm::StringRef& name) {
+// Removes a work_group_ or sub_group_ prefix from `name`, and returns the macros for that scope.
+TemplateInstances::Macros takeScope(llvm::StringRef& name) {
   if (name.consume_front("work_group_")) {
     return {{"LEADS", "get_local_linear_id() == 0"},
             {"SHARED", "work_group_broadcast(own, 0, 0, 0)"},
@@ -40,11 +40,12 @@ std::string packetAlias(Program& program, const clang::CallExpr* call, std::vect
   return name;
 }
 
-Instances::Macros pipeMacros(Program& program, const clang::CallExpr* call, std::vector<clang::QualType>& packets) {
+TemplateInstances::Macros pipeMacros(Program& program, const clang::CallExpr* call,
+                                     std::vector<clang::QualType>& packets) {
   llvm::StringRef name = program.builtinName(call);
   if (name == "get_pipe_num_packets") return {{"NUM_PACKETS", ""}};
   if (name == "get_pipe_max_packets") return {{"MAX_PACKETS", ""}};
-  Instances::Macros macros = takeScope(name);
+  TemplateInstances::Macros macros = takeScope(name);
   macros["SIDE"] = name.ends_with("read_pipe") ? "0" : "1";
   if (name.starts_with("reserve_")) {
     macros["RESERVE"] = "";
@@ -85,11 +86,11 @@ void notePipeParameters(const Program& program, Module& module) {
 
 bool needsPipes(const Program& program, const Lowering& lowering) {
   return lowering.version >= 200 && !lowering.target.native.pipes &&
-         (program.source().mentions("reserve_id_t") ||
+         (program.source().hasToken("reserve_id_t") ||
           llvm::any_of(program.types(), [](clang::TypeLoc type) { return type.getType()->isPipeType(); }));
 }
 
-void supplyPipes(Program& program, Lowering& lowering) {
+void emulatePipes(Program& program, Lowering& lowering) {
   if (!needsPipes(program, lowering)) return;
   notePipeParameters(program, lowering.module);
   SourceText& source = program.source();
@@ -104,7 +105,7 @@ void supplyPipes(Program& program, Lowering& lowering) {
     if (alias->getUnderlyingType()->isPipeType()) replacePipeType(source, alias, "typedef ");
   }
 
-  Instances instances(program, lowering, {"pipe.cl", kPipeSource});
+  TemplateInstances instances(program, lowering, {"pipe.cl", kPipeSource});
   std::vector<clang::QualType> packets;
   for (const auto* call : program.all<clang::CallExpr>()) {
     const llvm::StringRef name = program.builtinName(call);

@@ -102,7 +102,7 @@ class VariablePlacer {
     for (const auto* use : program_.all<clang::DeclRefExpr>()) inTree.insert(source_.span(use).begin);
     for (const auto* variable : program_.all<clang::VarDecl>())
       inTree.insert(source_.span(variable->getLocation()).begin);
-    for (const auto& [declaration, span] : program_.mentions()) {
+    for (const auto& [declaration, span] : program_.nameReferences()) {
       const clang::VarDecl* variable = asProgramVariable(declaration);
       if (variable == nullptr || inTree.contains(span.begin)) continue;
       const std::string value = foldedValue(variable);

@@ -1,4 +1,4 @@
-// Where a generic pointer points, in PTX. See instances.hpp.
+// Where a generic pointer points, in PTX. See templates.hpp.
 #ifdef COMMON
 
 #define TEST(result, space, pointer) \

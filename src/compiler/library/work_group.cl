@@ -1,5 +1,5 @@
 // The work_group_* functions, from barriers and local memory, so that they also hold for the executor's virtual groups.
-// All calls have the same scratch memory, so most end in a barrier. A result covers COUNT work-items. See instances.hpp.
+// All calls have the same scratch memory, so most end in a barrier. A result covers COUNT work-items. See templates.hpp.
 #if defined(COMMON)
 
 #define ADD(a, b) ((a) + (b))
@@ -63,29 +63,29 @@ T NAME(T value) {
 
 #else
 
-// Scans stretches of about the square root of the group's size, then their ends. Stretches are odd, so that they
-// start in different memory banks.
+// A two-level scan: segments of about the square root of the group's size, then their totals. The segment length is odd,
+// which avoids bank conflicts.
 T NAME(T value) {
   local T* values = (local T*)__rp_group_scratch();
   const uint own = get_local_linear_id();
   const uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
-  const uint stretch = 1U << (32 - clz(size)) / 2 | 1;
+  const uint segment = 1U << (32 - clz(size)) / 2 | 1;
   values[own] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (own * stretch < size) {
-    const uint end = min((own + 1) * stretch, size);
-    T sum = values[own * stretch];
-    for (uint i = own * stretch + 1; i < end; ++i) values[i] = sum = OPERATION(sum, values[i]);
+  if (own * segment < size) {
+    const uint end = min((own + 1) * segment, size);
+    T sum = values[own * segment];
+    for (uint i = own * segment + 1; i < end; ++i) values[i] = sum = OPERATION(sum, values[i]);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (own == 0 && stretch < size) {
-    T sum = values[stretch - 1];
-    for (uint i = 2 * stretch - 1; i < size; i += stretch) values[i] = sum = OPERATION(sum, values[i]);
+  if (own == 0 && segment < size) {
+    T sum = values[segment - 1];
+    for (uint i = 2 * segment - 1; i < size; i += segment) values[i] = sum = OPERATION(sum, values[i]);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const uint count = COUNT;
-  const uint whole = count / stretch * stretch;
+  const uint whole = count / segment * segment;
   T result = IDENTITY;
   if (count > 0) result = values[count - 1];
   if (whole > 0 && whole < count) result = OPERATION(values[whole - 1], result);

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "compiler/frontend/spelling.hpp"
-#include "compiler/library/instances.hpp"
 #include "compiler/library/library.hpp"
+#include "compiler/library/templates.hpp"
 
 namespace reprise::compiler {
 namespace {
@@ -23,12 +23,12 @@ std::string identity(const Program& program, llvm::StringRef operation, clang::Q
 }
 
 // Empty for any other call.
-Instances::Macros workGroupMacros(const Program& program, const clang::CallExpr* call) {
+TemplateInstances::Macros workGroupMacros(const Program& program, const clang::CallExpr* call) {
   llvm::StringRef name = program.builtinName(call);
   if (!name.consume_front("work_group_")) return {};
   if (name == "any" || name == "all") return {{"VOTE", name == "any" ? "1" : "0"}};
   const clang::QualType type = call->getType();
-  Instances::Macros macros = {{"T", declare(program, valueType(type))}};
+  TemplateInstances::Macros macros = {{"T", declare(program, valueType(type))}};
   if (name == "broadcast") {
     macros["DIMENSIONS"] = std::to_string(call->getNumArgs() - 1);
     return macros;
@@ -60,13 +60,13 @@ bool needsWorkGroupFunctions(const Program& program, const Lowering& lowering) {
                       [&](const auto* call) { return !workGroupMacros(program, call).empty(); });
 }
 
-void supplyWorkGroupFunctions(Program& program, Lowering& lowering) {
+void emulateWorkGroupFunctions(Program& program, Lowering& lowering) {
   // A program that the driver can build is lowered only to be fused, and must round its sums as it does unfused.
   const bool keepsRounding = lowering.target.native.workGroupFunctions && lowering.module.sites.empty();
-  Instances instances(program, lowering, {"work_group.cl", kWorkGroupSource});
+  TemplateInstances instances(program, lowering, {"work_group.cl", kWorkGroupSource});
   std::uint64_t scratchBytes = 0;
   for (const auto* call : program.all<clang::CallExpr>()) {
-    Instances::Macros macros = workGroupMacros(program, call);
+    TemplateInstances::Macros macros = workGroupMacros(program, call);
     if (macros.empty()) continue;
     if (keepsRounding && call->getType()->isFloatingType() && program.builtinName(call).ends_with("_add")) continue;
     const bool serial = lowering.target.native.flatAddresses;

@@ -1,5 +1,6 @@
-// A `constant` pointer holds only within one driver launch, and the driver may cache what it points to. So that a
-// record can hold one, it becomes `global const`. All of a program's do or none, since any may meet any other.
+// A `constant` pointer is valid only within one driver launch, and the driver may cache what it points to. It becomes
+// `global const`, so that a launch record can store it. Either all of a program's change or none does, since any may be
+// assigned to any other.
 #include "compiler/passes/opaque_slots.hpp"
 #include "compiler/passes/passes.hpp"
 
@@ -8,8 +9,8 @@ namespace {
 
 bool isConstant(clang::QualType type) { return type.getAddressSpace() == clang::LangAS::opencl_constant; }
 
-// Whether an address is used up where it is taken, so that no declaration and no cast names its type.
-bool isUsedOnTheSpot(const Program& program, const clang::Expr* address) {
+// Whether an address is only dereferenced or given to a built-in, so that no declaration or cast names its type.
+bool isUsedInPlace(const Program& program, const clang::Expr* address) {
   const clang::Stmt* user = program.parent(address);
   while (
       llvm::isa_and_present<clang::ParenExpr, clang::ImplicitCastExpr>(user) ||
@@ -23,7 +24,7 @@ bool isUsedOnTheSpot(const Program& program, const clang::Expr* address) {
 }
 
 // The variable or literal that an object or an address lies in; null if it is reached through a stored pointer.
-const clang::Expr* wholeOf(const clang::Expr* part) {
+const clang::Expr* baseObject(const clang::Expr* part) {
   part = part->IgnoreParenImpCasts();
   if (part->isGLValue() && part->getType()->isPointerType() && !isConstant(part->getType())) return nullptr;
   if (llvm::isa<clang::DeclRefExpr, clang::StringLiteral, clang::PredefinedExpr, clang::CompoundLiteralExpr>(part)) {
@@ -32,7 +33,7 @@ const clang::Expr* wholeOf(const clang::Expr* part) {
   for (const clang::Stmt* child : part->children()) {
     const auto* inner = llvm::dyn_cast<clang::Expr>(child);
     if (inner == nullptr || !(isConstant(inner->getType()) || isConstantPointer(inner->getType()))) continue;
-    if (const clang::Expr* whole = wholeOf(inner)) return whole;
+    if (const clang::Expr* whole = baseObject(inner)) return whole;
   }
   return nullptr;
 }
@@ -50,8 +51,8 @@ Obstacles findObstacles(const Program& program) {
     const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(expression);
     const bool takesAddress = (cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay) ||
                               (unary && unary->getOpcode() == clang::UO_AddrOf);
-    if (!takesAddress || !isConstantPointer(expression->getType()) || isUsedOnTheSpot(program, expression)) continue;
-    if (const clang::Expr* whole = wholeOf(expression)) {
+    if (!takesAddress || !isConstantPointer(expression->getType()) || isUsedInPlace(program, expression)) continue;
+    if (const clang::Expr* whole = baseObject(expression)) {
       (llvm::isa<clang::DeclRefExpr>(whole) ? found.variables : found.others) = true;
     }
   }

@@ -43,13 +43,13 @@ std::string defineRangeFunction(const std::string& name, unsigned dimensions, un
                      dimensions, count == 3 ? vector("offset", "0") : "(ulong3)(0)", items, group);
 }
 
-std::vector<Mention> typeMentions(const Program& program) {
-  std::vector<Mention> mentions = program.mentions();
-  llvm::erase_if(mentions, [&](const Mention& mention) {
-    return !kTypes.contains(mention.declaration->getName()) ||
-           program.source().contains(mention.declaration->getLocation());
+std::vector<NameReference> typeReferences(const Program& program) {
+  std::vector<NameReference> references = program.nameReferences();
+  llvm::erase_if(references, [&](const NameReference& reference) {
+    return !kTypes.contains(reference.declaration->getName()) ||
+           program.source().contains(reference.declaration->getLocation());
   });
-  return mentions;
+  return references;
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ void lowerDeviceRuntime(Program& program, Lowering& lowering) {
   if (lowering.version < 200) return;
   SourceText& source = program.source();
   lowering.builtinRuntimeTypes = false;
-  for (const auto& [type, span] : typeMentions(program)) source.replace(span, kTypes.lookup(type->getName()));
+  for (const auto& [type, span] : typeReferences(program)) source.replace(span, kTypes.lookup(type->getName()));
   for (const Token& token : source.tokens()) {
     if (token.text == "CLK_NULL_EVENT") source.replace(token.span, "((__rp_event)0)");
   }

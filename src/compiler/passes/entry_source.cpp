@@ -24,7 +24,7 @@ std::string storedPointerType(const Program& program, const EntryArgument& argum
 
 std::string slotParameter(std::uint32_t slot) { return fmt::format("__rp_opaque_{}", slot); }
 
-// One driver takes flags that are passed for a sampler as its handle, so they get a name first.
+// One driver mistakes sampler flags that are passed as an argument for a handle, so they initialise a variable first.
 std::string samplerName(std::size_t entry, const OpaqueOrigin& origin) {
   return fmt::format("__rp_sampler_{}_{}", entry, origin.number());
 }
@@ -72,7 +72,7 @@ ParameterKind EntryArgument::kind() const {
 }
 
 std::string entryName(std::size_t entry) { return fmt::format("__rp_entry_{}", entry); }
-std::string flatName(std::size_t entry) { return fmt::format("__rp_flat_{}", entry); }
+std::string inlinedName(std::size_t entry) { return fmt::format("__rp_inlined_{}", entry); }
 std::string stretchName(std::size_t entry) { return fmt::format("__rp_stretch_{}", entry); }
 std::string argumentStructName(std::size_t entry) { return fmt::format("__rp_arguments_{}", entry); }
 std::string fieldName(std::size_t argument) { return fmt::format("a{}", argument); }

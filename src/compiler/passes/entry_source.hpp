@@ -20,7 +20,7 @@ struct EntryArgument {
 };
 
 std::string entryName(std::size_t entry);
-std::string flatName(std::size_t entry);
+std::string inlinedName(std::size_t entry);
 std::string stretchName(std::size_t entry);
 std::string argumentStructName(std::size_t entry);
 std::string fieldName(std::size_t argument);

@@ -1,5 +1,5 @@
-// Finds the entries whose only effect is a last store, as in `out[i] = f(in[i]);`, and lets the executor put that
-// store off. One lane can then have the loads of several work-items in flight, which aliasing would otherwise forbid.
+// Finds the entries whose only effect is a last store, as in `out[i] = f(in[i]);`, and lets the executor defer
+// that store. One lane can then have the loads of several work-items in flight, which aliasing would otherwise forbid.
 #include <clang/AST/Attr.h>
 #include <fmt/format.h>
 
@@ -35,15 +35,15 @@ class FinalStores {
  public:
   FinalStores(const Program& program, const MayRun& sideEffects) : program_(program), sideEffects_(sideEffects) {}
 
-  // Nothing runs after `statement`. Returns false if it may have any effect but one of stores().
+  // `statement` is in tail position. Returns false if it may have any effect but one of stores().
   bool collect(const clang::Stmt* statement) {
     if (statement == nullptr) return true;
     if (const auto* block = llvm::dyn_cast<clang::CompoundStmt>(statement); block && !block->body_empty()) {
       return llvm::all_of(llvm::drop_end(block->body()), [&](const clang::Stmt* s) { return isPure(s); }) &&
              collect(block->body_back());
     }
-    if (const auto* choice = llvm::dyn_cast<clang::IfStmt>(statement)) {
-      return isPure(choice->getCond()) && collect(choice->getThen()) && collect(choice->getElse());
+    if (const auto* branch = llvm::dyn_cast<clang::IfStmt>(statement)) {
+      return isPure(branch->getCond()) && collect(branch->getThen()) && collect(branch->getElse());
     }
     if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement); call && calledDefinition(call)) {
       return llvm::all_of(call->arguments(), [&](const clang::Stmt* s) { return isPure(s); }) &&
@@ -78,7 +78,7 @@ class FinalStores {
 
   const Program& program_;
   const MayRun& sideEffects_;
-  FunctionSet followed_;  // Each passed, or the search would have ended.
+  FunctionSet followed_;  // Callees already accepted; a refusal ends the search.
   Stores stores_;
 };
 

@@ -20,9 +20,9 @@ bool isStatic(const clang::VarDecl* variable) {
 }
 
 // The file-scope declarations that something moves out of, or whose variables are declared anew.
-class Affected {
+class HoistingScopes {
  public:
-  explicit Affected(const Program& program) : program_(program) {
+  explicit HoistingScopes(const Program& program) : program_(program) {
     for (const auto* literal : program.all<clang::BlockExpr>()) begins_.insert(beginOf(literal->getBeginLoc()));
     for (const auto* variable : program.all<clang::VarDecl>()) {
       if (isStatic(variable) || variable->getType().getAddressSpace() == clang::LangAS::opencl_local) {
@@ -57,7 +57,8 @@ void moveBeforeFunction(Program& program, Span from, const std::string& text) {
                           lineDirective(program.source().place(from.begin)) + text);
 }
 
-// What stands for a variable where that is out of scope; empty if only the variable itself will do.
+// An expression that can replace the use where the variable is out of scope: its constant value, or only its type in an
+// unevaluated operand. Empty if there is none.
 std::string substitute(const Program& program, const clang::DeclRefExpr* use, const clang::VarDecl* variable) {
   const clang::ASTContext& context = program.context();
   const clang::QualType type = variable->getType();
@@ -79,7 +80,7 @@ std::string substitute(const Program& program, const clang::DeclRefExpr* use, co
                      value.Val.getInt().extend(128).trunc(64).getZExtValue());
 }
 
-// No pass finds a name in a directive, as in `#pragma unroll kFactor`.
+// Names in directives are not renamed, so the value replaces the name in `#pragma unroll kFactor`.
 void foldLoopHints(Program& program) {
   for (const auto* loop : program.all<clang::AttributedStmt>()) {
     for (const clang::Attr* attribute : loop->getAttrs()) {
@@ -114,12 +115,12 @@ void hoistTag(Program& program, const clang::TagDecl* tag) {
 
 void foldOuterReferences(Program& program, Lowering& /*lowering*/) {
   SourceText& source = program.source();
-  const Affected affected(program);
+  const HoistingScopes scopes(program);
   std::vector<Span> moving;
   for (const auto* literal : program.all<clang::BlockExpr>()) moving.push_back(source.span(literal));
   for (const auto* declaration : program.all<clang::Decl>()) {
     const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration);
-    if (variable ? isStatic(variable) : affected.hoists(declaration)) moving.push_back(source.span(declaration));
+    if (variable ? isStatic(variable) : scopes.hoists(declaration)) moving.push_back(source.span(declaration));
   }
   for (const auto* use : program.all<clang::DeclRefExpr>()) {
     const auto* variable = llvm::dyn_cast<clang::VarDecl>(use->getDecl());
@@ -134,21 +135,21 @@ void foldOuterReferences(Program& program, Lowering& /*lowering*/) {
 
 void hoistTypes(Program& program, Lowering& /*lowering*/) {
   SourceText& source = program.source();
-  const Affected affected(program);
-  for (const auto& [declaration, span] : program.mentions()) {
-    if (affected.hoists(declaration)) source.replace(span, hoistedName(program, declaration, 't'));
+  const HoistingScopes scopes(program);
+  for (const auto& [declaration, span] : program.nameReferences()) {
+    if (scopes.hoists(declaration)) source.replace(span, hoistedName(program, declaration, 't'));
   }
 
   std::map<unsigned, std::function<void()>> movesByEnd;
   for (const auto* tag : program.all<clang::TagDecl>()) {
     const bool declaredAlone = source.tokenFrom(source.span(tag).end).text == ";";
-    if (affected.hoists(tag) && !tag->getLexicalDeclContext()->isRecord() &&
+    if (scopes.hoists(tag) && !tag->getLexicalDeclContext()->isRecord() &&
         (tag->isThisDeclarationADefinition() || declaredAlone)) {
       movesByEnd[source.span(tag).end] = [&program, tag] { hoistTag(program, tag); };
     }
   }
   for (const auto* statement : program.all<clang::DeclStmt>()) {
-    const auto isHoistedAlias = [&](const auto* d) { return llvm::isa<clang::TypedefDecl>(d) && affected.hoists(d); };
+    const auto isHoistedAlias = [&](const auto* d) { return llvm::isa<clang::TypedefDecl>(d) && scopes.hoists(d); };
     // A prototype moves since it must become static.
     if (llvm::none_of(statement->decls(), isHoistedAlias) &&
         !llvm::all_of(statement->decls(), llvm::IsaPred<clang::FunctionDecl>)) {
@@ -165,7 +166,7 @@ void hoistTypes(Program& program, Lowering& /*lowering*/) {
 
 void hoistStaticVariables(Program& program, Lowering& /*lowering*/) {
   SourceText& source = program.source();
-  for (const auto& [declaration, span] : program.mentions()) {
+  for (const auto& [declaration, span] : program.nameReferences()) {
     const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration);
     if (variable != nullptr && isStatic(variable)) source.replace(span, hoistedName(program, variable, 'v'));
   }

@@ -1,19 +1,19 @@
-// In a reduction, most work-items fail a test such as `if (lane < reach)` and then wait at the next barrier. A trial
-// run of a stretch follows such a work-item and changes nothing. It returns the local id from which all are idle.
+// In a reduction, most work-items fail a test such as `if (lane < reach)` and then wait at the next barrier. A dry run
+// of a stretch takes the path of such an idle work-item, without side effects. It returns the first idle local id.
 #pragma once
 
-#include "compiler/analysis/uniformity.hpp"
+#include "compiler/analysis/divergence.hpp"
 
 namespace reprise::compiler {
 
-// What a stretch function starts with, and what ends its trial where every work-item has work, or at the stretch's end.
-constexpr const char* kTrialStart = "uint __rp_busy = 0; ";
-constexpr const char* kTrialFindsWork = "if (__rp_trial) return ~0U; ";
-constexpr const char* kTrialEnd = "if (__rp_trial) return __rp_busy; ";
+// Text for a stretch function: its prologue, the exit where no work-item is idle, and the exit at the stretch's end.
+constexpr const char* kDryRunStart = "uint __rp_busy = 0; ";
+constexpr const char* kDryRunFindsWork = "if (__rp_dry_run) return ~0U; ";
+constexpr const char* kDryRunEnd = "if (__rp_dry_run) return __rp_busy; ";
 
-// Edits the body of a flat function for the trial. `stable` variables are computed again after each barrier.
-// Returns the barriers that a trial cannot start from, since it would come to a loop's test that it cannot make.
-llvm::DenseSet<const clang::Stmt*> prepareTrial(Program& program, const clang::FunctionDecl* function,
-                                                const Divergence& divergence, const VariableSet& stable);
+// Adds the dry-run paths to the body of an inlined entry. `rematerialised` variables are recomputed after each barrier.
+// Returns the barriers after which a dry run cannot start, since it could not evaluate the code around them.
+llvm::DenseSet<const clang::Stmt*> prepareDryRun(Program& program, const clang::FunctionDecl* function,
+                                                 const Divergence& divergence, const VariableSet& rematerialised);
 
 }  // namespace reprise::compiler

@@ -1,7 +1,7 @@
 // Kernels become entries: first as the user declared them, later as functions that unpack a record.
 #include <clang/AST/Attr.h>
 
-#include "compiler/analysis/entry_facts.hpp"
+#include "compiler/analysis/entry_summary.hpp"
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/passes/entry_source.hpp"
 #include "compiler/passes/opaque_slots.hpp"
@@ -35,7 +35,7 @@ Parameter describe(const Program& program, const clang::ParmVarDecl* declaration
 void describeKernels(Program& program, Lowering& lowering) {
   for (const clang::FunctionDecl* kernel : program.kernels()) {
     Entry& entry = lowering.module.entries.emplace_back();
-    Place place = program.source().place(program.source().span(kernel->getLocation()).begin);
+    FileLine place = program.source().place(program.source().span(kernel->getLocation()).begin);
     entry.name = kernel->getNameAsString();
     entry.isKernel = true;
     entry.file = std::move(place.file);
@@ -59,7 +59,7 @@ void defineKernelEntries(Program& program, Lowering& lowering) {
     }
     program.source().append(
         lineDirective({entry.file, entry.line}) + defineArgumentStruct(program, index, arguments) +
-        defineEntry(program, lowering.module, index, entry.name, arguments, companionsFromHost(kernel, entry)));
+        defineEntry(program, lowering.module, index, entry.name, arguments, selectorsFromHost(kernel, entry)));
   }
 }
 

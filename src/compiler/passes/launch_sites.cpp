@@ -111,7 +111,7 @@ std::string copyBytes(const char* space, const std::string& destination, const s
 std::size_t addSite(const Program& program, Module& module, const clang::CallExpr* call) {
   const unsigned offset = program.source().span(call).begin;
   const clang::FunctionDecl* function = program.functionAt(offset);
-  Place place = program.source().place(offset);
+  FileLine place = program.source().place(offset);
   module.sites.push_back({function != nullptr ? function->getNameAsString() : "block", place.file, place.line});
   return module.sites.size() - 1;
 }

@@ -1,4 +1,4 @@
-// Each call of enqueue_kernel or enqueue_marker gets a function that takes the steps of the executor's interface.
+// Each call of enqueue_kernel or enqueue_marker becomes a function with the call sequence in interface.cl.
 #pragma once
 
 #include <optional>

@@ -36,7 +36,7 @@ class BlockLifter {
       if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement)) lowerCall(call);
       if (const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(statement)) lowerDeclaration(declaration);
       if (const auto* loop = llvm::dyn_cast<clang::ForStmt>(statement)) moveInitialiserOut(loop);
-      // Whatever uses the block drops this text; it remains where a block is merely mentioned.
+      // A call or an enqueue replaces this text. It remains only where the block's value is unused.
       const auto* value = llvm::dyn_cast<clang::Expr>(statement);
       if (value != nullptr && value->getType()->isBlockPointerType()) source_.replace(source_.span(value), "0");
     }
@@ -72,7 +72,7 @@ class BlockLifter {
     return captures;
   }
 
-  // An image can be neither copied nor changed, so the variable itself stands in.
+  // The variables that replace a block variable. An image cannot be copied or changed, so its own variable serves.
   [[nodiscard]] std::vector<Capture> copiesIn(const clang::VarDecl* blockVariable) const {
     std::vector<Capture> copies = capturesOf(blockVariable->getAnyInitializer());
     for (auto&& [position, copy] : llvm::enumerate(copies)) {
@@ -139,7 +139,7 @@ class BlockLifter {
   }
 
   void checkArguments(const clang::BlockExpr* literal, const EnqueuedBlock& block) {
-    constexpr std::size_t kMostCombinations = 64;
+    constexpr std::size_t kMaxCombinations = 64;
     std::size_t combinations = 1;
     for (const auto& [capture, argument] : llvm::zip(capturesOf(literal), block.arguments)) {
       combinations = llvm::SaturatingMultiply(combinations, std::max<std::size_t>(argument.choices.size(), 1));
@@ -151,11 +151,11 @@ class BlockLifter {
                         capture.use->getDecl()->getNameAsString()));
       }
     }
-    if (combinations > kMostCombinations) {
+    if (combinations > kMaxCombinations) {
       program_.error(literal->getBeginLoc(),
                      fmt::format("the images and samplers that this block captures may be {} combinations of kernel "
                                  "arguments, and Reprise allows {}",
-                                 combinations, kMostCombinations));
+                                 combinations, kMaxCombinations));
     }
   }
 
@@ -168,9 +168,9 @@ class BlockLifter {
         values.push_back(argument.choices.empty() ? capture.name : "0");
         continue;
       }
-      const std::string companion = companionName(parameterBehind(capture.use));
+      const std::string selector = selectorName(parameterBehind(capture.use));
       values.push_back(llvm::find_if(captures, [&](const Capture& other) {
-                         return other.use->getDecl()->getName() == companion;
+                         return other.use->getDecl()->getName() == selector;
                        })->name);
     }
     return values;

@@ -1,5 +1,5 @@
-// Concatenates units. Their functions and variables meet by name, as long as their types are the same: so a type that
-// an earlier unit defined in the same words is dropped, and all other private names are made unique.
+// Links by concatenation. External names then resolve only if their types are identical, so a type definition that
+// repeats an earlier unit's, token for token, is dropped. All other names with internal linkage are made unique.
 #include "compiler/passes/link.hpp"
 
 #include <fmt/format.h>
@@ -36,7 +36,7 @@ class Linker {
  public:
   explicit Linker(const std::vector<std::unique_ptr<Program>>& units) {
     for (const auto& unit : units) {
-      for (const auto& [declaration, span] : unit->mentions()) {
+      for (const auto& [declaration, span] : unit->nameReferences()) {
         if (isAtFileScope(*unit, declaration) && !isPrivate(declaration)) taken_.insert(keyOf(declaration));
       }
     }
@@ -44,19 +44,19 @@ class Linker {
 
   std::string add(Program& unit) {
     SourceText& source = unit.source();
-    std::map<unsigned, std::vector<Mention>> mentionsByDeclaration;
-    for (const Mention& mention : unit.mentions()) {
-      if (isAtFileScope(unit, mention.declaration) && isPrivate(mention.declaration)) {
-        mentionsByDeclaration[unit.topLevelAt(mention.span.begin).begin].push_back(mention);
+    std::map<unsigned, std::vector<NameReference>> referencesByDeclaration;
+    for (const NameReference& reference : unit.nameReferences()) {
+      if (isAtFileScope(unit, reference.declaration) && isPrivate(reference.declaration)) {
+        referencesByDeclaration[unit.topLevelAt(reference.span.begin).begin].push_back(reference);
       }
     }
     const std::map<unsigned, Definition> definitions = typeDefinitions(unit);
     names_.clear();
-    for (const auto& [begin, mentions] : mentionsByDeclaration) {
+    for (const auto& [begin, references] : referencesByDeclaration) {
       const auto definition = definitions.find(begin);
       const bool definesTypes = definition != definitions.end();
-      const bool known = definesTypes && adoptEarlier(unit, definition->second, mentions);
-      for (const auto& [declaration, span] : mentions) source.replace(span, nameOf(declaration));
+      const bool known = definesTypes && adoptEarlier(unit, definition->second, references);
+      for (const auto& [declaration, span] : references) source.replace(span, nameOf(declaration));
       if (known) source.replace(unit.topLevelAt(begin), " ");
     }
     ++unitNumber_;
@@ -86,9 +86,9 @@ class Linker {
   }
 
   // Gives the definition's new names the spelling that they have in an equal, earlier one, if there is one.
-  bool adoptEarlier(const Program& unit, const Definition& definition, const std::vector<Mention>& mentions) {
+  bool adoptEarlier(const Program& unit, const Definition& definition, const std::vector<NameReference>& references) {
     std::map<unsigned, std::string> knownNames;
-    for (const auto& [declaration, span] : mentions) {
+    for (const auto& [declaration, span] : references) {
       if (names_.contains(declaration)) knownNames[span.begin] = names_[declaration];
     }
     std::string words;
@@ -97,7 +97,7 @@ class Linker {
       words += (knownNames.contains(token.span.begin) ? knownNames[token.span.begin] : std::string(token.text)) + " ";
     }
     const auto [earlier, added] = definitions_.try_emplace(words);
-    for (const auto& [declaration, span] : mentions) {
+    for (const auto& [declaration, span] : references) {
       if (added) {
         earlier->second[keyOf(declaration)] = nameOf(declaration);
       } else {
@@ -119,7 +119,7 @@ class Linker {
   }
 
   std::set<std::string> taken_;
-  std::map<std::string, std::map<std::string, std::string>> definitions_;  // By their words, the names in them.
+  std::map<std::string, std::map<std::string, std::string>> definitions_;  // A definition's tokens -> its new names.
   std::map<const clang::NamedDecl*, std::string> names_;                   // In the current unit.
   unsigned unitNumber_ = 0;
 };

@@ -13,10 +13,10 @@ namespace reprise::compiler {
 // The state that outlives a parse, so it refers to nothing in the AST.
 struct Lowering {
   const CompileTarget& target;
-  std::uint32_t version = 120;       // Of the user's language, in which every pass's result is parsed.
+  std::uint32_t version = 120;       // The OpenCL C version in which every pass's result is parsed.
   Module module;                     // Kernels are the first entries.
   std::string declarations;          // Parsed after cl/declarations.cl and before the text, but not part of the result.
-  bool builtinRuntimeTypes = false;  // The text still says queue_t, and so does __rp_queue.
+  bool builtinRuntimeTypes = false;  // queue_t is not yet replaced, so __rp_queue is an alias of it.
   bool uniformGroups = true;         // A child's work-groups must divide its range.
 };
 
@@ -25,7 +25,7 @@ struct Pass {
   // Whether the user's program cannot go to the driver as it is; null for never. It sees the first parse, which may
   // have errors.
   bool (*needed)(const Program&, const Lowering&);
-  // Runs on every program that is lowered. Null for a pass that only has an opinion.
+  // Runs on every program that is lowered, whether or not `needed` holds.
   void (*run)(Program&, Lowering&);
 };
 

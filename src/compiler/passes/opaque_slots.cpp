@@ -1,5 +1,6 @@
-// Gives a slot to each kernel parameter that no record can hold. One kernel runs as the root of a batch, so kernels
-// share slots: the n-th parameter of one type has the same slot in all of them.
+// Gives a slot to each kernel parameter that a launch record cannot store. A slot is a parameter of the
+// executor's kernel. Only one kernel is the root of a batch, so kernels share slots:
+// the n-th parameter of one type has the same slot in all of them.
 #include "compiler/passes/opaque_slots.hpp"
 
 #include "compiler/analysis/opaque_origins.hpp"

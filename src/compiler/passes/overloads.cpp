@@ -14,7 +14,7 @@ void renameOverloads(Program& program, Lowering& /*lowering*/) {
            !function->getDefinition()->hasAttr<clang::OpenCLKernelAttr>() &&
            llvm::any_of(function->parameters(), [](const auto* each) { return each->getType()->isPointerType(); });
   };
-  for (const auto& [declaration, span] : program.mentions()) {
+  for (const auto& [declaration, span] : program.nameReferences()) {
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
     if (!isRenamed(function)) continue;
     source.wrap(span, "", fmt::format("__overload{}", source.span(function->getDefinition()->getLocation()).begin));

@@ -12,7 +12,8 @@ void describeKernels(Program& program, Lowering& lowering);
 void renameOverloads(Program& program, Lowering& lowering);
 void retargetConstantPointers(Program& program, Lowering& lowering);
 
-// These three leave nothing that a block, or a function's constant, needs from the function around it but captures.
+// After these three, a block or a static variable depends on its enclosing function only through captures, so it can
+// move to file scope.
 void foldOuterReferences(Program& program, Lowering& lowering);
 void hoistTypes(Program& program, Lowering& lowering);
 void hoistStaticVariables(Program& program, Lowering& lowering);
@@ -21,7 +22,7 @@ void hoistStaticVariables(Program& program, Lowering& lowering);
 void detachBlockLocals(Program& program, Lowering& lowering);
 
 void assignOpaqueSlots(Program& program, Lowering& lowering);
-void followOpaqueChoices(Program& program, Lowering& lowering);
+void addOpaqueSelectors(Program& program, Lowering& lowering);
 bool hasBlocks(const Program& program, const Lowering& lowering);
 void liftBlocks(Program& program, Lowering& lowering);
 bool usesDeviceRuntime(const Program& program, const Lowering& lowering);
@@ -29,17 +30,17 @@ void lowerDeviceRuntime(Program& program, Lowering& lowering);
 
 void defineKernelEntries(Program& program, Lowering& lowering);
 void placeLocalVariables(Program& program, Lowering& lowering);
-void makePrintsDeferrable(Program& program, Lowering& lowering);
+void deferPrintf(Program& program, Lowering& lowering);
 void checkRecursion(Program& program, Lowering& lowering);
 // Fills in each entry's argument layout and what it does. The optimisations change neither.
 void analyseEntries(Program& program, Lowering& lowering);
 
 // These only make an entry faster.
-void flattenBarriers(Program& program, Lowering& lowering);
+void inlineBarrierCalls(Program& program, Lowering& lowering);
 void cutIntoStretches(Program& program, Lowering& lowering);
 void deferFinalStores(Program& program, Lowering& lowering);
 
 // Completes the module from the last parse.
-void finishModule(Program& program, Lowering& lowering);
+void emitModule(Program& program, Lowering& lowering);
 
 }  // namespace reprise::compiler

@@ -1,12 +1,12 @@
-// Cuts a flat function at its barriers, so that a CPU can run a work-group as one plain loop for each stretch
+// Splits an inlined entry at its barriers, so that a CPU can run a work-group as one plain loop for each stretch
 // (continuations, as in Karrenberg and Hack, CC 2012). A barrier returns its number, and the next call starts there.
-// What is live across it is computed again if it can be, kept once if the group shares it, or else kept for each
-// work-item: the first two let the driver vectorise the loops.
+// A variable that is live across it is rematerialised if possible. Otherwise it is spilled: once for the group if it is
+// uniform, else to the work-item's frame. The first two let the driver vectorise the loops.
 #include <fmt/format.h>
 
+#include "compiler/analysis/divergence.hpp"
 #include "compiler/analysis/memory_use.hpp"
 #include "compiler/analysis/statements.hpp"
-#include "compiler/analysis/uniformity.hpp"
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/passes/entry_source.hpp"
 #include "compiler/passes/idle_items.hpp"
@@ -17,8 +17,8 @@ namespace reprise::compiler {
 namespace {
 
 // Each stretch may hold a copy of most of the function.
-constexpr std::size_t kMostStretches = 40;
-constexpr std::uint64_t kMostFrameBytes = 512;
+constexpr std::size_t kMaxStretches = 40;
+constexpr std::uint64_t kMaxFrameBytes = 512;
 
 bool canBeAssigned(clang::QualType type) {
   const clang::Type* element = type->getBaseElementTypeUnsafe();
@@ -26,16 +26,16 @@ bool canBeAssigned(clang::QualType type) {
   return !element->isOpenCLSpecificType() && !type.isVolatileQualified() && !(record && record->hasConstFields());
 }
 
-// How the live variables get across one barrier.
-struct Crossing {
+// The spill and reload code for one barrier.
+struct SpillCode {
   std::string save;
   std::string restore;
   std::vector<const clang::VarDecl*> inFrames;
 };
 
-class Cutter {
+class BarrierSplitter {
  public:
-  Cutter(Program& program, const clang::FunctionDecl* function)
+  BarrierSplitter(Program& program, const clang::FunctionDecl* function)
       : program_(program),
         source_(program.source()),
         function_(function),
@@ -46,38 +46,40 @@ class Cutter {
       if (declaration == nullptr) return;
       for (const clang::Decl* declared : declaration->decls()) {
         const auto* variable = llvm::cast<clang::VarDecl>(declared);
-        if (!changed_.contains(variable) && variable->hasInit() && isStable(variable->getInit()))
-          stable_.insert(variable);
+        if (!changed_.contains(variable) && variable->hasInit() && canRematerialise(variable->getInit()))
+          rematerialised_.insert(variable);
       }
     });
   }
 
-  void cut(std::size_t index, Entry& entry) {
-    std::vector<Crossing> crossings;
-    crossings.reserve(barriers_.size());
-    for (const clang::CallExpr* barrier : barriers_) crossings.push_back(cross(barrier));
-    if (refused_ || divergence_.barrier || barriers_.size() >= kMostStretches || frameBytes_ > kMostFrameBytes) return;
+  void split(std::size_t index, Entry& entry) {
+    std::vector<SpillCode> spills;
+    spills.reserve(barriers_.size());
+    for (const clang::CallExpr* barrier : barriers_) spills.push_back(spillAt(barrier));
+    if (refused_ || divergence_.barrier || barriers_.size() >= kMaxStretches || frameBytes_ > kMaxFrameBytes) return;
 
-    const auto closed = prepareTrial(program_, function_, divergence_, stable_);
+    const auto noDryRun = prepareDryRun(program_, function_, divergence_, rematerialised_);
     std::string cases;
     for (const auto& [number, barrier] : llvm::enumerate(barriers_)) {
-      const auto& [save, restore, inFrames] = crossings[number];
+      const auto& [save, restore, inFrames] = spills[number];
       // An idle work-item's frame is up to date, unless the variable may have come from the group's copy.
-      const bool stale = llvm::any_of(inFrames, [&](const auto* kept) { return homes_.contains({kept, false}); });
-      source_.replace(statementSpan(source_, barrier),
-                      fmt::format("{{ {0}{1}return {2}; __rp_after{2}:; {3}{4}}}", stale ? kTrialFindsWork : kTrialEnd,
-                                  save, number + 1, closed.contains(barrier) ? kTrialFindsWork : "", restore));
+      const bool stale = llvm::any_of(inFrames, [&](const auto* kept) { return slots_.contains({kept, false}); });
+      source_.replace(
+          statementSpan(source_, barrier),
+          fmt::format("{{ {0}{1}return {2}; __rp_after{2}:; {3}{4}}}", stale ? kDryRunFindsWork : kDryRunEnd, save,
+                      number + 1, noDryRun.contains(barrier) ? kDryRunFindsWork : "", restore));
       cases += fmt::format("case {0}: goto __rp_after{0}; ", number + 1);
     }
     source_.replace(
         program_.topLevelAt(source_.span(function_->getLocation()).begin),
         fmt::format(
             "{0}typedef struct {{ uint unused; {1}}} __rp_common_{2};\n"
-            "uint {3}(private const {4}* {5}, uint __rp_start, bool __rp_trial, private __rp_common_{2}* __rp_common, "
+            "uint {3}(private const {4}* {5}, uint __rp_start, bool __rp_dry_run, private __rp_common_{2}* "
+            "__rp_common, "
             "local uchar* __rp_frames, size_t __rp_item, size_t __rp_items) {{ {6}switch (__rp_start) {{ {7}}} {8} "
             "{9}return 0; }}\n",
             wrappers_, commonFields_, index, stretchName(index), argumentStructName(index), kArgumentsParameter.data(),
-            kTrialStart, cases, source_.text(function_->getBody()), kTrialEnd));
+            kDryRunStart, cases, source_.text(function_->getBody()), kDryRunEnd));
     entry.stretches = barriers_.size() + 1;
     entry.frameBytes = frameBytes_;
   }
@@ -108,42 +110,43 @@ class Cutter {
     };
     while (isPointerCast(user)) user = program_.parent(user);
     const auto* call = llvm::dyn_cast<clang::CallExpr>(user);
-    const bool forgets =
+    const bool doesNotEscape =
         call != nullptr && !call->getType()->isPointerType() &&
         (!calledDefinition(call) || call->getDirectCallee()->getName().starts_with(kLaunchFunctionPrefix));
-    if (!forgets && !llvm::isa<clang::ArraySubscriptExpr>(user)) pointedAt_.insert(variable);
+    if (!doesNotEscape && !llvm::isa<clang::ArraySubscriptExpr>(user)) escaped_.insert(variable);
   }
 
-  // Whether a work-item gets the same value whenever it asks.
-  [[nodiscard]] bool isStable(const clang::Expr* value) const {
-    bool stable = !llvm::isa<clang::InitListExpr>(value) && !value->getType()->isArrayType();
+  // Whether it can be evaluated again later with the same result.
+  [[nodiscard]] bool canRematerialise(const clang::Expr* value) const {
+    bool repeatable = !llvm::isa<clang::InitListExpr>(value) && !value->getType()->isArrayType();
     forEachStatement(value, [&](const clang::Stmt* part) {
       if (const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(part)) {
         const auto* variable = llvm::dyn_cast<clang::VarDecl>(use->getDecl());
-        stable &= !variable || !variable->isLocalVarDecl() || stable_.contains(variable);
+        repeatable &= !variable || !variable->isLocalVarDecl() || rematerialised_.contains(variable);
       } else if (const auto* call = llvm::dyn_cast<clang::CallExpr>(part)) {
         const llvm::StringRef name = program_.builtinName(call);
-        stable &= (name.starts_with("get_") && !name.contains("pipe")) ||
-                  llvm::is_contained<llvm::StringRef>(
-                      {"min", "max", "mul24", "mad24", "__rp_local_memory", "__rp_variables"}, name);
+        repeatable &= (name.starts_with("get_") && !name.contains("pipe")) ||
+                      llvm::is_contained<llvm::StringRef>(
+                          {"min", "max", "mul24", "mad24", "__rp_local_memory", "__rp_variables"}, name);
       } else if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(part)) {
-        stable &= cast->getCastKind() != clang::CK_LValueToRValue || isUnchanging(cast->getSubExpr());
+        repeatable &= cast->getCastKind() != clang::CK_LValueToRValue || isUnchanging(cast->getSubExpr());
       } else {
-        stable &= assignedObject(part) == nullptr &&
-                  llvm::isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::ParenExpr, clang::BinaryOperator,
-                            clang::UnaryOperator, clang::ConditionalOperator, clang::MemberExpr,
-                            clang::ArraySubscriptExpr, clang::UnaryExprOrTypeTraitExpr>(part);
+        repeatable &= assignedObject(part) == nullptr &&
+                      llvm::isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::ParenExpr, clang::BinaryOperator,
+                                clang::UnaryOperator, clang::ConditionalOperator, clang::MemberExpr,
+                                clang::ArraySubscriptExpr, clang::UnaryExprOrTypeTraitExpr>(part);
       }
     });
-    return stable;
+    return repeatable;
   }
 
-  // A stable variable, or a field of the entry's arguments.
+  // A rematerialised variable, or a field of the entry's arguments.
   [[nodiscard]] bool isUnchanging(const clang::Expr* object) const {
     const auto* member = llvm::dyn_cast<clang::MemberExpr>(object->IgnoreParens());
     if (member != nullptr && member->isArrow()) object = member->getBase()->IgnoreImpCasts();
     const clang::VarDecl* variable = variableHolding(object);
-    return variable == function_->getParamDecl(0) || (!(member && member->isArrow()) && stable_.contains(variable));
+    return variable == function_->getParamDecl(0) ||
+           (!(member && member->isArrow()) && rematerialised_.contains(variable));
   }
 
   struct Visible {
@@ -174,29 +177,29 @@ class Cutter {
     return visible;
   }
 
-  // Where the variable waits, as an lvalue of `type`.
-  std::string homeOf(const clang::VarDecl* variable, const std::string& type, bool differs) {
-    std::string& home = homes_[{variable, differs}];
-    if (!home.empty()) return home;
+  // The variable's spill slot, as an lvalue of `type`.
+  std::string slotOf(const clang::VarDecl* variable, const std::string& type, bool diverges) {
+    std::string& slot = slots_[{variable, diverges}];
+    if (!slot.empty()) return slot;
     const std::string name = variable->getNameAsString();
-    if (!differs) {
+    if (!diverges) {
       commonFields_ += fmt::format("{} {}; ", type, name);
-      return home = "__rp_common->" + name;
+      return slot = "__rp_common->" + name;
     }
     const auto layout = program_.context().getTypeInfoInChars(variable->getType());
     const std::uint64_t offset = llvm::alignTo(frameBytes_, layout.Align.getQuantity());
     frameBytes_ = offset + layout.Width.getQuantity();
-    return home = fmt::format("((local {}*)(__rp_frames + {} * __rp_items))[__rp_item]", type, offset);
+    return slot = fmt::format("((local {}*)(__rp_frames + {} * __rp_items))[__rp_item]", type, offset);
   }
 
-  Crossing cross(const clang::CallExpr* barrier) {
-    refused_ |= !standsAlone(program_, barrier) || barrier->getArg(0)->HasSideEffects(program_.context());
-    Crossing crossing;
-    auto& [save, restore, inFrames] = crossing;
+  SpillCode spillAt(const clang::CallExpr* barrier) {
+    refused_ |= !isFullStatement(program_, barrier) || barrier->getArg(0)->HasSideEffects(program_.context());
+    SpillCode spill;
+    auto& [save, restore, inFrames] = spill;
     for (const auto& [variable, liveFrom] : visibleAt(barrier)) {
       const std::string name = variable->getNameAsString();
-      refused_ |= pointedAt_.contains(variable) || !canBeAssigned(variable->getType());
-      if (stable_.contains(variable)) {
+      refused_ |= escaped_.contains(variable) || !canBeAssigned(variable->getType());
+      if (rematerialised_.contains(variable)) {
         restore += fmt::format("{} = {}; ", name, source_.text(variable->getInit()));
       } else if (lastUse_.lookup(variable) >= liveFrom) {
         // In a struct, an array can be assigned.
@@ -209,14 +212,14 @@ class Cutter {
               isArray ? fmt::format("typedef struct {{ {}; }} {};\n", member, type) : "typedef " + member + ";\n";
         }
         const std::string value = isArray ? fmt::format("*(private {}*){}", type, name) : name;
-        const bool differs = isArray || divergence_.mayDiffer(barrier, variable);
-        if (differs) inFrames.push_back(variable);
-        const std::string home = homeOf(variable, type, differs);
-        save += fmt::format("{} = {}; ", home, value);
-        restore += fmt::format("{} = {}; ", value, home);
+        const bool diverges = isArray || divergence_.mayDiverge(barrier, variable);
+        if (diverges) inFrames.push_back(variable);
+        const std::string slot = slotOf(variable, type, diverges);
+        save += fmt::format("{} = {}; ", slot, value);
+        restore += fmt::format("{} = {}; ", value, slot);
       }
     }
-    return crossing;
+    return spill;
   }
 
   Program& program_;
@@ -224,9 +227,9 @@ class Cutter {
   const clang::FunctionDecl* function_;
   Divergence divergence_;
   std::vector<const clang::CallExpr*> barriers_;
-  VariableSet changed_, pointedAt_, stable_, wrapped_;
+  VariableSet changed_, escaped_, rematerialised_, wrapped_;
   llvm::DenseMap<const clang::Decl*, unsigned> lastUse_;
-  std::map<std::pair<const clang::VarDecl*, bool>, std::string> homes_;
+  std::map<std::pair<const clang::VarDecl*, bool>, std::string> slots_;
   std::string wrappers_;
   std::string commonFields_;
   std::uint64_t frameBytes_ = 0;
@@ -237,7 +240,8 @@ class Cutter {
 
 void cutIntoStretches(Program& program, Lowering& lowering) {
   for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
-    if (const clang::FunctionDecl* flat = program.function(flatName(index))) Cutter(program, flat).cut(index, entry);
+    if (const clang::FunctionDecl* inlined = program.function(inlinedName(index)))
+      BarrierSplitter(program, inlined).split(index, entry);
   }
 }
 

@@ -192,6 +192,8 @@ Lowering lower(Recipe& recipe, cl_context context, cl_device_id device) {
 Lowering lowerForFusion(Recipe& recipe, cl_context context, cl_device_id device) {
   auto result = compileWithDriverMacros(recipe, context, device, CompileGoal::Lower, Language::Driver);
   if (!result.unlikeDriver.empty()) throw driver::Error(CL_BUILD_PROGRAM_FAILURE, result.unlikeDriver);
+  driver::require(std::ranges::none_of(result.module.entries, &Entry::usesRuntime), CL_BUILD_PROGRAM_FAILURE,
+                  "the program uses the driver's own device enqueue");
   return loweringOf(std::move(result));
 }
 

@@ -1,13 +1,13 @@
-#include "compiler/analysis/entry_facts.hpp"
+#include "compiler/analysis/entry_summary.hpp"
 
 #include <clang/AST/Attr.h>
 #include <clang/Basic/Builtins.h>
 #include <fmt/format.h>
 
 #include "compiler/analysis/calls.hpp"
+#include "compiler/analysis/divergence.hpp"
 #include "compiler/analysis/floating_point.hpp"
 #include "compiler/analysis/trip_count.hpp"
-#include "compiler/analysis/uniformity.hpp"
 #include "compiler/frontend/generated_names.hpp"
 
 namespace reprise::compiler {
@@ -22,20 +22,20 @@ bool startsWithAny(llvm::StringRef name, std::initializer_list<llvm::StringRef> 
   return llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return name.starts_with(prefix); });
 }
 
-void add(Entry& facts, const Entry& part) {
-  facts.cooperative |= part.cooperative;
-  facts.usesGroups |= part.usesGroups;
-  facts.usesRuntime |= part.usesRuntime;
-  facts.usesPrivateMemory |= part.usesPrivateMemory;
-  facts.usesPrintf |= part.usesPrintf;
-  facts.makesFloatsOfIntegers |= part.makesFloatsOfIntegers;
-  facts.computesFloats |= part.computesFloats;
-  facts.computesFloatsInLoop |= part.computesFloatsInLoop;
-  if (facts.inexactFunction.empty()) facts.inexactFunction = part.inexactFunction;
-  facts.loops |= part.loops;
-  facts.weight = llvm::SaturatingAdd(facts.weight, part.weight);
-  facts.recordsPerItem = llvm::SaturatingAdd(facts.recordsPerItem, part.recordsPerItem);
-  if (facts.isolation.empty()) facts.isolation = part.isolation;
+void add(Entry& summary, const Entry& part) {
+  summary.cooperative |= part.cooperative;
+  summary.usesGroups |= part.usesGroups;
+  summary.usesRuntime |= part.usesRuntime;
+  summary.usesPrivateMemory |= part.usesPrivateMemory;
+  summary.usesPrintf |= part.usesPrintf;
+  summary.makesFloatsOfIntegers |= part.makesFloatsOfIntegers;
+  summary.computesFloats |= part.computesFloats;
+  summary.computesFloatsInLoop |= part.computesFloatsInLoop;
+  if (summary.inexactFunction.empty()) summary.inexactFunction = part.inexactFunction;
+  summary.loops |= part.loops;
+  summary.weight = llvm::SaturatingAdd(summary.weight, part.weight);
+  summary.recordsPerItem = llvm::SaturatingAdd(summary.recordsPerItem, part.recordsPerItem);
+  if (summary.isolation.empty()) summary.isolation = part.isolation;
 }
 
 bool holdsArray(clang::QualType type) {
@@ -82,55 +82,55 @@ bool hidesMemoryAccess(const clang::GCCAsmStmt* assembly) {
           llvm::any_of(assembly->inputs(), [](const clang::Expr* input) { return input->getType()->isPointerType(); }));
 }
 
-void noteBuiltin(llvm::StringRef name, bool isTargetSpecific, Entry& facts) {
-  // The answer is in the executor's memory, and is about another launch.
+void noteBuiltin(llvm::StringRef name, bool isTargetSpecific, Entry& summary) {
+  // These query the executor about a child launch, and do not use this launch's sub-groups.
   if (name.ends_with("_for_ndrange")) {
-    facts.usesRuntime = true;
+    summary.usesRuntime = true;
     return;
   }
-  facts.weight = llvm::SaturatingAdd(facts.weight, name.starts_with("get_") ? 1 : kBuiltinWeight);
-  facts.usesGroups |= startsWithAny(name, {"get_local_", "get_enqueued_local_", "get_group_", "get_num_groups"});
-  facts.cooperative |= isBarrier(name) || name == "__rp_local_memory";
-  facts.usesPrintf |= name == "printf";
-  facts.usesRuntime |=
+  summary.weight = llvm::SaturatingAdd(summary.weight, name.starts_with("get_") ? 1 : kBuiltinWeight);
+  summary.usesGroups |= startsWithAny(name, {"get_local_", "get_enqueued_local_", "get_group_", "get_num_groups"});
+  summary.cooperative |= isBarrier(name) || name == "__rp_local_memory";
+  summary.usesPrintf |= name == "printf";
+  summary.usesRuntime |=
       name == "__rp_get_default_queue" || (name.starts_with(kReservedPrefix) && name.contains("_event"));
-  if (name == "__rp_create_user_event") facts.recordsPerItem = llvm::SaturatingAdd(facts.recordsPerItem, 1U);
+  if (name == "__rp_create_user_event") summary.recordsPerItem = llvm::SaturatingAdd(summary.recordsPerItem, 1U);
 
   const bool seesPhysicalGroup = name.contains("sub_group") || isTargetSpecific ||
                                  name.starts_with("async_work_group_") ||
                                  (name.starts_with("work_group_") && !isBarrier(name));
   if (seesPhysicalGroup) {
-    facts.cooperative = facts.usesGroups = true;
-    if (facts.isolation.empty()) facts.isolation = "it calls " + name.str();
+    summary.cooperative = summary.usesGroups = true;
+    if (summary.isolation.empty()) summary.isolation = "it calls " + name.str();
   }
 }
 
-// A program may declare a function that only the driver defines, by a reserved name or by its overloads.
-void noteUndefined(const Program& program, const clang::CallExpr* call, Entry& facts) {
+// A function without a body is an error, unless a reserved name, overloading or an asm label marks it as the driver's.
+void noteUndefined(const Program& program, const clang::CallExpr* call, Entry& summary) {
   const clang::FunctionDecl* callee = call->getDirectCallee();
   const std::string name = callee->getNameAsString();
   if (name.starts_with('_') || callee->hasAttr<clang::OverloadableAttr>() || callee->hasAttr<clang::AsmLabelAttr>()) {
-    facts.cooperative = facts.usesGroups = true;
-    facts.isolation = fmt::format("it calls {}, which has no body", name);
+    summary.cooperative = summary.usesGroups = true;
+    summary.isolation = fmt::format("it calls {}, which has no body", name);
   } else {
     program.error(call->getExprLoc(), fmt::format("the function '{}' is declared but never defined", name));
   }
 }
 
-// What one call of a site's function does. Its own loop and variables vanish when it is inlined.
-Entry launchFacts(const clang::CallExpr* call, const clang::ASTContext& context) {
-  Entry facts;
-  facts.usesRuntime = true;
-  facts.weight = kLaunchWeight;
-  facts.recordsPerItem = 1;
+// The summary of a generated enqueue function. Its own loop and variables vanish when it is inlined.
+Entry launchSummary(const clang::CallExpr* call, const clang::ASTContext& context) {
+  Entry summary;
+  summary.usesRuntime = true;
+  summary.weight = kLaunchWeight;
+  summary.recordsPerItem = 1;
   for (const auto& [parameter, value] : llvm::zip(calledDefinition(call)->parameters(), call->arguments())) {
     clang::Expr::EvalResult count;
     if (parameter->getName() == kWaitCountParameter &&
         (!value->EvaluateAsInt(count, context) || count.Val.getInt().getZExtValue() > kEventsInOneRecord)) {
-      facts.recordsPerItem = Entry::kUnbounded;
+      summary.recordsPerItem = Entry::kUnbounded;
     }
   }
-  return facts;
+  return summary;
 }
 
 }  // namespace
@@ -141,21 +141,21 @@ EntryAnalysis::EntryAnalysis(const Program& program)
         return call != nullptr && program.builtinName(call).ends_with("mem_fence");
       }) {}
 
-void EntryAnalysis::scanCall(const clang::CallExpr* call, Entry& facts) {
+void EntryAnalysis::scanCall(const clang::CallExpr* call, Entry& summary) {
   const clang::FunctionDecl* callee = calledDefinition(call);
   if (callee == nullptr) {
     const llvm::StringRef name = program_.builtinName(call);
-    noteBuiltin(name, program_.context().BuiltinInfo.isTSBuiltin(call->getBuiltinCallee()), facts);
-    if (facts.inexactFunction.empty() && isInexactCall(program_, call)) facts.inexactFunction = name;
-    if (name.empty()) noteUndefined(program_, call, facts);
+    noteBuiltin(name, program_.context().BuiltinInfo.isTSBuiltin(call->getBuiltinCallee()), summary);
+    if (summary.inexactFunction.empty() && isInexactCall(program_, call)) summary.inexactFunction = name;
+    if (name.empty()) noteUndefined(program_, call, summary);
   } else if (callee->getName().starts_with(kLaunchFunctionPrefix)) {
-    add(facts, launchFacts(call, program_.context()));
+    add(summary, launchSummary(call, program_.context()));
   } else {
-    add(facts, factsOf(callee));
+    add(summary, summaryOf(callee));
   }
 }
 
-void EntryAnalysis::scan(const clang::Stmt* statement, Entry& facts) {
+void EntryAnalysis::scan(const clang::Stmt* statement, Entry& summary) {
   if (statement == nullptr || llvm::isa<clang::UnaryExprOrTypeTraitExpr>(statement)) return;
   if (llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement)) {
     Entry body;
@@ -164,60 +164,60 @@ void EntryAnalysis::scan(const clang::Stmt* statement, Entry& facts) {
     body.loops |= !trips;
     body.computesFloatsInLoop |= body.computesFloats && trips != 1U;
     if (!trips && spinLoops_.contains(statement)) {
-      const Place place = program_.source().place(program_.source().span(statement).begin);
+      const FileLine place = program_.source().place(program_.source().span(statement).begin);
       body.cooperative = body.usesGroups = true;
       body.isolation = fmt::format("the loop at {}:{} may wait for other work-items", place.file, place.line);
     }
     body.weight = llvm::SaturatingMultiply(body.weight, trips.value_or(1));
     if (body.recordsPerItem > 0 && trips != 1U) body.recordsPerItem = Entry::kUnbounded;
-    return add(facts, body);
+    return add(summary, body);
   }
 
-  for (const clang::Stmt* child : statement->children()) scan(child, facts);
-  facts.usesPrivateMemory |= needsPrivateMemory(statement);
-  facts.makesFloatsOfIntegers |= makesFloatOfInteger(program_, statement);
-  facts.computesFloats |= isFloatArithmetic(program_, statement);
+  for (const clang::Stmt* child : statement->children()) scan(child, summary);
+  summary.usesPrivateMemory |= needsPrivateMemory(statement);
+  summary.makesFloatsOfIntegers |= makesFloatOfInteger(program_, statement);
+  summary.computesFloats |= isFloatArithmetic(program_, statement);
   if (llvm::isa<clang::BinaryOperator, clang::UnaryOperator, clang::ArraySubscriptExpr, clang::ConditionalOperator,
                 clang::IfStmt>(statement)) {
-    facts.weight = llvm::SaturatingAdd(facts.weight, 1U);
+    summary.weight = llvm::SaturatingAdd(summary.weight, 1U);
   } else if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement)) {
-    scanCall(call, facts);
+    scanCall(call, summary);
   } else if (const auto* assembly = llvm::dyn_cast<clang::GCCAsmStmt>(statement)) {
     if (dependsOnLaunch(assembly->getAsmString()->getString())) {
-      facts.cooperative = facts.usesGroups = true;
-      facts.isolation = "its assembly may depend on thread ids";
+      summary.cooperative = summary.usesGroups = true;
+      summary.isolation = "its assembly may depend on thread ids";
     } else if (hidesMemoryAccess(assembly)) {
-      facts.isolation = "its assembly reads memory and is not volatile";
+      summary.isolation = "its assembly reads memory and is not volatile";
     }
   }
 }
 
-const Entry& EntryAnalysis::factsOf(const clang::FunctionDecl* function) {
-  const auto [found, added] = facts_.try_emplace(function);
-  Entry& facts = found->second;
-  if (!added) return facts;
-  scan(function->getBody(), facts);
+const Entry& EntryAnalysis::summaryOf(const clang::FunctionDecl* function) {
+  const auto [found, added] = summaries_.try_emplace(function);
+  Entry& summary = found->second;
+  if (!added) return summary;
+  scan(function->getBody(), summary);
 
   const SourceText& source = program_.source();
   forEachStatement(function->getBody(), [&](const clang::Stmt* statement) {
     const auto* jump = llvm::dyn_cast<clang::GotoStmt>(statement);
     if (jump == nullptr || source.span(jump->getLabel()->getStmt()).begin > source.span(jump).begin) return;
-    facts.loops = true;
-    facts.computesFloatsInLoop |= facts.computesFloats;
-    if (facts.recordsPerItem > 0) facts.recordsPerItem = Entry::kUnbounded;
+    summary.loops = true;
+    summary.computesFloatsInLoop |= summary.computesFloats;
+    if (summary.recordsPerItem > 0) summary.recordsPerItem = Entry::kUnbounded;
   });
-  return facts;
+  return summary;
 }
 
 void EntryAnalysis::describe(const clang::FunctionDecl* function, Entry& entry) {
-  add(entry, factsOf(function));
+  add(entry, summaryOf(function));
   // Within a group, a fence without a barrier orders work-items that the program takes to run in lockstep.
   entry.cooperative |= entry.usesGroups && fences_(function->getBody());
   if (program_.failed() || !entry.isolation.empty()) return;
   if (!entry.opaqueSlots.empty()) {
     entry.isolation = "it takes an image, a sampler or another argument that a record cannot hold";
   } else if (const clang::Stmt* barrier = entry.cooperative ? findDivergence(program_, function).barrier : nullptr) {
-    const Place place = program_.source().place(program_.source().span(barrier).begin);
+    const FileLine place = program_.source().place(program_.source().span(barrier).begin);
     entry.isolation = fmt::format("some work-items may skip the barrier at {}:{}", place.file, place.line);
   }
 }

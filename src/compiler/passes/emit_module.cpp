@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 11> kWorkItemFunctions = {
 constexpr std::array<std::pair<const char*, const char*>, 2> kFallbackMacros = {
     {{"NULL", "0"}, {"CLK_IMAGE_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"}}};
 
-// Not so if its type is a typedef, or if it is defined in the oldest style of C.
+// False if it is declared through a typedef, or has a K&R parameter list.
 bool hasParameterList(const Program& program, const clang::FunctionDecl* function) {
   const clang::FunctionTypeLoc type = function->getFunctionTypeLoc();
   if (!type) return false;
@@ -27,15 +27,15 @@ bool hasParameterList(const Program& program, const clang::FunctionDecl* functio
   return function->param_empty() || parentheses.contains(program.source().span(function->parameters().back()));
 }
 
-class Finisher {
+class ModuleEmitter {
  public:
-  Finisher(Program& program, Module& module) : program_(program), source_(program.source()), module_(module) {}
+  ModuleEmitter(Program& program, Module& module) : program_(program), source_(program.source()), module_(module) {}
 
   void run() {
     prefixNames();
     for (const auto* call : program_.all<clang::CallExpr>()) passContext(call);
     for (const clang::FunctionDecl* kernel : program_.kernels()) module_.kernelSource += hostKernel(kernel);
-    // In a fused kernel, a promise that nothing else writes would span several launches.
+    // In a fused kernel, `restrict` would promise no aliasing across several launches.
     for (const Token& token : source_.tokens()) {
       if (token.text == "restrict" || token.text == "__restrict" || token.text == "__restrict__") {
         source_.replace(token.span, " ");
@@ -64,7 +64,7 @@ class Finisher {
   }
 
   void prefixNames() {
-    for (const auto& [declaration, span] : program_.mentions()) {
+    for (const auto& [declaration, span] : program_.nameReferences()) {
       const std::string name = prefixed(declaration);
       if (!name.empty()) source_.replace(span, name);
     }
@@ -124,7 +124,7 @@ class Finisher {
     for (const auto* parameter : own) arguments += ", " + parameter->getNameAsString();
     Span list = parameterList(kernel);
     if (own.size() < kernel->getNumParams()) {
-      for (const std::string& value : companionsFromHost(kernel, *entry)) arguments += ", " + value;
+      for (const std::string& value : selectorsFromHost(kernel, *entry)) arguments += ", " + value;
       list.end = source_.tokenBefore(source_.span(kernel->getParamDecl(own.size())).begin).span.begin;
     }
     const std::string body = isEntry && entry->usesRuntime
@@ -200,12 +200,12 @@ class Finisher {
   [[nodiscard]] std::string preamble() const {
     std::string text = "\n";
     for (const auto& [name, value] : kFallbackMacros) {
-      if (source_.mentions(name)) text += fmt::format("#ifndef {0}\n#define {0} {1}\n#endif\n", name, value);
+      if (source_.hasToken(name)) text += fmt::format("#ifndef {0}\n#define {0} {1}\n#endif\n", name, value);
     }
     return text;
   }
 
-  // Puts back what the user's pragmas changed.
+  // Resets the user's pragmas, so that they do not apply to the code that follows the module.
   [[nodiscard]] std::string postamble() const {
     const auto has = [&](llvm::StringRef words) {
       return llvm::any_of(source_.tokens(), [&](const Token& token) {
@@ -227,13 +227,13 @@ class Finisher {
 
 }  // namespace
 
-void finishModule(Program& program, Lowering& lowering) {
+void emitModule(Program& program, Lowering& lowering) {
   for (const auto* function : program.all<clang::FunctionDecl>()) {
     if (function->isDefined() && !hasParameterList(program, function)) {
       program.error(function->getLocation(), "Reprise needs the types of a function's parameters in its parentheses");
     }
   }
-  if (!program.failed()) Finisher(program, lowering.module).run();
+  if (!program.failed()) ModuleEmitter(program, lowering.module).run();
 }
 
 }  // namespace reprise::compiler

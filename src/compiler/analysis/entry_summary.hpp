@@ -1,4 +1,4 @@
-// What an entry does, as far as the executor must know. Where it cannot tell, it gives the answer that is safe.
+// Bottom-up function summaries: what an entry does, as far as the executor must know. The answers are conservative.
 #pragma once
 
 #include <map>
@@ -18,14 +18,14 @@ class EntryAnalysis {
 
  private:
   // Only the fields that describe() sets.
-  const Entry& factsOf(const clang::FunctionDecl* function);
-  void scan(const clang::Stmt* statement, Entry& facts);
-  void scanCall(const clang::CallExpr* call, Entry& facts);
+  const Entry& summaryOf(const clang::FunctionDecl* function);
+  void scan(const clang::Stmt* statement, Entry& summary);
+  void scanCall(const clang::CallExpr* call, Entry& summary);
 
   const Program& program_;
   SpinLoops spinLoops_;
   MayRun fences_;
-  std::map<const clang::FunctionDecl*, Entry> facts_;
+  std::map<const clang::FunctionDecl*, Entry> summaries_;
 };
 
 }  // namespace reprise::compiler

@@ -1,5 +1,6 @@
 // An enqueued block may capture an image or a sampler that is one kernel argument in one call and another in the next.
-// Each parameter on the way then gets a companion, a number that says which it is, and the block captures that too.
+// Each parameter that passes it on then gets a selector, a number that says which one it is. The block captures that
+// too.
 #include <fmt/format.h>
 #include <llvm/ADT/SetVector.h>
 
@@ -12,33 +13,34 @@ namespace {
 
 using Parameters = llvm::SetVector<const clang::ParmVarDecl*>;
 
-// What a call passes as the companion of `argument`.
-std::string choiceOf(const Program& program, const Module& module, const clang::Expr* argument, Parameters& followed) {
+// What a call passes as the selector of `argument`.
+std::string selectorValue(const Program& program, const Module& module, const clang::Expr* argument,
+                          Parameters& followed) {
   const clang::ParmVarDecl* parameter = parameterBehind(argument);
   const std::vector<OpaqueOrigin> origins = opaqueOrigins(program, module, argument);
   if (origins.size() < 2) return fmt::format("{}U", origins.empty() ? 0 : origins.front().number());
   followed.insert(parameter);
-  return companionName(parameter);
+  return selectorName(parameter);
 }
 
 }  // namespace
 
-void followOpaqueChoices(Program& program, Lowering& lowering) {
+void addOpaqueSelectors(Program& program, Lowering& lowering) {
   SourceText& source = program.source();
   Parameters followed;
   for (const auto* literal : program.all<clang::BlockExpr>()) {
     for (const clang::DeclRefExpr* use : outerUses(program, literal)) {
       if (!isOpaque(use->getType()) || opaqueOrigins(program, lowering.module, use).size() < 2) continue;
       source.insert(source.span(literal->getBody()).end - 1,
-                    fmt::format("(void){};", choiceOf(program, lowering.module, use, followed)));
+                    fmt::format("(void){};", selectorValue(program, lowering.module, use, followed)));
     }
   }
 
-  // Companions come last, in the order in which they are found.
+  // Selectors come last, in the order in which they are found.
   for (std::size_t next = 0; next < followed.size(); ++next) {
     const clang::ParmVarDecl* parameter = followed[next];
     const clang::DeclContext* owner = parameter->getDeclContext();
-    const std::string declaration = ", uint " + companionName(parameter);
+    const std::string declaration = ", uint " + selectorName(parameter);
     if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(owner)) {
       for (const clang::FunctionDecl* each : function->redecls()) {
         source.insert(source.span(each->getFunctionTypeLoc().getRParenLoc()).begin, declaration);
@@ -51,7 +53,7 @@ void followOpaqueChoices(Program& program, Lowering& lowering) {
     for (const clang::CallExpr* call : callsOf(program, owner)) {
       const clang::Expr* argument = call->getArg(parameter->getFunctionScopeIndex());
       source.insert(source.span(call->getRParenLoc()).begin,
-                    ", " + choiceOf(program, lowering.module, argument, followed));
+                    ", " + selectorValue(program, lowering.module, argument, followed));
     }
   }
 }

@@ -4,8 +4,8 @@
 namespace reprise::compiler {
 namespace {
 
-// Where a call is given a constant sampler, Clang puts the variable's initialiser in the place of its name.
-void addSamplerArguments(const Program& program, std::vector<Mention>& found) {
+// In a call's arguments, Clang replaces a constant sampler by its initialiser, so the name is found by its token.
+void addSamplerArguments(const Program& program, std::vector<NameReference>& found) {
   const auto valueIn = [](const clang::Expr* sampler) {
     const auto* cast = llvm::dyn_cast_or_null<clang::CastExpr>(sampler);
     return cast && cast->getCastKind() == clang::CK_IntToOCLSampler ? cast->getSubExpr() : nullptr;
@@ -18,7 +18,7 @@ void addSamplerArguments(const Program& program, std::vector<Mention>& found) {
 
   const SourceText& source = program.source();
   llvm::DenseSet<unsigned> known;
-  for (const Mention& mention : found) known.insert(mention.span.begin);
+  for (const NameReference& reference : found) known.insert(reference.span.begin);
   for (const auto* call : program.all<clang::CallExpr>()) {
     for (const clang::Expr* argument : call->arguments()) {
       const clang::VarDecl* sampler = samplers.lookup(valueIn(argument));
@@ -74,12 +74,12 @@ bool isInScope(const Program& program, const clang::NamedDecl* named, unsigned o
 }
 
 // Resolves the names in unrecordedSpans() by C's scope rules.
-void addUnrecordedNames(const Program& program, std::vector<Mention>& found) {
+void addUnrecordedNames(const Program& program, std::vector<NameReference>& found) {
   const SourceText& source = program.source();
   const std::vector<Span> spans = unrecordedSpans(source);
   if (spans.empty()) return;
   llvm::DenseSet<unsigned> known;
-  for (const Mention& mention : found) known.insert(mention.span.begin);
+  for (const NameReference& reference : found) known.insert(reference.span.begin);
   llvm::StringMap<std::vector<const clang::NamedDecl*>> declarations;
   for (const auto* named : program.all<clang::NamedDecl>()) {
     if (named->getIdentifier() != nullptr && source.contains(named->getLocation()) &&
@@ -104,8 +104,8 @@ void addUnrecordedNames(const Program& program, std::vector<Mention>& found) {
 
 }  // namespace
 
-std::vector<Mention> Program::mentions() const {
-  std::vector<Mention> found;
+std::vector<NameReference> Program::nameReferences() const {
+  std::vector<NameReference> found;
   const auto add = [&](const clang::NamedDecl* named, clang::SourceLocation location) {
     if (named->getIdentifier() == nullptr || !source_.contains(location)) return;
     if (llvm::isa<clang::FieldDecl, clang::IndirectFieldDecl, clang::LabelDecl>(named)) return;

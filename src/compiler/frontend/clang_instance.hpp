@@ -21,7 +21,7 @@ namespace reprise::compiler {
 // Files in this folder exist only in memory.
 inline const std::string kMemoryFolder = "/<reprise>/";
 
-struct InstanceInput {
+struct ClangInput {
   SourceFile main;
   std::vector<SourceFile> preludes;    // Read in order, after the OpenCL header and before `main`.
   std::vector<SourceFile> headers;     // Found by #include before any file on disk.
@@ -32,13 +32,13 @@ struct InstanceInput {
 // The folder of the program's own text: the working folder, unless its name is a path.
 std::string folderOf(const SourceFile& main);
 
-class Instance {
+class ClangInstance {
  public:
   // Diagnostics are appended to `log`.
-  Instance(const InstanceInput& input, const Dialect& dialect, const CompileTarget& target, std::string& log);
-  Instance(const Instance&) = delete;
-  Instance& operator=(const Instance&) = delete;
-  ~Instance();
+  ClangInstance(const ClangInput& input, const Dialect& dialect, const CompileTarget& target, std::string& log);
+  ClangInstance(const ClangInstance&) = delete;
+  ClangInstance& operator=(const ClangInstance&) = delete;
+  ~ClangInstance();
 
   // Use one or the other.
   clang::Preprocessor& preprocessor();

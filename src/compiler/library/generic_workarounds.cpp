@@ -6,8 +6,8 @@
 #include "compiler/analysis/address_spaces.hpp"
 #include "compiler/analysis/memory_use.hpp"
 #include "compiler/frontend/spelling.hpp"
-#include "compiler/library/instances.hpp"
 #include "compiler/library/library.hpp"
+#include "compiler/library/templates.hpp"
 
 namespace reprise::compiler {
 namespace {
@@ -32,8 +32,8 @@ constexpr const char* kSpaceQuerySource =
 #include "embedded/space_query.cl.inc"
     ;
 
-// The driver's own return void*, and answer wrongly once they are inlined. Empty for any other call.
-Instances::Macros queryMacros(const Program& program, const clang::CallExpr* call) {
+// The driver's to_global and its like return void*, and are wrong once inlined. Empty for any other call.
+TemplateInstances::Macros queryMacros(const Program& program, const clang::CallExpr* call) {
   const llvm::StringRef name = program.builtinName(call);
   if (name == "to_global") return {{"SPACE", "global"}, {"PTX_SPACE", R"("global")"}};
   if (name == "to_local") return {{"SPACE", "local"}, {"PTX_SPACE", R"("shared")"}};
@@ -77,9 +77,9 @@ bool loadsLocalPointer(const clang::CastExpr* load) {
 
 }  // namespace
 
-// The driver's compiler never ends if a loop changes a generic pointer that was converted from one kept in memory, as
-// an entry's buffers all are. It does end if the conversion passes through a number.
-void convertKeptPointersAsNumbers(Program& program, Lowering& lowering) {
+// The driver's compiler hangs if a loop changes a generic pointer that was converted from a pointer loaded from memory,
+// as an entry's buffers all are. Converting through an integer avoids that.
+void convertPointersThroughIntegers(Program& program, Lowering& lowering) {
   const auto changesPointer = [](const clang::Stmt* statement) {
     const clang::Expr* object = assignedObject(statement);
     return object != nullptr && holdsGenericPointer(object->getType());
@@ -93,7 +93,7 @@ void convertKeptPointersAsNumbers(Program& program, Lowering& lowering) {
     conversions[clang::LangAS::opencl_local] = "__rp_generic_address";
   }
   for (const auto* cast : casts) {
-    const auto from = isGeneric(cast->getType()) ? namedSide(program, cast) : std::nullopt;
+    const auto from = isGeneric(cast->getType()) ? namedSpaceOf(program, cast) : std::nullopt;
     if (!from || !conversions.contains(*from)) continue;
     program.source().wrap(program.source().span(cast->getSubExpr()),
                           fmt::format("(({}){}(", declare(program, valueType(cast->getType())), conversions[*from]),
@@ -101,18 +101,18 @@ void convertKeptPointersAsNumbers(Program& program, Lowering& lowering) {
   }
 }
 
-bool needsGenericRepairs(const Program& program, const Lowering& lowering) {
+bool needsGenericWorkarounds(const Program& program, const Lowering& lowering) {
   if (!hasFaultyGenericPointers(lowering)) return false;
   return llvm::any_of(program.all<clang::Stmt>(), localOperand) ||
          llvm::any_of(program.all<clang::CallExpr>(),
                       [&](const auto* call) { return !queryMacros(program, call).empty(); });
 }
 
-void repairGenericPointers(Program& program, Lowering& lowering) {
-  if (!needsGenericRepairs(program, lowering)) return;
+void applyGenericWorkarounds(Program& program, Lowering& lowering) {
+  if (!needsGenericWorkarounds(program, lowering)) return;
   SourceText& source = program.source();
   source.insert(0, kSameAddress);
-  Instances queries(program, lowering, {"space_query.cl", kSpaceQuerySource});
+  TemplateInstances queries(program, lowering, {"space_query.cl", kSpaceQuerySource});
   for (const auto* statement : program.all<clang::Stmt>()) {
     if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement); call && !queryMacros(program, call).empty()) {
       redirectCall(program, call, queries.add(call, queryMacros(program, call)), "");

@@ -1,4 +1,4 @@
-#include "compiler/frontend/instance.hpp"
+#include "compiler/frontend/clang_instance.hpp"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/Builtins.h>
@@ -33,7 +33,8 @@ std::vector<std::string> targetFlags(const CompileTarget& target) {
   return {"-triple", wide ? "spir64-unknown-unknown" : "spir-unknown-unknown"};
 }
 
-// Only what changes the meaning of a program follows the device; the driver refuses the rest if it must.
+// Enables every extension but those that would change a program's meaning on this device. If the program uses one that
+// the device lacks, the driver reports it.
 std::string extensionFlag(const CompileTarget& target) {
   const auto has = [&](const char* name) {
     return llvm::is_contained(target.extensions, name) || llvm::is_contained(target.features, name);
@@ -50,7 +51,7 @@ std::string extensionFlag(const CompileTarget& target) {
   return flag;
 }
 
-std::vector<std::string> commandLine(const InstanceInput& input, const Dialect& dialect, const CompileTarget& target) {
+std::vector<std::string> commandLine(const ClangInput& input, const Dialect& dialect, const CompileTarget& target) {
   std::vector<std::string> flags = targetFlags(target);
   flags.insert(flags.end(),
                {"-x", "cl",
@@ -75,7 +76,7 @@ std::vector<std::string> commandLine(const InstanceInput& input, const Dialect& 
   return flags;
 }
 
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystem(const InstanceInput& input) {
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystem(const ClangInput& input) {
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
   files->pushOverlay(memory);
@@ -94,7 +95,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystem(const InstanceInput& 
 
 // A quoted #include looks beside the including file first. The program is no file if that would hide an embedded
 // header.
-void setMainFile(const InstanceInput& input, clang::SourceManager& sources) {
+void setMainFile(const ClangInput& input, clang::SourceManager& sources) {
   clang::FileManager& files = sources.getFileManager();
   auto text = llvm::MemoryBuffer::getMemBufferCopy(input.main.text, input.main.name);
   const auto isOnDisk = [&](const SourceFile& header) {
@@ -113,7 +114,8 @@ std::string folderOf(const SourceFile& main) {
   return folder.empty() ? "." : folder.str();
 }
 
-Instance::Instance(const InstanceInput& input, const Dialect& dialect, const CompileTarget& target, std::string& log)
+ClangInstance::ClangInstance(const ClangInput& input, const Dialect& dialect, const CompileTarget& target,
+                             std::string& log)
     : log_(log), clang_(std::make_unique<clang::CompilerInstance>()) {
   const std::vector<std::string> flags = commandLine(input, dialect, target);
   std::vector<const char*> arguments;
@@ -137,11 +139,11 @@ Instance::Instance(const InstanceInput& input, const Dialect& dialect, const Com
   preprocessor().getBuiltinInfo().initializeBuiltins(preprocessor().getIdentifierTable(), clang_->getLangOpts());
 }
 
-Instance::~Instance() = default;
+ClangInstance::~ClangInstance() = default;
 
-clang::Preprocessor& Instance::preprocessor() { return clang_->getPreprocessor(); }
+clang::Preprocessor& ClangInstance::preprocessor() { return clang_->getPreprocessor(); }
 
-clang::ASTContext& Instance::parse() {
+clang::ASTContext& ClangInstance::parse() {
   clang_->createASTContext();
   clang_->setASTConsumer(std::make_unique<clang::ASTConsumer>());
   clang_->createSema(clang::TU_Complete, nullptr);

@@ -14,14 +14,14 @@ clang::QualType writtenPointee(const clang::Expr* pointer);
 // Empty for the generic space.
 std::string spaceKeyword(clang::QualType object);
 
-class Instances {
+class TemplateInstances {
  public:
   using Macros = std::map<std::string, std::string>;
 
-  Instances(Program& program, const Lowering& lowering, SourceFile file)
+  TemplateInstances(Program& program, const Lowering& lowering, SourceFile file)
       : program_(program), lowering_(lowering), file_(std::move(file)) {}
 
-  // Returns NAME. Equal macros share one instance, which stands before the declaration around its first `user`.
+  // Returns NAME. Equal macros share one instance, which is inserted before the function of its first `user`.
   std::string add(const clang::Stmt* user, const Macros& macros);
   // Inserts them all. The first is preceded by an instance with COMMON and `common` defined.
   void insert(const Macros& common = {});

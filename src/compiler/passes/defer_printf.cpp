@@ -1,4 +1,4 @@
-// A driver may lose output once a launch has made so many printf calls. Each call becomes a function that can leave
+// A driver may lose output if a launch makes too many printf calls. Each call becomes a function that can leave
 // its values with the executor, which has the driver print them after the launch.
 #include <fmt/format.h>
 
@@ -10,8 +10,8 @@
 namespace reprise::compiler {
 namespace {
 
-// Even as the widest vectors, so many fit in a row of __RP_LARGEST_PRINT bytes.
-constexpr unsigned kMostPrintedValues = 32;
+// This many values fit in __RP_LARGEST_PRINT bytes, even if all are the widest vectors.
+constexpr unsigned kMaxPrintedValues = 32;
 
 // Null unless it is a number or a vector that a variable can hold on any device that has its type.
 clang::QualType keptType(const clang::Expr* argument) {
@@ -23,7 +23,7 @@ clang::QualType keptType(const clang::Expr* argument) {
 }
 
 struct Deferrable {
-  std::string function;  // With the type of what it keeps.
+  std::string function;  // With the struct that holds its values.
   std::string call;
   std::string reprint;
 };
@@ -40,7 +40,7 @@ std::optional<Deferrable> rewriteCall(const Program& program, const clang::CallE
       continue;
     }
     const clang::QualType type = keptType(argument);
-    if (type.isNull() || values.size() == kMostPrintedValues) return std::nullopt;
+    if (type.isNull() || values.size() == kMaxPrintedValues) return std::nullopt;
     const std::string name = fmt::format("__rp_value_{}", values.size());
     values.push_back(text);
     parameters.push_back(declare(program, type, name));
@@ -61,7 +61,7 @@ std::optional<Deferrable> rewriteCall(const Program& program, const clang::CallE
 
 }  // namespace
 
-void makePrintsDeferrable(Program& program, Lowering& /*lowering*/) {
+void deferPrintf(Program& program, Lowering& /*lowering*/) {
   SourceText& source = program.source();
   unsigned sites = 0;
   std::string cases;

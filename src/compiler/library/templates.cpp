@@ -1,4 +1,4 @@
-#include "compiler/library/instances.hpp"
+#include "compiler/library/templates.hpp"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kSeparator = "__rp_end_of_instance";
 
-std::string includeWith(const std::string& file, const Instances::Macros& macros) {
+std::string includeWith(const std::string& file, const TemplateInstances::Macros& macros) {
   std::string text;
   for (const auto& [name, value] : macros) text += fmt::format("#define {} {}\n", name, value);
   text += fmt::format("#include \"{}\"\n", file);
@@ -32,11 +32,11 @@ std::string spaceKeyword(clang::QualType object) {
   return space == clang::LangAS::opencl_generic ? "" : clang::Qualifiers::getAddrSpaceAsString(space);
 }
 
-std::string Instances::nameOf(std::size_t instance) const {
+std::string TemplateInstances::nameOf(std::size_t instance) const {
   return fmt::format("__rp_{}_{}", llvm::StringRef(file_.name).split('.').first.str(), instance);
 }
 
-std::string Instances::add(const clang::Stmt* user, const Macros& macros) {
+std::string TemplateInstances::add(const clang::Stmt* user, const Macros& macros) {
   const auto found = llvm::find_if(instances_, [&](const auto& instance) { return instance.first == macros; });
   const std::size_t index = found - instances_.begin();
   if (found == instances_.end()) {
@@ -45,7 +45,7 @@ std::string Instances::add(const clang::Stmt* user, const Macros& macros) {
   return nameOf(index);
 }
 
-void Instances::insert(const Macros& common) {
+void TemplateInstances::insert(const Macros& common) {
   if (instances_.empty()) return;
   Macros first = common;
   first["COMMON"] = "1";

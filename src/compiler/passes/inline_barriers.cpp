@@ -1,10 +1,10 @@
-// Gives each entry with barriers a second function, in which they all stand in one body and every variable has a name
-// of its own. stretches.cpp then cuts that function at its barriers.
+// Clones each cooperative entry, inlines every call that reaches a barrier into the clone, and gives all its variables
+// unique names. stretches.cpp then splits the clone at its barriers.
 #include <fmt/format.h>
 
 #include "compiler/analysis/calls.hpp"
+#include "compiler/analysis/divergence.hpp"
 #include "compiler/analysis/statements.hpp"
-#include "compiler/analysis/uniformity.hpp"
 #include "compiler/frontend/spelling.hpp"
 #include "compiler/passes/entry_source.hpp"
 #include "compiler/passes/passes.hpp"
@@ -13,17 +13,17 @@ namespace reprise::compiler {
 namespace {
 
 // Bounds the text, which can double at each level of calls.
-constexpr unsigned kMostCopies = 48;
+constexpr unsigned kMaxInlinedCalls = 48;
 
-class Flattener {
+class BarrierInliner {
  public:
-  Flattener(const Program& program, const MayRun& barriers) : program_(program), barriers_(barriers) {}
+  BarrierInliner(const Program& program, const MayRun& barriers) : program_(program), barriers_(barriers) {}
 
   // Empty if the entry has a barrier in a place that this does not handle.
-  std::string flatten(const clang::FunctionDecl* entry, std::size_t index) {
+  std::string inlineEntry(const clang::FunctionDecl* entry, std::size_t index) {
     const std::string body = copyBody(entry, 0);
     if (refused_) return "";
-    return fmt::format("void {}(private const {}* {}) {{ {} }}\n", flatName(index), argumentStructName(index),
+    return fmt::format("void {}(private const {}* {}) {{ {} }}\n", inlinedName(index), argumentStructName(index),
                        kArgumentsParameter.data(), body);
   }
 
@@ -46,16 +46,16 @@ class Flattener {
     if (llvm::isa<clang::AbstractConditionalOperator, clang::UnaryExprOrTypeTraitExpr, clang::StmtExpr>(parent)) {
       return nullptr;
     }
-    const auto* choice = llvm::dyn_cast<clang::IfStmt>(parent);
+    const auto* branch = llvm::dyn_cast<clang::IfStmt>(parent);
     const auto* declaration = llvm::dyn_cast<clang::DeclStmt>(parent);
     if (declaration != nullptr && !declaration->isSingleDecl()) return nullptr;
-    if (llvm::isa<clang::Expr, clang::ReturnStmt>(parent) || declaration || (choice && node == choice->getCond())) {
+    if (llvm::isa<clang::Expr, clang::ReturnStmt>(parent) || declaration || (branch && node == branch->getCond())) {
       return statementOf(parent);
     }
-    return standsAlone(program_, node) ? node : nullptr;
+    return isFullStatement(program_, node) ? node : nullptr;
   }
 
-  // Returns the statements that take the call's place, and leaves its result there.
+  // Replaces the call by its result variable, and returns the inlined body, which must run before it.
   std::string expand(SourceText& text, const clang::CallExpr* call) {
     const clang::FunctionDecl* callee = calledDefinition(call);
     const unsigned copy = ++copies_;
@@ -82,11 +82,11 @@ class Flattener {
       plain += variable->hasInit() ? " = " + text.text(variable->getInit()) + "; " : "; ";
     }
     // Variables are assigned again after a barrier, so none stays const.
-    if (statement->isSingleDecl() || standsAlone(program_, statement)) text.replace(text.span(statement), plain);
+    if (statement->isSingleDecl() || isFullStatement(program_, statement)) text.replace(text.span(statement), plain);
   }
 
   std::string copyBody(const clang::FunctionDecl* function, unsigned copy) {
-    refused_ |= copy > kMostCopies;
+    refused_ |= copy > kMaxInlinedCalls;
     SourceText text = program_.source();
     llvm::DenseMap<const clang::Stmt*, std::string> preludes;
     llvm::DenseSet<const clang::Stmt*> leftByReturn;
@@ -149,8 +149,8 @@ class Flattener {
 
 }  // namespace
 
-void flattenBarriers(Program& program, Lowering& lowering) {
-  // A copy at the end of the text would stand under other pragmas.
+void inlineBarrierCalls(Program& program, Lowering& lowering) {
+  // The clone is appended to the text, where other floating-point pragmas would apply.
   const auto setsArithmetic = [](const Token& token) {
     const llvm::StringRef text = token.text;
     return token.isDirective() && (text.contains("FP_CONTRACT") || text.contains("clang fp"));
@@ -163,7 +163,7 @@ void flattenBarriers(Program& program, Lowering& lowering) {
   std::string functions;
   for (const auto& [index, entry] : llvm::enumerate(lowering.module.entries)) {
     if (!entry.cooperative || !entry.isolation.empty()) continue;
-    functions += Flattener(program, barriers).flatten(program.function(entryName(index)), index);
+    functions += BarrierInliner(program, barriers).inlineEntry(program.function(entryName(index)), index);
   }
   program.source().append(functions);
 }

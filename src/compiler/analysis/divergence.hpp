@@ -1,4 +1,5 @@
-// Whether all work-items of a group reach each barrier together.
+// Divergence analysis. A value is uniform if all work-items of a group have the same, and divergent otherwise. A
+// barrier is divergent if only some of them may reach it.
 #pragma once
 
 #include "compiler/frontend/program.hpp"
@@ -14,13 +15,13 @@ inline bool isBarrierCall(const Program& program, const clang::Stmt* statement) 
 using VariableSet = llvm::DenseSet<const clang::VarDecl*>;
 
 struct Divergence {
-  const clang::Stmt* barrier = nullptr;  // One that some work-items of a group may reach and others not.
-  llvm::DenseSet<std::pair<const clang::Stmt*, const clang::VarDecl*>> differingAtBarriers;
-  VariableSet everDiffering;
+  const clang::Stmt* barrier = nullptr;  // A divergent one, if there is any.
+  llvm::DenseSet<std::pair<const clang::Stmt*, const clang::VarDecl*>> divergentAtBarriers;
+  VariableSet everDivergent;
   VariableSet addressTaken;
 
-  [[nodiscard]] bool mayDiffer(const clang::Stmt* atBarrier, const clang::VarDecl* variable) const {
-    return differingAtBarriers.contains({atBarrier, variable}) || addressTaken.contains(variable);
+  [[nodiscard]] bool mayDiverge(const clang::Stmt* atBarrier, const clang::VarDecl* variable) const {
+    return divergentAtBarriers.contains({atBarrier, variable}) || addressTaken.contains(variable);
   }
 };
 

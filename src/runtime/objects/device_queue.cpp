@@ -103,6 +103,8 @@ void DeviceQueue::setDefault(cl_context context, cl_device_id device, cl_command
   const auto* const queue = find(handle);
   if (queue == nullptr || queue->context.get() != context || queue->device != device) {
     requireMember(context, device);
+    driver::require(advertisedFeatures(driver::capabilities(device)).deviceEnqueue, CL_INVALID_OPERATION,
+                    "the device has no device queues");
     throw driver::Error(CL_INVALID_COMMAND_QUEUE, "the queue is not a device queue of this context and device");
   }
   auto& defaults = immortal<Defaults>();

@@ -1,5 +1,7 @@
 #include "compiler/compiler.hpp"
 
+#include <llvm/Support/CrashRecoveryContext.h>
+
 #include <algorithm>
 #include <array>
 #include <exception>
@@ -184,11 +186,16 @@ class Compilation {
 
 CompileResult compile(const CompileRequest& request) {
   CompileResult result;
-  try {
-    result.success = Compilation(request, result).run();
-  } catch (const std::exception& failure) {
-    result.log += std::string("error: ") + failure.what() + "\n";
-  }
+  // Analyses recurse along chains of calls, and Clang along nested expressions.
+  constexpr unsigned kStackBytes = 256U << 20;
+  const auto run = [&] {
+    try {
+      result.success = Compilation(request, result).run();
+    } catch (const std::exception& failure) {
+      result.log += std::string("error: ") + failure.what() + "\n";
+    }
+  };
+  llvm::CrashRecoveryContext().RunSafelyOnThread(run, kStackBytes);
   return result;
 }
 

@@ -40,14 +40,14 @@ TEST(Extensions, DeclareTheirBuiltInsOnDevicesThatHaveThem) {
   }
 }
 
-// There are 2^64 paths through these calls, so this ends only if each function is analysed a bounded number of times.
+// There are 2^2000 paths through these calls, so this ends only if each function is analysed a bounded number of times.
 TEST(CallGraph, SharedCalleesAreAnalysedOnce) {
   for (const std::string leaf : {"", "barrier(CLK_LOCAL_MEM_FENCE);"}) {
     std::string source = "int f0(int a, int b) { " + leaf + " return a + b; }\n";
-    for (int level = 1; level <= 64; ++level) {
+    for (int level = 1; level <= 2000; ++level) {
       source += fmt::format("int f{0}(int a, int b) {{ return f{1}(a, b) + f{1}(b, 1); }}\n", level, level - 1);
     }
-    source += "kernel void k(global int* p, int n) { p[0] = f64(get_global_id(0), n); }";
+    source += "kernel void k(global int* p, int n) { p[0] = f2000(get_global_id(0), n); }";
     const CompileResult result = compiler::compile(requestFor(source));
     ASSERT_TRUE(result.success) << result.log;
     EXPECT_EQ(result.module.entries.at(0).cooperative, !leaf.empty());

@@ -194,10 +194,13 @@ class Generator {
       case 3:
         if (!mayBeGeneric(p)) break;
         return {format("load({})", p.text), held};
-      case 4:
+      case 4: {
         if (!mayBeGeneric(p) || !asksSpace_) break;
         const auto asked = Space(below(3));
         return {format("ASK(!to_{}((word*){}), {:d})", kKeywords[asked], p.text, asked != p.space()), asked != p.space()};
+      }
+      default:
+        break;
     }
     return {format(fmt::runtime(below(2) == 0 ? "(*{})" : "{}[0]"), p.text), held};
   }

@@ -76,6 +76,12 @@ ExecutionTraits tunedForClangOnCpu(const ExecutionTraits& limits) {
   return traits;
 }
 
+ExecutionTraits plainTraits(cl_device_id device) {
+  return capabilities(device).isCpu ? tunedForAnyCpu(limitsOf(device)) : tunedForAnyGpu(limitsOf(device));
+}
+
+std::string overridesPath() { return os::variable("_REPRISE_TEST_TRAITS"); }
+
 ExecutionTraits fastestTraits(cl_device_id device) {
   const auto& known = capabilities(device);
   if (known.family == Family::Nvidia && deviceInfo<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7) {
@@ -83,7 +89,7 @@ ExecutionTraits fastestTraits(cl_device_id device) {
   }
   const bool builtOnClang =
       known.family == Family::OldPocl || known.family == Family::Pocl || known.family == Family::IntelCpu;
-  if (!known.isCpu || !kHostHasCycleCounter || !builtOnClang) return portableTraits(device);
+  if (!known.isCpu || !kHostHasCycleCounter || !builtOnClang) return plainTraits(device);
   auto traits = tunedForClangOnCpu(limitsOf(device));
   traits.vectorisesKernels = known.family == Family::IntelCpu;
   return traits;
@@ -152,11 +158,12 @@ ExecutionTraits withOverrides(ExecutionTraits traits, const std::string& text) {
 }
 
 ExecutionTraits portableTraits(cl_device_id device) {
-  return capabilities(device).isCpu ? tunedForAnyCpu(limitsOf(device)) : tunedForAnyGpu(limitsOf(device));
+  // A test of a form that does not build must fail, and not fall back.
+  return overridesPath().empty() ? plainTraits(device) : executionTraits(device);
 }
 
 ExecutionTraits executionTraits(cl_device_id device) {
-  const auto path = os::variable("_REPRISE_TEST_TRAITS");
+  const auto path = overridesPath();
   if (path.empty()) return fastestTraits(device);
   const auto text = os::readFile(path);
   if (!text) throw Error(CL_INVALID_VALUE, "_REPRISE_TEST_TRAITS names a file that cannot be read: " + path);

@@ -96,7 +96,7 @@ Answer answerForLanguage(cl_device_id device, cl_device_info name, const Reply& 
   if (name == CL_DEVICE_OPENCL_C_ALL_VERSIONS) {
     auto versions = driver::deviceInfo<std::vector<cl_name_version>>(device, name);
     versions.push_back(driver::nameVersion("OpenCL C", kVersion));
-    std::ranges::stable_sort(versions, {}, &cl_name_version::version);
+    std::ranges::sort(versions, {}, &cl_name_version::version);
     return reply.array(versions);
   }
   // The vendor's words after the number stay.

@@ -9,8 +9,9 @@ Obstacles obstacles(const driver::Capabilities& device) {
   Obstacles found;
   const bool native = device.features.genericPointers || device.quirks.unadvertised.genericPointers;
   // The compiler keeps a pointer's address space in the upper bits of a global pointer.
-  if (!native && !(driver::behaviour(device).flatAddresses &&
-                   driver::deviceInfo<cl_uint>(device.root, CL_DEVICE_ADDRESS_BITS) == 64)) {
+  const bool canBeSupplied =
+      driver::behaviour(device).flatAddresses && driver::deviceInfo<cl_uint>(device.root, CL_DEVICE_ADDRESS_BITS) == 64;
+  if (!native && !canBeSupplied) {
     found.genericPointers = "the driver has none, and a global pointer cannot hold a local or private address";
     found.pipes = found.deviceEnqueue = "OpenCL offers this only together with generic pointers";
   }
@@ -43,6 +44,10 @@ std::vector<cl_name_version> languageFeatures(const driver::Capabilities& device
   add(advertised.programScopeVariables, "__opencl_c_program_scope_global_variables");
   add(advertised.workGroupFunctions, "__opencl_c_work_group_collective_functions");
   add(advertised.pipes, "__opencl_c_pipes");
+  // Some drivers report this scope in the query alone.
+  const auto atomics = driver::optionalDeviceInfo<cl_bitfield>(device.root, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES);
+  add(device.features.deviceAtomics && (atomics & CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES) != 0,
+      "__opencl_c_atomic_scope_all_devices");
   return features;
 }
 

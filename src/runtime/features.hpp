@@ -21,8 +21,8 @@ Obstacles obstacles(const driver::Capabilities& device);
 // What the driver and the layer advertise together.
 driver::Features advertisedFeatures(const driver::Capabilities& device);
 
-// The __opencl_c_* features that the application sees. Those of atomics stay the driver's: no portable code can
-// order memory across a device.
+// The __opencl_c_* features that the application sees. Those of atomics follow the driver's queries: no portable code
+// can order memory across a device.
 std::vector<cl_name_version> languageFeatures(const driver::Capabilities& device);
 
 // Whether only the layer makes this a device that builds all of OpenCL C 2.0.

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/api/launch_graphs/graph.hpp"
+#include "tests/support/forms.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/seeds.hpp"
@@ -50,20 +51,30 @@ void expectAsModel(const Graph& graph) {
   }
 }
 
-class LaunchGraphs : public testing::TestWithParam<std::string> {};
-
-TEST_P(LaunchGraphs, MatchTheSequentialModel) {
-  if (rerunWith({"REPRISE_MODE=" + GetParam()})) return;
-  const unsigned first = numberFrom("FIRST_SEED", 1), count = numberFrom("SEEDS", 150);
+void expectRandomGraphsAsModel(unsigned seeds, Restrictions restrictions) {
+  const unsigned first = numberFrom("FIRST_SEED", 1), count = numberFrom("SEEDS", seeds);
   std::size_t launches = 0;
   for (unsigned seed = first; seed < first + count; ++seed) {
     SCOPED_TRACE("FIRST_SEED=" + std::to_string(seed) + " SEEDS=1");
-    // Intel's runtime loses a child whose wait list holds an event that is already complete.
-    const Graph graph = randomGraph(seed, /*pendingWaitsOnly=*/isNative());
+    const Graph graph = randomGraph(seed, restrictions);
     ASSERT_NO_FATAL_FAILURE(expectAsModel(graph));
     launches += graph.nodes.size();
   }
   EXPECT_GT(launches, count) << "the graphs have no children";
+}
+
+class LaunchGraphs : public testing::TestWithParam<std::string> {};
+
+TEST_P(LaunchGraphs, MatchTheSequentialModel) {
+  if (rerunWith({"REPRISE_MODE=" + GetParam()})) return;
+  // Intel's runtime loses a child whose wait list holds an event that is already complete.
+  expectRandomGraphsAsModel(150, {.pendingWaitsOnly = isNative()});
+}
+
+// PoCL would compile a kernel for each group size that is no team's.
+TEST(LaunchGraphsOnTeams, MatchTheSequentialModel) {
+  if (rerunWith({executorForm("teams"), "REPRISE_MODE=resident"})) return;
+  expectRandomGraphsAsModel(40, {.pendingWaitsOnly = isNative(), .fewGroupSizes = true});
 }
 
 INSTANTIATE_TEST_SUITE_P(Modes, LaunchGraphs, testing::Values("auto", "waves", "resident", "single"),

@@ -18,6 +18,19 @@ void requireLayer() {
   }
 }
 
+// Some platforms have none.
+cl_device_id firstDevice() {
+  cl_uint count = 0;
+  check(clGetPlatformIDs(0, nullptr, &count), "clGetPlatformIDs");
+  std::vector<cl_platform_id> platforms(count);
+  check(clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
+  for (auto* platform : platforms) {
+    cl_device_id device = nullptr;
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr) == CL_SUCCESS) return device;
+  }
+  throw std::runtime_error("there is no OpenCL device");
+}
+
 }  // namespace
 
 void check(cl_int status, const char* what) {
@@ -30,10 +43,8 @@ cl_int finalStatus(cl_event event) {
 }
 
 Rig::Rig() {
-  cl_platform_id platform = nullptr;
-  check(clGetPlatformIDs(1, &platform, nullptr), "clGetPlatformIDs");
+  device = firstDevice();
   requireLayer();
-  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr), "clGetDeviceIDs");
   cl_int status = CL_SUCCESS;
   context = Context(clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status));
   check(status, "clCreateContext");
@@ -48,7 +59,10 @@ Rig::Rig(cl_device_id sharedDevice, cl_context sharedContext) : device(sharedDev
 Queue Rig::newQueue(cl_command_queue_properties properties) const {
   const cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, properties, 0};
   cl_int status = CL_SUCCESS;
-  Queue created(clCreateCommandQueueWithProperties(context, device, list, &status));
+  const bool needsOldCall = (properties & CL_QUEUE_ON_DEVICE) == 0 &&
+                            infoText(clGetDeviceInfo, device, CL_DEVICE_VERSION).starts_with("OpenCL 1.");
+  Queue created(needsOldCall ? clCreateCommandQueue(context, device, properties, &status)
+                             : clCreateCommandQueueWithProperties(context, device, list, &status));
   check(status, "clCreateCommandQueueWithProperties");
   return created;
 }

@@ -16,9 +16,10 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_whole)(const private __rp_machine* m, 
   const uint size = extent.group[0] * extent.group[1] * extent.group[2];
   __rp_team_loop loop = __rp_begin_team_loop(&c, 1, size, localBytes, __rp_count_groups(&extent) * size);
   __rp_fold_team_loop(&c, &loop);
-  do {
-    if (__rp_enter_team_group(&c, &loop)) __RP_OF_ENTRY(__rp_call_group)(&c, &given.arguments);
-  } while (__rp_next_team_group(&c, &loop));
+  while (__rp_enter_team_group(&c, &loop)) {
+    __RP_OF_ENTRY(__rp_call_group)(&c, &given.arguments);
+    if (!__rp_next_team_group(&c, &loop)) break;
+  }
 #elif !__RP_ENTRY_IN_GROUPS
   const __rp_share share = __rp_share_items(m, 1, extent.items[0] * extent.items[1] * extent.items[2]);
   if (share.end > __RP_LANES) {

@@ -31,10 +31,7 @@ __RP_FUNCTION void __rp_sync_team(const private __rp_context* c) {
 #endif
 }
 
-// A lane's way through the work-groups of one launch, all of one size:
-//   do {
-//     if (__rp_enter_team_group(c, &loop)) ...run the entry...
-//   } while (__rp_next_team_group(c, &loop));
+// A lane's loop over the work-groups of one launch, which all have one size.
 typedef struct {
   uint group, stride, lane;
   uint size, items;

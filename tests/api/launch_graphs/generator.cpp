@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <random>
 #include <utility>
@@ -20,8 +21,8 @@ struct HeldEvent {
 
 class Generator {
  public:
-  Generator(unsigned seed, bool pendingWaitsOnly)
-      : random_(seed), pendingWaitsOnly_(pendingWaitsOnly), maxDepth_(1 + below(9)), maxNodes_(4 + below(120)) {}
+  Generator(unsigned seed, Restrictions restrictions)
+      : random_(seed), restrictions_(restrictions), maxDepth_(1 + below(9)), maxNodes_(4 + below(120)) {}
 
   Graph generate() {
     addNode(randomShape(/*uniform=*/true), {}, 0);
@@ -60,7 +61,7 @@ class Generator {
     node.dimensions = 1 + below(3);
     const Word maxGroup = std::array<Word, 3>{64, 8, 4}[node.dimensions - 1];
     const Word maxGroups = node.dimensions == 1 && oneIn(8) ? 200 : 4;
-    const bool open = oneIn(4);
+    const bool open = oneIn(4) && !restrictions_.fewGroupSizes;
     if (!open) node.group = {1, 1, 1};
     for (Word d = 0; d < node.dimensions; ++d) {
       const Word group = oneIn(2) ? maxGroup : 1 + below(maxGroup);
@@ -70,7 +71,18 @@ class Generator {
       node.offset[d] = oneIn(3) ? below(1000) : 0;
     }
     node.cooperative = !uniform && !open && oneIn(2);
+    if (restrictions_.fewGroupSizes) useFewGroupSizes(node);
     return node;
+  }
+
+  // Each range ends in a full group, or in a group of one work-item in that dimension.
+  static void useFewGroupSizes(Node& node) {
+    for (Word d = 0, room = 16; d < node.dimensions; room /= node.group[d++]) {
+      const Word groups = node.items[d] / node.group[d];
+      const bool uniform = node.items[d] % node.group[d] == 0;
+      node.group[d] = std::min(std::bit_floor(node.group[d]), room);
+      node.items[d] = groups * node.group[d] + (uniform ? 0 : 1);
+    }
   }
 
   // Returns a sample of what the node's event stands for.
@@ -124,7 +136,7 @@ class Generator {
       }
       Cells waited;
       Step step{.waitSlots = chooseWaits(issuer, waited), .slot = slot};
-      if (step.waitSlots != 0 && oneIn(5) && !(pendingWaitsOnly_ && holdsUserEvent(issuer))) {
+      if (step.waitSlots != 0 && oneIn(5) && !(restrictions_.pendingWaitsOnly && holdsUserEvent(issuer))) {
         step.action = Action::Marker;
         issuer.add(step);
       } else {
@@ -153,7 +165,7 @@ class Generator {
 
   Cells addLaunch(Issuer& issuer, Step step, Cells known) {
     Node child = randomShape(/*uniform=*/false);
-    child.flags = static_cast<Flags>(pendingWaitsOnly_ && step.slot != kNone ? 1 + below(2) : below(3));
+    child.flags = static_cast<Flags>(restrictions_.pendingWaitsOnly && step.slot != kNone ? 1 + below(2) : below(3));
     if (step.gateSlot != kNone) child.cooperative = 0;
     if (known.empty()) known = issuer.known;
     if (child.flags == Flags::WaitKernel) merge(known, sampleOf(issuer.node));
@@ -179,7 +191,7 @@ class Generator {
   }
 
   std::mt19937 random_;
-  bool pendingWaitsOnly_;
+  Restrictions restrictions_;
   Word maxDepth_;
   Word maxNodes_;
   Graph graph_;
@@ -187,6 +199,6 @@ class Generator {
 
 }  // namespace
 
-Graph randomGraph(unsigned seed, bool pendingWaitsOnly) { return Generator(seed, pendingWaitsOnly).generate(); }
+Graph randomGraph(unsigned seed, Restrictions restrictions) { return Generator(seed, restrictions).generate(); }
 
 }  // namespace reprise::test::graphs

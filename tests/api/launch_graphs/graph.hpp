@@ -57,8 +57,11 @@ struct Graph {
   Word cellCount = 1;
 };
 
-// With `pendingWaitsOnly`, no wait list holds an event that may be complete at the time of the call.
-Graph randomGraph(unsigned seed, bool pendingWaitsOnly);
+struct Restrictions {
+  bool pendingWaitsOnly = false;  // No wait list holds an event that may be complete at the time of the call.
+  bool fewGroupSizes = false;     // Every group has 1, 2, 4, 8 or 16 work-items.
+};
+Graph randomGraph(unsigned seed, Restrictions restrictions);
 
 // The sequential model: every cell's final value.
 std::vector<Word> expectedCells(const Graph& graph);

@@ -1,6 +1,6 @@
 // The executor as it runs on NVIDIA's GPUs, with teams, pipelined chains and a resident grid, for PoCL on x86-64.
-// lanes = 64
-// warp = 4
+// lanes = 16
+// warp = 2
 // teams = 7
 // computeUnits = 2
 // prefersResident = 1
@@ -10,7 +10,7 @@
 // A team's barrier is met by only some lanes, which no CPU driver allows. So a work-group's first work-item runs all
 // lanes as coroutines. They take turns in the kernel's own stack frame, and are saved in unused stack far below it.
 
-#define __RP_CO_FRAME_BYTES 32768
+#define __RP_CO_FRAME_BYTES (256 << 10)
 #define __RP_CO_ALL __RP_LANES             // The barrier of all lanes; those below it are the teams'.
 #define __RP_CO_NONE (__RP_LANES + 1)      // No barrier: the lane can run.
 #define __RP_CO_FINISHED (__RP_LANES + 2)  // Never opens.
@@ -59,7 +59,7 @@ __attribute__((noinline)) void __rp_co_arrive(volatile global __rp_co_state* co,
 // An odd step reaches every lane, in an order that no correct code can rely on. A deadlock ends the process.
 __attribute__((noinline)) uint __rp_co_next(volatile global __rp_co_state* co) {
   for (uint turn = 1; turn <= __RP_LANES; ++turn) {
-    const uint lane = (co->current + 27 * turn) % __RP_LANES;
+    const uint lane = (co->current + 7 * turn) % __RP_LANES;
     if (co->waitsAt[lane] == __RP_CO_NONE) return co->current = lane;
   }
   __asm__ volatile("ud2");
@@ -89,9 +89,10 @@ __RP_FUNCTION uint __rp_co_start(void) {
   return __RP_CO->current;
 }
 
-// Only the last lane returns to the driver.
-__RP_FUNCTION void __rp_co_finish(const private uint* lane) {
-  __RP_CO->waitsAt[*lane] = __RP_CO_FINISHED;
+// A lane that returns from the kernel goes on in PoCL's loop over work-items, and so comes here as the second one.
+// Only the last lane gets any further.
+__RP_FUNCTION void __rp_co_finish(void) {
+  __RP_CO->waitsAt[__RP_CO->current] = __RP_CO_FINISHED;
   if (++__RP_CO->finished != __RP_LANES) __rp_co_yield();
 }
 
@@ -102,8 +103,9 @@ __RP_FUNCTION void __rp_team_barrier(uint team, uint size) {
   __rp_co_yield();
 }
 
-#define __RP_DECLARE_LANE(name)     \
-  if (get_local_id(0) != 0) return; \
-  const uint name __attribute__((cleanup(__rp_co_finish))) = __rp_co_start()
+#define __RP_DECLARE_LANE(name)               \
+  if (get_local_id(0) == 1) __rp_co_finish(); \
+  if (get_local_id(0) != 0) return;           \
+  const uint name = __rp_co_start()
 #define __RP_BARRIER() __rp_team_barrier(__RP_CO_ALL, __RP_LANES)
 #define __RP_SPIN() __rp_co_yield()

@@ -1,0 +1,71 @@
+// Clang compiles the executor for GPUs that are not here.
+#include <gmock/gmock.h>
+
+#include "executor/generator.hpp"
+#include "runtime/programs/compiler_process.hpp"
+#include "tests/support/process.hpp"
+
+namespace reprise::test {
+namespace {
+
+using testing::HasSubstr;
+
+driver::ExecutionTraits gpuLimits() {
+  driver::ExecutionTraits limits;
+  limits.computeUnits = 132;
+  limits.largestGroup = 1024;
+  limits.localBytes = 48 << 10;
+  limits.parameterBytes = 4096;
+  limits.largestBuffer = 1U << 30;
+  return limits;
+}
+
+// Of the program whose children take every path through the executor.
+std::string assemblyFor(const driver::ExecutionTraits& traits, InstructionSet instructions,
+                        const std::string& extensions) {
+  CompileRequest request;
+  request.units.push_back(
+      {{"kernels.cl", readFile(sourcePath("tests/api/executor_forms/kernels.cl"))}, {"-cl-std=CL2.0"}, {}});
+  request.target.instructionSet = instructions;
+  request.target.native.genericPointers = true;
+  request.target.outputVersion = 200;
+  const CompileResult result = runtime::runCompiler(request);
+  if (!result.success) throw std::runtime_error(result.log);
+
+  const ScratchFolder folder;
+  writeFile(folder / "executor.cl", executor::generateSource({std::make_shared<Module>(result.module)}, traits,
+                                                             {.userKernels = true, .executor = true}));
+  const Finished clang = runCommand({"/usr/bin/clang-19", "--target=nvptx64-nvidia-nvcl", "-march=sm_70",
+                                     "-cl-std=CL2.0", "-fgnu-keywords", "-Xclang", "-cl-ext=" + extensions, "-O1",
+                                     "-Werror", "-S", "-o", "-", folder / "executor.cl"});
+  EXPECT_EQ(clang.status, 0) << clang.err;
+  return clang.out;
+}
+
+TEST(DeviceSource, CompilesForNvidia) {
+  auto limits = gpuLimits();
+  limits.wideAtomics = true;
+  const std::string ptx = assemblyFor(driver::tunedForNvidia(limits, 1980), InstructionSet::Ptx, "+all");
+  for (const char* text : {".entry __rp_execute", "ld.acquire.gpu", "red.release.gpu", "barrier.sync", "barrier.arrive",
+                           "bar.warp.sync", "%clock64"}) {
+    EXPECT_TRUE(ptx.find(text) != std::string::npos) << text;
+  }
+}
+
+TEST(DeviceSource, CompilesForAGpuWithout64BitAtomics) {
+  const std::string ptx = assemblyFor(driver::tunedForAnyGpu(gpuLimits()), InstructionSet::Portable,
+                                      "+all,-cl_khr_int64_base_atomics,-cl_khr_int64_extended_atomics");
+  EXPECT_TRUE(ptx.find(".entry __rp_execute") != std::string::npos);
+  EXPECT_TRUE(ptx.find("atom_") == std::string::npos);
+}
+
+TEST(TraitOverrides, SetFieldsAndRefuseUnknownOnes) {
+  const auto traits = driver::withOverrides(driver::tunedForAnyGpu(gpuLimits()), "// lanes = 16\n#define OWN\n");
+  EXPECT_EQ(traits.lanes, 16U);
+  EXPECT_THAT(traits.primitives, HasSubstr("#define OWN"));
+  EXPECT_THROW(driver::withOverrides(traits, "// lane = 16\n"), std::runtime_error);
+  EXPECT_THROW(driver::withOverrides(traits, "// lanes = many\n"), std::runtime_error);
+}
+
+}  // namespace
+}  // namespace reprise::test

@@ -22,7 +22,7 @@ option(REPRISE_UNITY "Compile each source folder as one file: quicker from scrat
 
 include(cmake/Targets.cmake)
 
-foreach(part support module compiler driver executor runtime layer enable witness cli)
+foreach(part support graph module compiler driver executor runtime backend plan capture layer enable witness cli)
   add_subdirectory(src/${part})
 endforeach()
 

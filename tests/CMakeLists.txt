@@ -24,7 +24,7 @@ function(reprise_tests folder)
 endfunction()
 
 reprise_tests(api)
-reprise_tests(unit reprise_runtime reprise_executor reprise_driver reprise_module reprise_support)
+reprise_tests(unit reprise_plan reprise_runtime reprise_executor reprise_driver reprise_module reprise_support)
 reprise_tests(compiler reprise_compiler reprise_module reprise_support)
 
 # Each NAME_driver/ is a layer that tests load beneath Reprise, build/tests/libNAME_driver.so.

@@ -4,27 +4,20 @@
 #include <CL/cl.h>
 
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "graph/range.hpp"
+
 namespace reprise::executor {
 
 // Local arguments start at multiples of this.
 constexpr std::uint32_t kLocalAlignment = 128;
 
-// Groups need not divide the items. Unused dimensions are 1.
-struct Range {
-  std::uint32_t dimensions = 1;
-  std::array<std::uint32_t, 3> items{1, 1, 1};
-  std::array<std::uint32_t, 3> group{0, 0, 0};  // All 0 leaves the choice to the executor.
-  std::array<std::uint64_t, 3> offset{0, 0, 0};
-
-  bool operator==(const Range&) const = default;
-};
+using graph::Range;
 
 // Plain data: the caller keeps every object in it alive until the run returns.
 struct Batch {
@@ -71,12 +64,6 @@ struct Batch {
     std::uint64_t first = 0;  // The number that they get in the first iteration.
     // Pairs of indices into `buffers` that change places in odd iterations.
     std::vector<std::array<std::uint32_t, 2>> swaps;
-    // Shared with other threads, and looked at each time that the device returns to the host. Either may be null.
-    std::atomic<std::uint64_t>* progress = nullptr;  // Rises by the iterations that have ended.
-    const std::atomic<bool>* cancelled = nullptr;
-    // The run may end at the device's first pause, after an even number of iterations.
-    bool mayEndEarly = false;
-
     // What stands for buffers[buffer] in odd iterations.
     [[nodiscard]] std::size_t partnerOf(std::size_t buffer) const {
       for (const auto& pair : swaps) {
@@ -89,13 +76,13 @@ struct Batch {
 
   std::vector<Launch> launches;
   std::vector<std::byte> arguments;
-  std::vector<cl_mem> buffers;     // No more than Executable::maxBuffers().
+  std::vector<cl_mem> buffers;     // No more than Blueprint::bufferCount.
   std::vector<void*> svmPointers;  // Every SVM allocation that the launches may reach.
+  std::vector<void*> usmPointers;  // The same for USM.
   std::vector<Opaque> opaques;     // One for each slot, if the module has any.
   cl_mem variables = nullptr;      // Program-scope variables.
   std::uint64_t defaultQueue = 0;  // What get_default_queue() returns; 0 if the device has none.
   Loop loop;
-  void (*checkpoint)() = nullptr;  // Called each time that the device returns to the host, and is idle.
 };
 
 }  // namespace reprise::executor

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "driver/calls.hpp"
+#include "driver/extension_functions.hpp"
 
 namespace reprise::executor {
 namespace {
@@ -54,6 +55,12 @@ cl_kernel Dispatcher::bind(std::size_t index) {
                                     static_cast<const void*>(batch_.svmPointers.data())),
           "clSetKernelExecInfo");
     // The list cannot be emptied, and its allocations may be freed before the next run.
+    bound.stale = true;
+  }
+  if (!batch_.usmPointers.empty()) {
+    check(api().clSetKernelExecInfo(kernel, driver::kExecInfoUsmPointers, batch_.usmPointers.size() * sizeof(void*),
+                                    static_cast<const void*>(batch_.usmPointers.data())),
+          "clSetKernelExecInfo");
     bound.stale = true;
   }
   bound_[index] = true;

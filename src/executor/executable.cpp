@@ -6,7 +6,6 @@
 #include "driver/calls.hpp"
 #include "driver/info.hpp"
 #include "executor/capacity.hpp"
-#include "executor/executor.hpp"
 #include "support/log.hpp"
 
 namespace reprise::executor {
@@ -18,13 +17,6 @@ Executable::Executable(driver::Program program, cl_device_id device, Modules mod
 
 Executable::Executable(driver::Program program, cl_device_id device, Modules modules)
     : Executable(std::move(program), device, std::move(modules), driver::executionTraits(device)) {}
-
-std::size_t Executable::maxLocalBytes() const { return blueprint_.launchLocalBytes(); }
-
-void Executable::warmUp(cl_command_queue queue) const {
-  auto* const context = driver::info<cl_context>(driver::api().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
-  Executor(context, device_).run(*this, Batch{}, queue);
-}
 
 device::__rp_entry_state Executable::firstState(Workspace& workspace, std::size_t index) const {
   const auto& member = blueprint_.entries[index];

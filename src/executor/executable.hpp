@@ -21,13 +21,6 @@ class Executable {
   // With the device's executionTraits.
   Executable(driver::Program program, cl_device_id device, Modules modules);
 
-  // How many different buffers one batch may name.
-  [[nodiscard]] std::size_t maxBuffers() const { return blueprint_.bufferCount; }
-  // The most local memory that one launch may use.
-  [[nodiscard]] std::size_t maxLocalBytes() const;
-  // Has the driver compile what it would otherwise compile at the first launch. `queue` is idle and the caller's own.
-  void warmUp(cl_command_queue queue) const;
-
   [[nodiscard]] const Blueprint& blueprint() const { return blueprint_; }
   [[nodiscard]] driver::Kernel newKernel(const std::string& name) const;
 

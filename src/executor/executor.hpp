@@ -1,40 +1,74 @@
-// Runs a batch, and every launch that descends from it, to the end.
+// Runs a batch, and every launch that descends from it.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <chrono>
+#include <optional>
 
+#include "driver/completion.hpp"
 #include "executor/batch.hpp"
+#include "executor/dispatcher.hpp"
 #include "executor/executable.hpp"
-#include "executor/inlined_loop.hpp"
 #include "executor/outcome.hpp"
 #include "executor/script.hpp"
 
 namespace reprise::executor {
 
-// Owns an arena, which is allocated when first needed. It follows REPRISE_MEMORY and REPRISE_MODE.
+// The memory for one run at a time, which is allocated when first needed. The arena follows REPRISE_MEMORY.
 class Executor {
  public:
-  Executor(cl_context context, cl_device_id device);
+  explicit Executor(cl_context context) : context_(context) {}
 
-  // Blocks until all is complete; one call at a time. `queue` is an in-order driver queue that nobody else submits to
-  // meanwhile, and the batch follows what is already in it. Throws driver::Error if a driver call fails.
-  Outcome run(const Executable& executable, const Batch& batch, cl_command_queue queue);
-  // The same for one slice of a loop that fits the inlined one's outline. See InlinedLoop::enqueue.
-  Outcome run(const InlinedLoop& inlined, const Batch& batch, std::uint32_t stride, cl_command_queue queue);
+  // Throws driver::Error.
+  cl_mem controlBuffer(std::size_t bytes) { return reserve(control_, bytes, "the host's launches"); }
 
  private:
+  friend class BatchRun;
+
   struct Storage {
     driver::Memory memory;
     std::size_t bytes = 0;
   };
+
   cl_mem reserve(Storage& storage, std::size_t bytes, const char* purpose);
+  // Writes the script too.
+  Dispatcher::Memory prepare(const Blueprint& blueprint, const Batch& batch);
 
   cl_context context_;
   Storage control_;
   Storage arena_;
   Storage trace_;
   Script script_;
+};
+
+// The device returns to the host about every 20 ms, and for each wave. A loop then ends with its present iteration.
+// After an exception, the queue may still be reading the executor's memory.
+class BatchRun {
+ public:
+  // Starts. If this throws driver::Error, nothing has run. `queue` is in order, and has no other user meanwhile.
+  BatchRun(Executor& executor, const Executable& executable, const Batch& batch, cl_command_queue queue);
+
+  // Serves the device's next return, and says whether it was the last. Throws driver::Error.
+  bool advance(bool mayBlock);
+  [[nodiscard]] const Outcome& outcome() const { return outcome_; }
+
+ private:
+  void resume();
+  void conclude();
+  [[nodiscard]] std::span<std::byte> status() const;
+  [[nodiscard]] std::uint64_t launchesAmong(std::uint64_t records) const;
+
+  const std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  const Executable& executable_;
+  const Batch& batch_;
+  Script& script_;
+  cl_command_queue queue_;
+  const Executable::Lease workspace_;
+  const Dispatcher::Memory memory_;
+  Dispatcher dispatcher_;
+  driver::Completion completion_;
+  std::uint64_t planned_ = 0;  // Records of the script.
+  std::uint64_t waves_ = 0;
+  Outcome outcome_;
 };
 
 }  // namespace reprise::executor

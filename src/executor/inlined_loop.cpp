@@ -9,12 +9,12 @@ namespace reprise::executor {
 namespace {
 
 // Ends a slice where the device has no clock.
-constexpr std::uint64_t kMostStrides = 1024;
+constexpr std::uint64_t kMostIterations = 1U << 20;
 
 }  // namespace
 
 InlinedLoop::InlinedLoop(cl_program program, Outline outline, std::uint32_t lanes)
-    : outline_(std::move(outline)), lanes_(lanes), kernel_(driver::createKernel(program, "__rp_repeat")) {}
+    : outline_(std::move(outline)), lanes_(lanes), kernel_(driver::createKernel(program, kInlinedKernel)) {}
 
 void InlinedLoop::enqueue(const Batch& batch, std::uint32_t stride, cl_mem outcome, cl_command_queue queue) const {
   const auto& loop = batch.loop;
@@ -23,7 +23,7 @@ void InlinedLoop::enqueue(const Batch& batch, std::uint32_t stride, cl_mem outco
   const auto pass = [&](const auto& value) { driver::setArgument(kernel_.get(), index++, value); };
   pass(outcome);
   pass(loop.first);
-  pass(std::min(loop.iterations, kMostStrides * stride));
+  pass(std::min(loop.iterations, kMostIterations));
   pass(stride);
   pass(loop.until ? loop.until->offset : 0);
   std::ranges::for_each(batch.buffers, pass);

@@ -9,14 +9,16 @@
 
 namespace reprise::executor {
 
+constexpr const char* kInlinedKernel = "__rp_repeat";
+
 // Any thread may use it.
 class InlinedLoop {
  public:
-  // `program` was built from generateSource(modules, outline.traits(...), {.inlined = &outline}). The executor must
-  // have run such a loop all in line.
+  // `program` was generated with the outline's traits and definitions. Every launch's groups must fit in a team.
   InlinedLoop(cl_program program, Outline outline, std::uint32_t lanes);
 
-  // The kernel runs until the loop ends, or for some multiple of `stride`, which is even and should take about 0.1 ms.
+  // The kernel runs until the loop ends, or for some multiple of `stride`, which is even. It leaves
+  // in `outcome` the number of iterations, above a bit for the flag.
   void enqueue(const Batch& batch, std::uint32_t stride, cl_mem outcome, cl_command_queue queue) const;
 
  private:

@@ -10,22 +10,15 @@ namespace reprise::executor {
 namespace {
 
 constexpr std::uint32_t kWordBytes = 8;
-// More work-items are worth sharing among the device's groups.
-constexpr std::uint64_t kLargestInlinedLaunch = 4096;
-// These bound the time to compile.
-constexpr std::size_t kMostInlinedLaunches = 32;
+// With kMostInlinedLaunches, this bounds the time to compile.
 constexpr std::uint64_t kMostInlinedOperations = 10000;
-
-std::uint64_t itemsOf(const Range& range) {
-  const auto plane = std::min(std::uint64_t{range.items[0]} * range.items[1], kLargestInlinedLaunch + 1);
-  return plane * range.items[2];
-}
 
 }  // namespace
 
 std::optional<Outline> Outline::of(const Blueprint& blueprint, const Batch& batch) {
   const bool mayRunAlone = blueprint.mode == Mode::Auto || blueprint.mode == Mode::Single;
-  if (!mayRunAlone || batch.launches.size() > kMostInlinedLaunches || !batch.svmPointers.empty()) return std::nullopt;
+  const bool hasAddresses = !batch.svmPointers.empty() || !batch.usmPointers.empty();
+  if (!mayRunAlone || batch.launches.size() > kMostInlinedLaunches || hasAddresses) return std::nullopt;
   Outline outline;
   outline.launches_ = batch.launches;
   outline.counters_ = batch.loop.counters;
@@ -38,7 +31,9 @@ std::optional<Outline> Outline::of(const Blueprint& blueprint, const Batch& batc
   for (std::uint32_t number = 0; number < batch.launches.size(); ++number) {
     const auto& launch = batch.launches[number];
     const auto& member = blueprint.entries[launch.entry];
-    if (const auto items = itemsOf(launch.range); items == 0 || items > kLargestInlinedLaunch) return std::nullopt;
+    // More work-items are worth sharing among the device's groups.
+    const double items = launch.range.itemCount();
+    if (items == 0 || items * blueprint.traits.itemNanoseconds > 2 * blueprint.traits.aloneNanoseconds) return std::nullopt;
     operations += member.entry->weight;
     for (std::uint32_t offset = 0; offset < member.entry->argumentBytes; offset += kWordBytes) {
       Word word{number, offset, std::min(member.entry->argumentBytes - offset, kWordBytes), std::nullopt, 0};
@@ -60,7 +55,7 @@ std::optional<Outline> Outline::of(const Blueprint& blueprint, const Batch& batc
 driver::ExecutionTraits Outline::traits(const Blueprint& blueprint) const {
   auto traits = blueprint.traits;
   std::uint64_t largest = traits.warp;
-  for (const auto& launch : launches_) largest = std::max(largest, itemsOf(launch.range));
+  for (const auto& launch : launches_) largest = std::max<std::uint64_t>(largest, launch.range.itemCount());
   if (traits.teams != 0) traits.lanes = std::min<std::uint64_t>(traits.lanes, std::bit_ceil(largest));
   return traits;
 }

@@ -12,6 +12,8 @@
 
 namespace reprise::executor {
 
+constexpr std::size_t kMostInlinedLaunches = 32;
+
 class Outline {
  public:
   // Empty unless the batch is a short loop of small launches.

@@ -1,6 +1,6 @@
 add_library(reprise_layer SHARED)
 reprise_sources(reprise_layer)
-target_link_libraries(reprise_layer PRIVATE reprise_runtime)
+target_link_libraries(reprise_layer PRIVATE reprise_capture)
 target_compile_definitions(reprise_layer PRIVATE REPRISE_VERSION="${PROJECT_VERSION}")
 # nodelete: worker threads and the driver's callbacks outlive a loader that closes its layers.
 target_link_options(reprise_layer PRIVATE

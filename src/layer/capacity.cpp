@@ -8,7 +8,7 @@
 #include "layer/areas.hpp"
 #include "layer/extensions.hpp"
 #include "layer/guard.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/build.hpp"
 
 namespace reprise::layer {
 namespace {

@@ -1,21 +1,18 @@
 // Every command. The common ones may be held back; the rest go to the driver in their turn.
-#include <cstring>
 #include <tuple>
 #include <type_traits>
 
-#include "driver/capabilities.hpp"
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "runtime/objects/driver_memory.hpp"
-#include "runtime/queues/queue.hpp"
-#include "runtime/queues/user_events.hpp"
-#include "runtime/threads.hpp"
+#include "capture/queue.hpp"
+#include "capture/buffers.hpp"
+#include "runtime/exit.hpp"
 
 namespace reprise::layer {
 namespace {
 
-using runtime::Queue;
-using runtime::Transfer;
+using capture::Queue;
 using Dispatch = cl_icd_dispatch;
 
 constexpr std::size_t kNeverBlocks = 0;
@@ -24,17 +21,6 @@ template <auto One, auto Other>
 constexpr bool kIsSame = false;
 template <auto One>
 constexpr bool kIsSame<One, One> = true;
-
-// A driver whose transfers block touches host memory during the call, or, behind a gate, in no set order. So such a
-// command waits for the backlog. While a user event is unset, it waits for as much of that as is safe.
-Queue::Manner mannerWithHostMemory(Queue& queue) {
-  if (!queue.isStaging() && !driver::capabilities(queue.device()).quirks.enqueueCanBlock) {
-    return Queue::Manner::NonBlocking;
-  }
-  if (!runtime::user_events::anyUnset()) return Queue::Manner::BlockingWrite;
-  queue.awaitUnhindered();
-  return Queue::Manner::NonBlocking;
-}
 
 // A command's parameters start with the queue, and end in the wait list, the event and, for a map, the error code.
 // `BlockingAt` is the place of its cl_bool blocking.
@@ -75,10 +61,9 @@ struct Passed<Entry, BlockingAt, Otherwise, Result (CL_API_CALL* Dispatch::*)(Pa
     };
     // A map that is declined has no address to give.
     auto* const event = kIsMap ? nullptr : std::get<kEventAt>(arguments);
-    auto& queue = Queue::of(std::get<0>(arguments));
     // The commands that can block are those that use host memory.
-    const auto manner = blocks ? kBlocking : BlockingAt == kNeverBlocks ? Otherwise : mannerWithHostMemory(queue);
-    return queue.pass(manner, {count, waits}, event, call);
+    const auto manner = blocks ? kBlocking : BlockingAt == kNeverBlocks ? Otherwise : Queue::Manner::UsesHostMemory;
+    return Queue::of(std::get<0>(arguments)).pass(manner, {count, waits}, event, call);
   }
 
   static void* map(std::tuple<Parameters...> arguments) {
@@ -103,8 +88,7 @@ cl_int CL_API_CALL enqueueNdRangeKernel(cl_command_queue queue, cl_kernel kernel
                                         const size_t* offset, const size_t* global, const size_t* local, cl_uint count,
                                         const cl_event* waits, cl_event* event) {
   return guard("clEnqueueNDRangeKernel", [&] {
-    return Queue::of(queue).launch(CL_COMMAND_NDRANGE_KERNEL, kernel, {dimensions, offset, global, local},
-                                   {count, waits}, event);
+    return Queue::of(queue).launch({CL_COMMAND_NDRANGE_KERNEL, {count, waits}, event}, kernel, {dimensions, offset, global, local});
   });
 }
 
@@ -112,44 +96,26 @@ cl_int CL_API_CALL enqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint
                                cl_event* event) {
   return guard("clEnqueueTask", [&] {
     const size_t one = 1;
-    return Queue::of(queue).launch(CL_COMMAND_TASK, kernel, {1, nullptr, &one, &one}, {count, waits}, event);
+    return Queue::of(queue).launch({CL_COMMAND_TASK, {count, waits}, event}, kernel, {1, nullptr, &one, &one});
   });
 }
 
-cl_int CL_API_CALL enqueueReadBuffer(cl_command_queue queue, cl_mem from, cl_bool blocking, size_t offset, size_t size,
-                                     void* host, cl_uint count, const cl_event* waits, cl_event* event) {
-  return guard("clEnqueueReadBuffer", [&] {
-    if (blocking == CL_FALSE &&
-        Queue::of(queue).holdBackTransfer(CL_COMMAND_READ_BUFFER,
-                                          {.from = from, .fromOffset = offset, .size = size, .host = host},
-                                          {count, waits}, event)) {
-      return CL_SUCCESS;
-    }
-    return Passed<&Dispatch::clEnqueueReadBuffer, 2>::pass(
-        {queue, from, blocking, offset, size, host, count, waits, event});
-  });
-}
-
-cl_int CL_API_CALL enqueueWriteBuffer(cl_command_queue queue, cl_mem to, cl_bool blocking, size_t offset, size_t size,
-                                      const void* host, cl_uint count, const cl_event* waits, cl_event* event) {
-  return guard("clEnqueueWriteBuffer", [&] {
-    if (blocking == CL_FALSE &&
-        Queue::of(queue).holdBackTransfer(CL_COMMAND_WRITE_BUFFER,
-                                          {.to = to, .toOffset = offset, .size = size, .host = const_cast<void*>(host)},
-                                          {count, waits}, event)) {
-      return CL_SUCCESS;
-    }
-    return Passed<&Dispatch::clEnqueueWriteBuffer, 2>::pass(
-        {queue, to, blocking, offset, size, host, count, waits, event});
+template <auto Entry, cl_command_type Type, class Host>
+cl_int CL_API_CALL enqueueTransfer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+                                   Host* host, cl_uint count, const cl_event* waits, cl_event* event) {
+  return guard(Type == CL_COMMAND_READ_BUFFER ? "clEnqueueReadBuffer" : "clEnqueueWriteBuffer", [&] {
+    const auto status = Queue::of(queue).transfer({Type, {count, waits}, event}, blocking != CL_FALSE, {buffer, offset},
+                                                  size, const_cast<void*>(host));
+    return status ? *status : Passed<Entry, 2>::pass({queue, buffer, blocking, offset, size, host, count, waits, event});
   });
 }
 
 cl_int CL_API_CALL enqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t fromOffset, size_t toOffset,
                                      size_t size, cl_uint count, const cl_event* waits, cl_event* event) {
   return guard("clEnqueueCopyBuffer", [&] {
-    const Transfer copy{from, to, fromOffset, toOffset, size};
-    if (Queue::of(queue).holdBackTransfer(CL_COMMAND_COPY_BUFFER, copy, {count, waits}, event)) return CL_SUCCESS;
-    return Passed<&Dispatch::clEnqueueCopyBuffer>::pass(
+    const capture::Call call{CL_COMMAND_COPY_BUFFER, {count, waits}, event};
+    if (Queue::of(queue).copy(call, {from, fromOffset}, {to, toOffset}, size)) return CL_SUCCESS;
+    return Passed<&Dispatch::clEnqueueCopyBuffer, kNeverBlocks, Queue::Manner::PartOfLoop>::pass(
         {queue, from, to, fromOffset, toOffset, size, count, waits, event});
   });
 }
@@ -158,12 +124,9 @@ cl_int CL_API_CALL enqueueFillBuffer(cl_command_queue queue, cl_mem to, const vo
                                      size_t offset, size_t size, cl_uint count, const cl_event* waits,
                                      cl_event* event) {
   return guard("clEnqueueFillBuffer", [&] {
-    Transfer fill{.to = to, .toOffset = offset, .size = size, .patternSize = patternSize};
-    if (pattern != nullptr && patternSize <= fill.pattern.size()) {
-      std::memcpy(fill.pattern.data(), pattern, patternSize);
-      if (Queue::of(queue).holdBackTransfer(CL_COMMAND_FILL_BUFFER, fill, {count, waits}, event)) return CL_SUCCESS;
-    }
-    return Passed<&Dispatch::clEnqueueFillBuffer>::pass(
+    const capture::Call call{CL_COMMAND_FILL_BUFFER, {count, waits}, event};
+    if (Queue::of(queue).fill(call, {to, offset}, size, pattern, patternSize)) return CL_SUCCESS;
+    return Passed<&Dispatch::clEnqueueFillBuffer, kNeverBlocks, Queue::Manner::PartOfLoop>::pass(
         {queue, to, pattern, patternSize, offset, size, count, waits, event});
   });
 }
@@ -172,9 +135,13 @@ void* CL_API_CALL enqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_boo
                                    size_t offset, size_t size, cl_uint count, const cl_event* waits, cl_event* event,
                                    cl_int* errorCode) {
   return guard("clEnqueueMapBuffer", errorCode, [&] {
-    void* const mapped = Passed<&Dispatch::clEnqueueMapBuffer, 2>::map(
+    const capture::Call call{CL_COMMAND_MAP_BUFFER, {count, waits}, event};
+    void* mapped = blocking != CL_FALSE ? Queue::of(queue).mapAndWait(call, flags, {buffer, offset}, size) : nullptr;
+    if (mapped != nullptr) return mapped;
+    capture::noteMapping(buffer);
+    mapped = Passed<&Dispatch::clEnqueueMapBuffer, 2>::map(
         {queue, buffer, blocking, flags, offset, size, count, waits, event, nullptr});
-    runtime::driver_memory::add(mapped, size);
+    runtime::driver_memory::add(mapped, size, runtime::driver_memory::Kind::Mapped);
     return mapped;
   });
 }
@@ -182,6 +149,7 @@ void* CL_API_CALL enqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_boo
 cl_int CL_API_CALL enqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void* mapped, cl_uint count,
                                          const cl_event* waits, cl_event* event) {
   return guard("clEnqueueUnmapMemObject", [&] {
+    if (Queue::of(queue).unmap({CL_COMMAND_UNMAP_MEM_OBJECT, {count, waits}, event}, memory, mapped)) return CL_SUCCESS;
     const cl_int status =
         Passed<&Dispatch::clEnqueueUnmapMemObject>::pass({queue, memory, mapped, count, waits, event});
     if (status == CL_SUCCESS) runtime::driver_memory::remove(mapped);
@@ -192,7 +160,7 @@ cl_int CL_API_CALL enqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, 
 template <cl_command_type Type>
 cl_int CL_API_CALL enqueueOrdering(cl_command_queue queue, cl_uint count, const cl_event* waits, cl_event* event) {
   return guard(Type == CL_COMMAND_MARKER ? "clEnqueueMarkerWithWaitList" : "clEnqueueBarrierWithWaitList", [&] {
-    if (Queue::of(queue).holdBackMarker(Type, {count, waits}, event)) return CL_SUCCESS;
+    if (Queue::of(queue).marker({Type, {count, waits}, event})) return CL_SUCCESS;
     if (Type == CL_COMMAND_BARRIER) return Queue::of(queue).passBarrier({count, waits}, event);
     return Passed<&Dispatch::clEnqueueMarkerWithWaitList, kNeverBlocks, Queue::Manner::PartOfLoop>::pass(
         {queue, count, waits, event});
@@ -219,8 +187,8 @@ cl_int CL_API_CALL enqueueWaitForEvents(cl_command_queue queue, cl_uint count, c
 void installEnqueue(cl_icd_dispatch& table) {
   table.clEnqueueNDRangeKernel = enqueueNdRangeKernel;
   table.clEnqueueTask = enqueueTask;
-  table.clEnqueueReadBuffer = enqueueReadBuffer;
-  table.clEnqueueWriteBuffer = enqueueWriteBuffer;
+  table.clEnqueueReadBuffer = enqueueTransfer<&Dispatch::clEnqueueReadBuffer, CL_COMMAND_READ_BUFFER, void>;
+  table.clEnqueueWriteBuffer = enqueueTransfer<&Dispatch::clEnqueueWriteBuffer, CL_COMMAND_WRITE_BUFFER, const void>;
   table.clEnqueueCopyBuffer = enqueueCopyBuffer;
   table.clEnqueueFillBuffer = enqueueFillBuffer;
   table.clEnqueueMapBuffer = enqueueMapBuffer;

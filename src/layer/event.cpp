@@ -1,6 +1,4 @@
 // Events are the driver's, but for those of commands that the layer holds back.
-#include "runtime/queues/event.hpp"
-
 #include <algorithm>
 #include <vector>
 
@@ -9,52 +7,56 @@
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "layer/reply.hpp"
-#include "runtime/loops/watcher.hpp"
-#include "runtime/queues/queue.hpp"
-#include "runtime/queues/user_events.hpp"
-#include "runtime/threads.hpp"
+#include "capture/queue.hpp"
+#include "capture/user_events.hpp"
+#include "runtime/events/event.hpp"
+#include "runtime/exit.hpp"
 
 namespace reprise::layer {
 namespace {
 
 using driver::api;
 using runtime::Event;
-namespace user_events = runtime::user_events;
+namespace user_events = capture::user_events;
+
+cl_int awaitAll(runtime::WaitList list) {
+  const runtime::Waiting waiting;
+  const auto firstOwn = std::ranges::find_if(list.all(), runtime::OwnHandle::isOwn);
+  if (firstOwn == list.all().end()) return api().clWaitForEvents(list.count, list.events);
+  if (const cl_int status = list.check(Event::from(*firstOwn)->queue().context); status != CL_SUCCESS) {
+    return status == CL_INVALID_CONTEXT ? status : CL_INVALID_EVENT;
+  }
+  cl_int status = CL_SUCCESS;
+  for (auto* const handle : list.all()) {
+    auto* const own = Event::from(handle);
+    if (own == nullptr) {
+      status = std::min(status, api().clWaitForEvents(1, &handle));
+    } else if (own->wait() < 0) {
+      own->timeline().takeFailure();
+      status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    }
+  }
+  return status;
+}
 
 cl_int CL_API_CALL waitForEvents(cl_uint count, const cl_event* events) {
   return guard("clWaitForEvents", [&] {
-    const runtime::Waiting waiting;
-    runtime::LoopWatcher::noteWait();
-    const runtime::WaitList list{count, events};
-    const auto firstOwn = std::ranges::find_if(list.all(), runtime::OwnHandle::isOwn);
-    if (firstOwn == list.all().end()) return api().clWaitForEvents(count, events);
-    if (const cl_int status = list.check(Event::from(*firstOwn)->queue().context()); status != CL_SUCCESS) {
-      return status == CL_INVALID_CONTEXT ? status : CL_INVALID_EVENT;
-    }
-    cl_int status = CL_SUCCESS;
-    for (auto* const handle : list.all()) {
-      auto* const own = Event::from(handle);
-      if (own == nullptr) {
-        status = std::min(status, api().clWaitForEvents(1, &handle));
-      } else if (own->wait() < 0) {
-        own->stream().takeFailure();
-        status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-      }
-    }
+    const cl_int status = awaitAll({count, events});
+    if (status == CL_SUCCESS) capture::Queue::noteWaitFor(events[count - 1]);
     return status;
   });
 }
 
-cl_int answerForEvent(const Event& event, cl_event_info name, const Reply& reply) {
+cl_int answerForEvent(Event& event, cl_event_info name, const Reply& reply) {
   switch (name) {
     case CL_EVENT_COMMAND_QUEUE:
-      return reply.value<cl_command_queue>(event.queue().handle());
+      return reply.value<cl_command_queue>(event.queue().handle);
     case CL_EVENT_CONTEXT:
-      return reply.value<cl_context>(event.queue().context());
+      return reply.value<cl_context>(event.queue().context);
     case CL_EVENT_COMMAND_TYPE:
       return reply.value<cl_command_type>(event.type());
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-      return reply.value<cl_int>(event.status());
+      return reply.value<cl_int>(event.poll());
     case CL_EVENT_REFERENCE_COUNT:
       return reply.value<cl_uint>(event.references());
     default:
@@ -63,35 +65,25 @@ cl_int answerForEvent(const Event& event, cl_event_info name, const Reply& reply
 }
 
 cl_int CL_API_CALL getEventInfo(cl_event handle, cl_event_info name, size_t size, void* value, size_t* sizeReturned) {
-  const auto* own = Event::from(handle);
+  auto* const own = Event::from(handle);
+  runtime::resumeThreads();
   const cl_int status = own != nullptr ? answerForEvent(*own, name, {size, value, sizeReturned})
                                        : api().clGetEventInfo(handle, name, size, value, sizeReturned);
   // Polling is a wait too.
   if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value != nullptr &&
       *static_cast<const cl_int*>(value) == CL_COMPLETE) {
-    runtime::LoopWatcher::noteWait();
+    capture::Queue::noteWaitFor(handle);
   }
   return status;
 }
 
 cl_int CL_API_CALL getEventProfilingInfo(cl_event handle, cl_profiling_info name, size_t size, void* value,
                                          size_t* sizeReturned) {
-  const auto* own = Event::from(handle);
+  auto* const own = Event::from(handle);
   if (own == nullptr) return api().clGetEventProfilingInfo(handle, name, size, value, sizeReturned);
-  if (!own->queue().profiles() || own->status() != CL_COMPLETE) return CL_PROFILING_INFO_NOT_AVAILABLE;
-  const Reply reply{size, value, sizeReturned};
-  switch (name) {
-    case CL_PROFILING_COMMAND_QUEUED:
-    case CL_PROFILING_COMMAND_SUBMIT:
-      return reply.value<cl_ulong>(own->times.queued);
-    case CL_PROFILING_COMMAND_START:
-      return reply.value<cl_ulong>(own->times.started);
-    case CL_PROFILING_COMMAND_END:
-    case CL_PROFILING_COMMAND_COMPLETE:
-      return reply.value<cl_ulong>(own->times.ended);
-    default:
-      return CL_INVALID_VALUE;
-  }
+  if (!own->queue().profiles() || own->poll() != CL_COMPLETE) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  if (name < CL_PROFILING_COMMAND_QUEUED || name > CL_PROFILING_COMMAND_COMPLETE) return CL_INVALID_VALUE;
+  return Reply{size, value, sizeReturned}.value<cl_ulong>(own->time(name));
 }
 
 cl_int CL_API_CALL retainEvent(cl_event handle) {

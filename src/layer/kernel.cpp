@@ -9,7 +9,7 @@
 #include "layer/guard.hpp"
 #include "layer/reply.hpp"
 #include "module/kernels.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/build.hpp"
 
 namespace reprise::layer {
 namespace {
@@ -75,7 +75,7 @@ cl_int CL_API_CALL setKernelArg(cl_kernel kernel, cl_uint index, size_t size, co
 }
 
 cl_int CL_API_CALL setKernelArgSvmPointer(cl_kernel kernel, cl_uint index, const void* address) {
-  return guard("clSetKernelArgSVMPointer", [&] { return Kernel::of(kernel).setSvmArgument(index, address); });
+  return guard("clSetKernelArgSVMPointer", [&] { return Kernel::of(kernel).setAddress(index, graph::Argument::Kind::Svm, address); });
 }
 
 cl_int CL_API_CALL setKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void* value) {

@@ -3,6 +3,9 @@
 
 #include <tuple>
 
+#include "capture/buffers.hpp"
+#include "capture/device.hpp"
+#include "capture/own_maps.hpp"
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "runtime/objects/driver_memory.hpp"
@@ -11,6 +14,9 @@ namespace reprise::layer {
 namespace {
 
 using runtime::Memory;
+
+// The query as the other areas answer it.
+decltype(cl_icd_dispatch::clGetMemObjectInfo) otherMemObjectInfo = nullptr;
 
 // Wraps the function that the table has so far, whose last parameter takes the error code.
 template <auto Entry, class = decltype(Entry)>
@@ -48,20 +54,59 @@ cl_int CL_API_CALL retainListed(Object object) {
   return guard("Retaining a memory object", [&] { Memory::track(object); });
 }
 
-template <auto Release, class Object>
-cl_int CL_API_CALL releaseListed(Object object) {
-  return guard("Releasing a memory object",
-               [&] { return Memory::registry().release(object) ? CL_SUCCESS : (driver::api().*Release)(object); });
+cl_mem CL_API_CALL createBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* errorCode) {
+  return guard("clCreateBuffer", errorCode, [&] {
+    constexpr cl_mem_flags kWithHostMemory = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+    const bool isPlain = host == nullptr && (flags & kWithHostMemory) == 0;
+    if (auto* const reused = isPlain ? capture::reuseBuffer(context, flags, size) : nullptr) return reused;
+    cl_int status = CL_SUCCESS;
+    auto* buffer = driver::api().clCreateBuffer(context, flags, size, host, &status);
+    const bool lacksMemory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
+    if (lacksMemory && capture::emptyPools()) buffer = driver::api().clCreateBuffer(context, flags, size, host, &status);
+    driver::check(status, "The driver");
+    Memory::track(buffer);
+    if (isPlain) Memory::find(buffer)->plainFlags = flags;
+    return buffer;
+  });
+}
+
+cl_int CL_API_CALL releaseMemObject(cl_mem memory) {
+  return guard("clReleaseMemObject", [&] {
+    auto last = Memory::registry().release(memory);
+    if (!last) return driver::api().clReleaseMemObject(memory);
+    capture::retireBuffer(std::move(last));
+    return CL_SUCCESS;
+  });
+}
+
+cl_int CL_API_CALL releaseSampler(cl_sampler sampler) {
+  return guard("clReleaseSampler",
+               [&] { return Memory::registry().release(sampler) ? CL_SUCCESS : driver::api().clReleaseSampler(sampler); });
+}
+
+cl_int CL_API_CALL setDestructorCallback(cl_mem memory, void(CL_CALLBACK* callback)(cl_mem, void*), void* userData) {
+  if (auto* const record = Memory::find(memory)) record->hasHistory = true;
+  return driver::api().clSetMemObjectDestructorCallback(memory, callback, userData);
+}
+
+// The layer's own maps count too.
+cl_int CL_API_CALL getInfoWithOwnMaps(cl_mem memory, cl_mem_info name, size_t size, void* value, size_t* sizeReturned) {
+  const cl_int status = otherMemObjectInfo(memory, name, size, value, sizeReturned);
+  if (status == CL_SUCCESS && name == CL_MEM_MAP_COUNT && value != nullptr) {
+    *static_cast<cl_uint*>(value) += capture::own_maps::count(memory);
+  }
+  return status;
 }
 
 void* CL_API_CALL svmAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   void* const address = driver::api().clSVMAlloc(context, flags, size, alignment);
-  if (address != nullptr) guard("clSVMAlloc", [&] { runtime::driver_memory::add(address, size); });
+  if (address != nullptr) guard("clSVMAlloc", [&] { runtime::driver_memory::add(address, size, runtime::driver_memory::Kind::Svm); });
   return address;
 }
 
 void CL_API_CALL svmFree(cl_context context, void* address) {
   runtime::driver_memory::remove(address);
+  guard("clSVMFree", capture::stopLiveKernels);
   driver::api().clSVMFree(context, address);
 }
 
@@ -71,15 +116,18 @@ void installMemory(cl_icd_dispatch& table) {
   table.clSVMAlloc = svmAlloc;
   table.clSVMFree = svmFree;
   using T = cl_icd_dispatch;
-  installCreations<&T::clCreateBuffer, &T::clCreateBufferWithProperties, &T::clCreateSubBuffer, &T::clCreateImage,
+  table.clCreateBuffer = createBuffer;
+  table.clSetMemObjectDestructorCallback = setDestructorCallback;
+  otherMemObjectInfo = std::exchange(table.clGetMemObjectInfo, getInfoWithOwnMaps);
+  installCreations<&T::clCreateBufferWithProperties, &T::clCreateSubBuffer, &T::clCreateImage,
                    &T::clCreateImageWithProperties, &T::clCreateImage2D, &T::clCreateImage3D, &T::clCreatePipe,
                    &T::clCreateFromGLBuffer, &T::clCreateFromGLTexture, &T::clCreateFromGLTexture2D,
                    &T::clCreateFromGLTexture3D, &T::clCreateFromGLRenderbuffer, &T::clCreateFromEGLImageKHR,
                    &T::clCreateSampler, &T::clCreateSamplerWithProperties>(table);
   table.clRetainMemObject = retainListed<&T::clRetainMemObject, cl_mem>;
-  table.clReleaseMemObject = releaseListed<&T::clReleaseMemObject, cl_mem>;
+  table.clReleaseMemObject = releaseMemObject;
   table.clRetainSampler = retainListed<&T::clRetainSampler, cl_sampler>;
-  table.clReleaseSampler = releaseListed<&T::clReleaseSampler, cl_sampler>;
+  table.clReleaseSampler = releaseSampler;
 }
 
 }  // namespace reprise::layer

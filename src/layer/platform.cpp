@@ -5,7 +5,7 @@
 #include "layer/areas.hpp"
 #include "layer/extensions.hpp"
 #include "layer/guard.hpp"
-#include "layer/queue.hpp"
+#include "layer/driver_functions.hpp"
 #include "layer/reply.hpp"
 
 namespace reprise::layer {

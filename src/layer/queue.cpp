@@ -1,25 +1,20 @@
 // Host queues are the driver's; device queues are wholly the layer's.
 #include "layer/queue.hpp"
 
-#include <algorithm>
-#include <array>
-#include <string>
-
 #include "driver/info.hpp"
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "layer/reply.hpp"
 #include "runtime/objects/device_queue.hpp"
-#include "runtime/queues/queue.hpp"
-#include "runtime/threads.hpp"
-#include "support/log.hpp"
+#include "capture/queue.hpp"
+#include "runtime/exit.hpp"
 
 namespace reprise::layer {
 namespace {
 
 using driver::api;
 using runtime::DeviceQueue;
-using runtime::Queue;
+using capture::Queue;
 
 constexpr cl_command_queue_properties kOnDevice = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
@@ -106,7 +101,7 @@ cl_int CL_API_CALL getCommandQueueInfo(cl_command_queue handle, cl_command_queue
     const Reply reply{size, value, sizeReturned};
     if (auto* const queue = deviceQueueOf(handle)) return answerForDeviceQueue(*queue, name, reply);
     if (const auto* queue = Queue::find(handle); queue != nullptr && name == CL_QUEUE_DEVICE_DEFAULT) {
-      return reply.value<cl_command_queue>(DeviceQueue::defaultOf(queue->context(), queue->device()));
+      return reply.value<cl_command_queue>(DeviceQueue::defaultOf(queue->info().context, queue->info().device));
     }
     return api().clGetCommandQueueInfo(handle, name, size, value, sizeReturned);
   });
@@ -126,22 +121,7 @@ cl_int CL_API_CALL finishQueue(cl_command_queue queue) {
 
 }  // namespace
 
-void* handOutDriverFunction(const char* text, void* address) {
-  if (address == nullptr) return nullptr;
-  const std::string_view name = text;
-  if (name == "clCreateCommandQueueWithPropertiesKHR") return reinterpret_cast<void*>(createCommandQueueWithProperties);
-  constexpr std::array kTouchHeldState{"clEnqueue",     "clCommand",    "clSetKernel", "clCreateBuffer",
-                                       "clCreateImage", "clCreateFrom", "clImport"};
-  if (std::ranges::any_of(kTouchHeldState, [&](const char* start) { return name.starts_with(start); })) {
-    guard("clGetExtensionFunctionAddress", [&] {
-      if (runtime::driverIsCalledDirectly) return;
-      log(LogLevel::Info, "loops run unfused: the application has asked for " + std::string(name) +
-                              ", which calls the driver past the layer");
-      Queue::stopHoldingBack();
-    });
-  }
-  return address;
-}
+void* queueCreationWithProperties() { return reinterpret_cast<void*>(createCommandQueueWithProperties); }
 
 void installQueue(cl_icd_dispatch& table) {
   runtime::OwnHandle::layerTable = &table;

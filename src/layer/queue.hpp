@@ -2,7 +2,7 @@
 
 namespace reprise::layer {
 
-// What the application gets for an extension function of the driver's. Calls to one pass no layer.
-void* handOutDriverFunction(const char* name, void* address);
+// The layer's clCreateCommandQueueWithProperties, for the extension that has the same function.
+void* queueCreationWithProperties();
 
 }  // namespace reprise::layer

@@ -1,3 +1,2 @@
 reprise_library(reprise_runtime reprise_driver reprise_support reprise_executor reprise_module)
 target_link_libraries(reprise_runtime PRIVATE nlohmann_json::nlohmann_json)
-reprise_embed(reprise_runtime commands/word_kernels.cl)

@@ -1,64 +1,24 @@
 #include "runtime/threads.hpp"
 
-#include <atomic>
-#include <chrono>
 #include <condition_variable>
-#include <cstdlib>
 #include <deque>
-#include <exception>
+#include <map>
 #include <mutex>
 #include <utility>
 
+#include "runtime/exit.hpp"
 #include "support/immortal.hpp"
 #include "support/log.hpp"
-#include "support/os/environment.hpp"
 #include "support/os/threads.hpp"
 
 namespace reprise::runtime {
 namespace {
 
-// For pending work to finish, and again for a thread to reach a checkpoint.
-constexpr std::chrono::seconds kGrace{1};
+using Clock = std::chrono::steady_clock;
 
-struct Crew {
-  std::mutex mutex;
-  std::condition_variable changed;
-  int atWork = 0;
-  bool compiling = false;
-  std::atomic<bool> exiting = false;
-  std::atomic<bool> stopped = false;
-  const int process = os::processId();
-};
+constexpr int kWorkers = 3;
 
 thread_local bool isCompiler = false;
-thread_local bool isAtWork = false;
-thread_local bool runsExitHandlers = false;
-
-void stopCrew(std::unique_lock<std::mutex>& lock) {
-  auto& crew = immortal<Crew>();
-  crew.stopped = true;
-  crew.changed.wait_for(lock, kGrace, [&] { return crew.atWork == 0; });
-}
-
-void beginExit() {
-  auto& crew = immortal<Crew>();
-  // A forked child has its parent's handlers, and none of its threads.
-  if (crew.process != os::processId() || crew.exiting.exchange(true)) return;
-  runsExitHandlers = true;
-  std::unique_lock lock(crew.mutex);
-  crew.changed.wait_for(lock, kGrace, [&] { return crew.atWork == 0; });
-  stopCrew(lock);
-  crew.changed.wait_for(lock, std::chrono::seconds(settings().compileSeconds), [&] { return !crew.compiling; });
-}
-
-// No compilation begins, or goes on, once exit has.
-void setCompiling(bool compiling) {
-  auto& crew = immortal<Crew>();
-  std::unique_lock lock(crew.mutex);
-  crew.changed.wait(lock, [&] { return !compiling || !crew.exiting; });
-  crew.compiling = compiling;
-  crew.changed.notify_all();
-}
 
 void runLogged(const std::function<void()>& task) {
   try {
@@ -71,6 +31,7 @@ void runLogged(const std::function<void()>& task) {
 class SerialThread {
  public:
   using Run = void (*)(std::function<void()>);
+
   SerialThread(const char* name, Run run) {
     os::startThread(name, [this, run] {
       for (;;) run(next());
@@ -93,7 +54,7 @@ class SerialThread {
     return task;
   }
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards `tasks_`.
   std::condition_variable posted_;
   std::deque<std::function<void()>> tasks_;
 };
@@ -114,71 +75,109 @@ struct CallbackThread : SerialThread {
       : SerialThread("reprise-notify", [](std::function<void()> task) {
           const AtWork atWork;
           runLogged(std::exchange(task, nullptr));
+          countPendingWork(-1);
         }) {}
+};
+
+class Workers {
+ public:
+  void add(std::shared_ptr<Task> task, Clock::time_point due) {
+    std::unique_lock lock(mutex_);
+    if (started_ == busy_) startAnother();
+    const auto added = tasks_.emplace(due, std::move(task));
+    const bool isFirst = added == tasks_.begin();
+    lock.unlock();
+    if (isFirst) changed_.notify_one();
+  }
+
+  void hurry() {
+    const std::lock_guard lock(mutex_);
+    if (tasks_.empty()) return;
+    for (auto& [due, task] : std::exchange(tasks_, {})) tasks_.emplace(Clock::time_point(), std::move(task));
+    changed_.notify_one();
+  }
+
+ private:
+  void startAnother() {
+    if (started_ == kWorkers) return;
+    os::startThread("reprise-worker", [this] { serve(); });
+    ++started_;
+  }
+
+  // Where no thread can be started, this one must stay free for the other tasks.
+  bool leaveOneForTheRest() try {
+    if (started_ == busy_ && !tasks_.empty()) startAnother();
+    if (!tasks_.empty()) changed_.notify_one();
+    return blocking_ < kWorkers - 1;
+  } catch (const std::exception&) {
+    return false;
+  }
+
+  [[noreturn]] void serve() {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      if (tasks_.empty()) {
+        changed_.wait(lock);
+      } else if (const auto due = tasks_.begin()->first; due > Clock::now()) {
+        changed_.wait_until(lock, due);
+      } else {
+        runFirst(lock);
+      }
+    }
+  }
+
+  void runFirst(std::unique_lock<std::mutex>& lock) {
+    auto entry = tasks_.extract(tasks_.begin());
+    ++busy_;
+    const bool mayBlock = leaveOneForTheRest();
+    blocking_ += mayBlock ? 1 : 0;
+    lock.unlock();
+
+    Task::Delay delay;
+    {
+      const AtWork atWork;
+      delay = entry.mapped()->work(mayBlock);
+      if (!delay) entry = {};
+    }
+    if (!delay) countPendingWork(-1);
+
+    lock.lock();
+    --busy_;
+    blocking_ -= mayBlock ? 1 : 0;
+    if (!delay) return;
+    entry.key() = Clock::now() + *delay;
+    tasks_.insert(std::move(entry));
+  }
+
+  std::mutex mutex_;  // Guards all the rest.
+  std::condition_variable changed_;
+  std::multimap<Clock::time_point, std::shared_ptr<Task>> tasks_;  // By when they are due.
+  int started_ = 0;
+  int busy_ = 0;
+  int blocking_ = 0;
 };
 
 }  // namespace
 
 void compileInBackground(std::function<void()> task) { immortal<CompilerThread>().post(std::move(task)); }
 
-void callBack(std::function<void()> task) { immortal<CallbackThread>().post(std::move(task)); }
+void callBack(std::function<void()> task) {
+  countPendingWork(1);
+  immortal<CallbackThread>().post(std::move(task));
+}
 
 void waitOutsideDriver(const std::function<void()>& wait) {
-  if (!isCompiler) return;
-  setCompiling(false);
+  if (isCompiler) setCompiling(false);
   runLogged(wait);
-  setCompiling(true);
+  if (isCompiler) setCompiling(true);
 }
 
-void watchForExit() {
-  // The exiting thread's own objects go before any handler, even one that the driver registers later.
-  struct MainThread {
-    bool isMain = os::isMainThread();
-    ~MainThread() {
-      if (isMain) beginExit();
-    }
-  };
-  thread_local const MainThread kFirstToKnow;
-  [[maybe_unused]] static const bool kForOtherThreads = (immortal<Crew>(), std::atexit(beginExit) == 0);
+void schedule(std::shared_ptr<Task> task, std::chrono::microseconds delay) {
+  watchForExit();
+  immortal<Workers>().add(std::move(task), Clock::now() + delay);
+  countPendingWork(1);
 }
 
-AtWork::AtWork() {
-  auto& crew = immortal<Crew>();
-  std::unique_lock lock(crew.mutex);
-  crew.changed.wait(lock, [&] { return !crew.stopped; });
-  ++crew.atWork;
-  isAtWork = true;
-}
-
-AtWork::~AtWork() {
-  auto& crew = immortal<Crew>();
-  const std::lock_guard lock(crew.mutex);
-  isAtWork = false;
-  if (--crew.atWork == 0 && crew.exiting) crew.changed.notify_all();
-}
-
-void checkpoint() {
-  auto& crew = immortal<Crew>();
-  if (!crew.stopped || runsExitHandlers) return;
-  std::unique_lock lock(crew.mutex);
-  crew.atWork -= isAtWork ? 1 : 0;
-  crew.changed.notify_all();
-  crew.changed.wait(lock, [&] { return !crew.stopped; });
-  crew.atWork += isAtWork ? 1 : 0;
-}
-
-Waiting::Waiting() {
-  auto& crew = immortal<Crew>();
-  if (!crew.stopped || !runsExitHandlers) return;
-  const std::lock_guard lock(crew.mutex);
-  resumed_ = crew.stopped.exchange(false);
-  crew.changed.notify_all();
-}
-
-Waiting::~Waiting() {
-  if (!resumed_) return;
-  std::unique_lock lock(immortal<Crew>().mutex);
-  stopCrew(lock);
-}
+void hurryTasks() { immortal<Workers>().hurry(); }
 
 }  // namespace reprise::runtime

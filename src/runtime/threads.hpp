@@ -1,41 +1,34 @@
-// The layer's own threads. They must be outside the driver before its exit handlers run.
+// The layer's own threads, of which there is a fixed number. They must be outside the driver before its exit handlers
+// run.
 #pragma once
 
-#include <cstdint>
+#include <chrono>
 #include <functional>
+#include <memory>
+#include <optional>
 
 namespace reprise::runtime {
 
-// Each kind runs on one thread, in order. Exit waits for the compilation that has begun, and starts no other.
+// Each kind runs on one thread, in order. Exit waits for a compilation until that waits for another process.
 void compileInBackground(std::function<void()> task);
 void callBack(std::function<void()> task);
-
-// In a task of compileInBackground, runs `wait`, for which exit does not wait. Elsewhere it does nothing.
+// Runs `wait`. In a task of compileInBackground, exit does not wait for it, and it never returns once exit has begun.
 void waitOutsideDriver(const std::function<void()>& wait);
 
-// Call on an application's thread before it gives work to one of the layer's.
-void watchForExit();
-
-// Marks a thread of the layer's as busy. At exit it gets a moment to finish, and then stops at its next checkpoint.
-class AtWork {
+// Work that a few shared threads do in steps.
+class Task {
  public:
-  AtWork();
-  AtWork(const AtWork&) = delete;
-  AtWork& operator=(const AtWork&) = delete;
-  ~AtWork();
-};
-void checkpoint();
+  using Delay = std::optional<std::chrono::microseconds>;
 
-// Around an application's wait. If an exit handler waits, the stopped threads work meanwhile.
-class Waiting {
- public:
-  Waiting();
-  Waiting(const Waiting&) = delete;
-  Waiting& operator=(const Waiting&) = delete;
-  ~Waiting();
-
- private:
-  bool resumed_ = false;
+  virtual ~Task() = default;
+  // Returns when to call it again, or nothing if it is done. One thread is always told not to block, so no task can
+  // starve the others.
+  virtual Delay work(bool mayBlock) noexcept = 0;
 };
+
+// The task's owner sees to it that it is scheduled only once at a time.
+void schedule(std::shared_ptr<Task> task, std::chrono::microseconds delay);
+// Something has happened that tasks may be polling for.
+void hurryTasks();
 
 }  // namespace reprise::runtime

@@ -9,8 +9,8 @@
 
 #include "support/immortal.hpp"
 #include "support/log.hpp"
-#include "support/observe/summary.hpp"
-#include "support/observe/trace.hpp"
+#include "support/summary.hpp"
+#include "support/trace.hpp"
 #include "support/os/environment.hpp"
 
 namespace reprise::observe {

@@ -18,6 +18,9 @@ constexpr std::string_view kPrefix = "REPRISE_";
 constexpr std::string_view kUnits = "KMGT";
 constexpr unsigned kUnitBits = 10;
 constexpr std::array<std::string_view, 4> kModes{"auto", "waves", "resident", "single"};
+constexpr std::array<std::string_view, 7> kFuses{"0", "1", "off", "on", "false", "true", "always"};
+constexpr std::array<std::string_view, 4> kBackends{"auto", "interpreter", "compiled", "live"};
+constexpr std::array<std::string_view, 2> kStrictnesses{"exact", "relaxed"};
 constexpr std::array<std::string_view, 3> kTransfers{"auto", "staged", "direct"};
 constexpr std::array<std::string_view, 4> kLogLevels{"off", "error", "info", "debug"};
 constexpr std::array kVariables{
@@ -35,6 +38,8 @@ std::size_t choose(std::string_view text, std::span<const std::string_view> name
 }
 
 void parse(std::string_view text, Mode& value) { value = static_cast<Mode>(choose(text, kModes)); }
+void parse(std::string_view text, Backend& value) { value = static_cast<Backend>(choose(text, kBackends)); }
+void parse(std::string_view text, Strictness& value) { value = static_cast<Strictness>(choose(text, kStrictnesses)); }
 void parse(std::string_view text, Transfers& value) { value = static_cast<Transfers>(choose(text, kTransfers)); }
 void parse(std::string_view text, LogLevel& value) { value = static_cast<LogLevel>(choose(text, kLogLevels)); }
 void parse(std::string_view text, Path& value) { value = text; }
@@ -42,6 +47,11 @@ void parse(std::string_view text, Path& value) { value = text; }
 void parse(std::string_view text, bool& value) {
   constexpr std::array<std::string_view, 6> kNames{"0", "1", "off", "on", "false", "true"};
   value = choose(text, kNames) % 2 == 1;
+}
+
+void parse(std::string_view text, Fuse& value) {
+  const auto index = choose(text, kFuses);
+  value = text == "always" ? Fuse::Always : static_cast<Fuse>(index % 2);
 }
 
 template <class Number>

@@ -18,6 +18,7 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_repeat(
                                                                                 ulong flagOffset __RP_LOOP_PARAMETERS) {
   local uchar pool[__RP_POOL_BYTES ? __RP_POOL_BYTES + __RP_FRAME_BYTES : 1] __attribute__((aligned(128)));
   local uint late;
+  if (!outcome) return;
   __RP_DECLARE_LANE(lane);
   __rp_machine m = {0};
   // The remainder tells the compiler that every lane takes part in a full launch.

@@ -1,20 +1,10 @@
 #include "runtime/kernels/arguments.hpp"
 
-#include <algorithm>
-#include <cstring>
-
 #include "runtime/objects/memory.hpp"
 
 namespace reprise::runtime {
 
-cl_int Argument::passTo(cl_kernel kernel, cl_uint index, const std::byte* wide) const {
-  const auto& driver = driver::api();
-  if (kind == Kind::Svm) return driver.clSetKernelArgSVMPointer(kernel, index, address());
-  if (kind == Kind::Null) return driver.clSetKernelArg(kernel, index, value, nullptr);
-  return driver.clSetKernelArg(kernel, index, size, bytes(wide));
-}
-
-Argument ArgumentList::classify(std::size_t size, const void* value) {
+Argument classifyArgument(std::size_t size, const void* value) {
   using Kind = Argument::Kind;
   if (value == nullptr) return {Kind::Null, 0, size};
   Argument argument{size > sizeof(Argument::value) ? Kind::Wide : Kind::Value, static_cast<std::uint32_t>(size), 0};
@@ -31,23 +21,16 @@ Argument ArgumentList::classify(std::size_t size, const void* value) {
   return argument;
 }
 
-void ArgumentList::store(cl_uint index, Argument argument, const void* value) {
-  auto& stored = list[index];
-  if (argument.kind == Argument::Kind::Wide) {
-    const bool fits = stored.kind == Argument::Kind::Wide && stored.size >= argument.size;
-    argument.value = fits ? stored.value : wide.size();
-    if (!fits) wide.resize(wide.size() + argument.size);
-    std::memcpy(wide.data() + argument.value, value, argument.size);
-  }
-  stored = argument;
+cl_int passAddress(cl_kernel kernel, cl_uint index, const Argument& argument) {
+  const auto set = argument.kind == Argument::Kind::Usm ? setUsmArgument.load() : driver::api().clSetKernelArgSVMPointer;
+  return set(kernel, index, argument.address());
 }
 
-void ArgumentList::storeExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value) {
-  std::erase_if(execInfo, [&](const ExecInfo& info) { return info.name == name; });
-  const auto* bytes = static_cast<const std::byte*>(value);
-  if (size != 0 && bytes != nullptr) execInfo.push_back({name, {bytes, bytes + size}});
+cl_int passArgument(cl_kernel kernel, cl_uint index, const graph::Arguments& arguments) {
+  const auto& argument = arguments.list[index];
+  if (argument.isAddress()) return passAddress(kernel, index, argument);
+  if (argument.kind == Argument::Kind::Null) return driver::api().clSetKernelArg(kernel, index, argument.value, nullptr);
+  return driver::api().clSetKernelArg(kernel, index, argument.size, arguments.bytesOf(argument));
 }
-
-bool ArgumentList::isComplete() const { return std::ranges::count(list, Argument::Kind::Unset, &Argument::kind) == 0; }
 
 }  // namespace reprise::runtime

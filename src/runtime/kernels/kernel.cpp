@@ -10,7 +10,7 @@
 #include "module/kernels.hpp"
 #include "runtime/objects/device_queue.hpp"
 #include "runtime/objects/memory.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/build.hpp"
 #include "runtime/programs/user_program.hpp"
 
 namespace reprise::runtime {
@@ -116,7 +116,7 @@ Kernel& Kernel::clone() {
       auto& argument = copy->arguments_.list[index];
       if (argument.isHandle() && Memory::find(argument.address()) == nullptr) argument = {};
       if (argument.kind == Kind::Unset) continue;
-      driver::check(argument.passTo(copy->handle(), index, arguments_.wide.data()), "clSetKernelArg");
+      driver::check(passArgument(copy->handle(), index, arguments_), "clSetKernelArg");
     }
     for (const auto& [name, value] : arguments_.execInfo) {
       driver::check(api().clSetKernelExecInfo(copy->handle(), name, value.size(), value.data()), "clSetKernelExecInfo");
@@ -147,7 +147,7 @@ cl_int Kernel::setArgument(cl_uint index, std::size_t size, const void* value) {
   const bool mayDefer = bit != 0 && !driverIsCalledDirectly.load(std::memory_order_relaxed);
   if (mayDefer && (setSinceThen_ & bit) != 0 && arguments_.holds(index, size, value)) return CL_SUCCESS;
 
-  const auto argument = ArgumentList::classify(size, value);
+  const auto argument = classifyArgument(size, value);
   if (entry_ == nullptr && argument.kind == Kind::Value) {
     if (const auto* queue = DeviceQueue::inArgument(size, value)) return setDriverQueue(index, queue->inDriver);
   }
@@ -173,13 +173,14 @@ cl_int Kernel::setDriverQueue(cl_uint index, const driver::Queue& queue) {
   return status;
 }
 
-cl_int Kernel::setSvmArgument(cl_uint index, const void* address) {
+cl_int Kernel::setAddress(cl_uint index, Kind kind, const void* address) {
+  const Argument argument{kind, sizeof(address), reinterpret_cast<std::uintptr_t>(address)};
   if (index >= arguments_.list.size()) return CL_INVALID_ARG_INDEX;
-  if (const cl_int status = api().clSetKernelArgSVMPointer(handle(), index, address); status != CL_SUCCESS) {
+  if (const cl_int status = passAddress(handle(), index, argument); status != CL_SUCCESS) {
     return status;
   }
   if (index < 64) unpassed_ &= ~(std::uint64_t{1} << index);
-  arguments_.list[index] = {Kind::Svm, sizeof(address), reinterpret_cast<std::uintptr_t>(address)};
+  arguments_.list[index] = argument;
   return CL_SUCCESS;
 }
 
@@ -201,7 +202,7 @@ cl_int Kernel::passArgumentsLocked() {
     const auto index = std::countr_zero(left);
     const auto& argument = arguments_.list[index];
     if (argument.isHandle() && Memory::find(argument.address()) == nullptr) return CL_INVALID_MEM_OBJECT;
-    if (const cl_int status = argument.passTo(handle(), index, arguments_.wide.data()); status != CL_SUCCESS) {
+    if (const cl_int status = passArgument(handle(), index, arguments_); status != CL_SUCCESS) {
       return status;
     }
   }
@@ -213,24 +214,24 @@ cl_int Kernel::passVariables(cl_kernel kernel, cl_mem variables) const {
   return api().clSetKernelArg(kernel, arguments_.list.size(), sizeof(cl_mem), &variables);
 }
 
-bool Kernel::Target::layerServesNonUniform() const {
+bool KernelTarget::layerServesNonUniform() const {
   return build && build->allowsNonUniformGroups() && !driver::capabilities(device).features.nonUniformGroups;
 }
 
-const Kernel::Target& Kernel::findTarget(cl_device_id device) {
+const KernelTarget& Kernel::findTarget(cl_device_id device) {
   const std::lock_guard lock(mutex_);
-  auto found = std::ranges::find(targets_, device, &Target::device);
+  auto found = std::ranges::find(targets_, device, &KernelTarget::device);
   if (found == targets_.end()) {
     const auto build = findBuild(origin_->program, device);
     targets_.push_front(
-        {this, device, build, Routine::of(context_, device, build, name_), build ? build->variables() : nullptr});
+        {this, device, build, KernelFunction::of(context_, device, build, name_), build ? build->variables() : nullptr});
     found = targets_.begin();
   }
   lastTarget_.store(&*found, std::memory_order_release);
   return *found;
 }
 
-cl_int Kernel::enqueue(const Target& target, cl_command_queue queue, const NdRange& range, cl_uint waitCount,
+cl_int Kernel::enqueue(const KernelTarget& target, cl_command_queue queue, const NdRange& range, cl_uint waitCount,
                        const cl_event* waits, cl_event* event) {
   if (const cl_int status = passArguments(); status != CL_SUCCESS) return status;
   // Each device has variables of its own.
@@ -256,18 +257,18 @@ Kernel::Spare Kernel::spare() {
   return {std::move(lock), spare_->kernel.get()};
 }
 
-cl_int Kernel::enqueue(const Target& target, cl_command_queue queue, const LaunchView& launch, cl_event* event) {
+cl_int Kernel::enqueue(const graph::Launch& launch, cl_command_queue queue, cl_event* event) {
   const auto held = spare();
-  cl_int status = entry_ != nullptr ? passVariables(held.kernel, target.variables) : CL_SUCCESS;
-  for (cl_uint index = 0; index < launch.arguments.size() && status == CL_SUCCESS; ++index) {
-    status = launch.arguments[index].passTo(held.kernel, index, launch.wide);
+  cl_int status = entry_ != nullptr ? passVariables(held.kernel, launch.kernel->variables) : CL_SUCCESS;
+  for (cl_uint index = 0; index < launch.arguments.list.size() && status == CL_SUCCESS; ++index) {
+    status = passArgument(held.kernel, index, launch.arguments);
   }
-  for (const auto& [name, value] : launch.execInfo) {
+  for (const auto& [name, value] : launch.arguments.execInfo) {
     if (status == CL_SUCCESS) status = api().clSetKernelExecInfo(held.kernel, name, value.size(), value.data());
     spare_->hasExecInfo = true;
   }
   if (status != CL_SUCCESS) return status;
-  const auto& range = *launch.range;
+  const auto& range = launch.range;
   const std::size_t offset[] = {range.offset[0], range.offset[1], range.offset[2]};
   const std::size_t global[] = {range.items[0], range.items[1], range.items[2]};
   const std::size_t local[] = {range.group[0], range.group[1], range.group[2]};

@@ -12,13 +12,25 @@
 #include "module/module.hpp"
 #include "runtime/kernels/arguments.hpp"
 #include "runtime/kernels/nd_range.hpp"
-#include "runtime/kernels/routine.hpp"
+#include "runtime/kernels/function.hpp"
 #include "runtime/objects/registry.hpp"
 #include "support/immortal.hpp"
 
 namespace reprise::runtime {
 
+class Kernel;
 struct KernelOrigin;
+
+// A kernel on one device.
+struct KernelTarget {
+  Kernel* kernel = nullptr;
+  cl_device_id device = nullptr;
+  std::shared_ptr<const Build> build;
+  std::shared_ptr<KernelFunction> function;
+  cl_mem variables = nullptr;
+
+  [[nodiscard]] bool layerServesNonUniform() const;
+};
 
 class Kernel : public Shared {
  public:
@@ -47,37 +59,29 @@ class Kernel : public Shared {
   [[nodiscard]] bool isParent() const { return isParent_; }
   // The driver's kernel may then have arguments that the application has not set.
   [[nodiscard]] bool isRevived() const { return isRevived_; }
-  [[nodiscard]] const ArgumentList& arguments() const { return arguments_; }
+  [[nodiscard]] const graph::Arguments& arguments() const { return arguments_; }
 
   // An argument like the one before it is known to be valid, and reaches the driver only when that needs it. An
   // equal one need not reach it at all.
   cl_int setArgument(cl_uint index, std::size_t size, const void* value);
-  cl_int setSvmArgument(cl_uint index, const void* address);
+  // `kind` is Svm or Usm.
+  cl_int setAddress(cl_uint index, Argument::Kind kind, const void* address);
   cl_int setExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value);
   // Brings the driver's kernel up to date.
   cl_int passArguments();
   // The layer's own checks, for a lowered kernel's parameters.
   void checkArgument(cl_uint index, const Argument& argument) const;
 
-  struct Target {
-    Kernel* kernel = nullptr;
-    cl_device_id device = nullptr;
-    std::shared_ptr<const Build> build;
-    std::shared_ptr<Routine> routine;
-    cl_mem variables = nullptr;
-
-    [[nodiscard]] bool layerServesNonUniform() const;
-  };
-  const Target& on(cl_device_id device) {
+  const KernelTarget& on(cl_device_id device) {
     const auto* last = lastTarget_.load(std::memory_order_acquire);
     return last != nullptr && last->device == device ? *last : findTarget(device);
   }
 
   // With the kernel's present arguments.
-  cl_int enqueue(const Target& target, cl_command_queue queue, const NdRange& range, cl_uint waitCount,
+  cl_int enqueue(const KernelTarget& target, cl_command_queue queue, const NdRange& range, cl_uint waitCount,
                  const cl_event* waits, cl_event* event);
   // With others, from any thread.
-  cl_int enqueue(const Target& target, cl_command_queue queue, const LaunchView& launch, cl_event* event);
+  cl_int enqueue(const graph::Launch& launch, cl_command_queue queue, cl_event* event);
 
   // A second kernel of the driver's, whose arguments the application cannot change. Kernels of one program
   // and name share it.
@@ -90,7 +94,7 @@ class Kernel : public Shared {
  private:
   struct SharedSpare;
   [[noreturn]] static Kernel& refuse();
-  const Target& findTarget(cl_device_id device);
+  const KernelTarget& findTarget(cl_device_id device);
   cl_int passVariables(cl_kernel kernel, cl_mem variables) const;
   cl_int passArgumentsLocked();
   // A kernel that is not lowered takes the driver's device queue in place of the layer's.
@@ -106,20 +110,20 @@ class Kernel : public Shared {
   bool isRevived_ = false;
   bool hadExecInfo_ = false;
 
-  ArgumentList arguments_;
+  graph::Arguments arguments_;
   std::map<cl_uint, driver::Queue> driverQueues_;  // By parameter; kept alive for launches that are held back.
   std::atomic<std::uint64_t> unpassed_ = 0;        // A bit for each of the first 64 arguments.
   std::uint64_t memoryChanges_ = 0;                // The registry's, when an argument was last set.
   std::uint64_t setSinceThen_ = 0;                 // The arguments that have been set since that number last changed.
-  std::atomic<const Target*> lastTarget_ = nullptr;
-  std::mutex mutex_;
-  std::forward_list<Target> targets_;
+  std::atomic<const KernelTarget*> lastTarget_ = nullptr;
+  std::mutex mutex_;  // Guards the two below, and the passing of arguments by concurrent launches.
+  std::forward_list<KernelTarget> targets_;
 
   std::shared_ptr<SharedSpare> spare_;
 };
 
-// Set once the application has asked the driver for an extension function that takes queues, kernels or memory. Its
-// calls pass no layer, so from then on nothing is held back that need not be.
+// Set once the application has an extension function of the driver's that takes queues, kernels or memory, and whose
+// signature is unknown. Its calls pass no layer, so from then on nothing is held back that need not be.
 inline std::atomic<bool> driverIsCalledDirectly = false;
 
 }  // namespace reprise::runtime

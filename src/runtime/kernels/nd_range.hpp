@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "executor/batch.hpp"
+#include "graph/range.hpp"
 
 namespace reprise::runtime {
 
@@ -17,7 +17,7 @@ struct NdRange {
   const std::size_t* local = nullptr;
 
   // Fills a default `range`. False unless the range is ordinary: valid, not empty, uniform, and of no extreme size.
-  bool toOrdinary(executor::Range& range) const {
+  bool toOrdinary(graph::Range& range) const {
     if (dimensions - 1 > 2 || global == nullptr) return false;
     range.dimensions = dimensions;
     if (local != nullptr) range.group = {1, 1, 1};

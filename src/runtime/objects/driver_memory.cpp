@@ -11,15 +11,15 @@ namespace {
 
 struct Ranges {
   std::mutex mutex;
-  std::map<std::uintptr_t, std::size_t, std::greater<>> sizes;
+  std::map<std::uintptr_t, std::pair<std::size_t, Kind>, std::greater<>> sizes;
 };
 
 }  // namespace
 
-void add(const void* start, std::size_t size) {
+void add(const void* start, std::size_t size, Kind kind) {
   auto& ranges = immortal<Ranges>();
   const std::lock_guard lock(ranges.mutex);
-  ranges.sizes[reinterpret_cast<std::uintptr_t>(start)] = size;
+  ranges.sizes[reinterpret_cast<std::uintptr_t>(start)] = {size, kind};
 }
 
 void remove(const void* start) {
@@ -28,12 +28,12 @@ void remove(const void* start) {
   ranges.sizes.erase(reinterpret_cast<std::uintptr_t>(start));
 }
 
-bool contains(const void* address) {
+Kind kindOf(const void* address) {
   auto& ranges = immortal<Ranges>();
   const std::lock_guard lock(ranges.mutex);
   const auto at = reinterpret_cast<std::uintptr_t>(address);
   const auto before = ranges.sizes.lower_bound(at);
-  return before != ranges.sizes.end() && at - before->first < before->second;
+  return before != ranges.sizes.end() && at - before->first < before->second.first ? before->second.second : Kind::None;
 }
 
 }  // namespace reprise::runtime::driver_memory

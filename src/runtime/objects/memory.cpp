@@ -12,10 +12,12 @@ void Memory::track(cl_mem memory) {
   record->context_ = driver::info<cl_context>(query, memory, CL_MEM_CONTEXT);
   record->type_ = driver::info<cl_mem_object_type>(query, memory, CL_MEM_TYPE);
   record->whole_ = memory;
+  auto* const whole = driver::info<cl_mem>(query, memory, CL_MEM_ASSOCIATED_MEMOBJECT);
+  if (auto* const parent = find(whole)) parent->hasHistory = true;
   if (record->isBuffer()) {
     record->size_ = driver::info<std::size_t>(query, memory, CL_MEM_SIZE);
     record->flags_ = driver::info<cl_mem_flags>(query, memory, CL_MEM_FLAGS);
-    if (auto* const whole = driver::info<cl_mem>(query, memory, CL_MEM_ASSOCIATED_MEMOBJECT)) {
+    if (whole != nullptr) {
       record->whole_ = whole;
       record->origin_ = driver::info<std::size_t>(query, memory, CL_MEM_OFFSET);
     }

@@ -1,6 +1,9 @@
 // Buffers, images, pipes and samplers: what a kernel argument can name.
 #pragma once
 
+#include <atomic>
+#include <optional>
+
 #include "driver/handle.hpp"
 #include "runtime/objects/registry.hpp"
 #include "support/immortal.hpp"
@@ -15,6 +18,9 @@ class Memory : public Shared {
   static void track(cl_mem memory);
   static void track(cl_sampler sampler);
 
+  // Unlike a handle or an address, it never comes back as another object's.
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
+  [[nodiscard]] cl_mem handle() const { return memory_.get(); }
   [[nodiscard]] cl_context context() const { return context_; }
   // The rest is 0 for a sampler.
   [[nodiscard]] bool isBuffer() const { return type_ == CL_MEM_OBJECT_BUFFER; }
@@ -24,7 +30,16 @@ class Memory : public Shared {
   [[nodiscard]] cl_mem whole() const { return whole_; }
   [[nodiscard]] std::size_t origin() const { return origin_; }
 
+  // What clCreateBuffer was given, if that was no host memory. It is set before the application has the handle.
+  std::optional<cl_mem_flags> plainFlags;
+  // Set once something could tell it from a new buffer: a sub-buffer, a destructor callback or a command buffer.
+  std::atomic<bool> hasHistory = false;
+  std::atomic<std::uint32_t> bindingHint = 0;  // Where the live backend last bound it.
+
  private:
+  static inline std::atomic<std::uint64_t> lastSerial = 0;
+
+  const std::uint64_t serial_ = ++lastSerial;
   driver::Memory memory_;
   driver::Sampler sampler_;
   cl_context context_ = nullptr;

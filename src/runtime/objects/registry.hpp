@@ -14,18 +14,7 @@
 namespace reprise::runtime {
 
 // What a pending command can keep alive.
-class Shared : public std::enable_shared_from_this<Shared> {
- public:
-  // False if the last call came from the same holder, which then needs no second reference.
-  bool isNewTo(std::uint64_t holder) {
-    if (lastHolder_.load(std::memory_order_relaxed) == holder) return false;
-    lastHolder_.store(holder, std::memory_order_relaxed);
-    return true;
-  }
-
- private:
-  std::atomic<std::uint64_t> lastHolder_ = 0;
-};
+class Shared : public std::enable_shared_from_this<Shared> {};
 
 template <class Record>
 std::shared_ptr<Record> share(Record& record) {

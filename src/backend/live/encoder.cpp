@@ -1,0 +1,104 @@
+// Nodes as records.
+#include <bit>
+
+#include "backend/live/program.hpp"
+
+namespace reprise::backend::live {
+namespace {
+
+// A write of up to this much travels in its record, and saves the device a second read across the bus.
+constexpr std::size_t kLargestInlineWrite = 512;
+
+}  // namespace
+
+class Program::Encoder {
+ public:
+  Encoder(Program& program, Turn turn, Record& record) : program_(program), turn_(turn), record_(record) {}
+
+  bool operator()(const graph::Launch& launch) {
+    const auto number = program_.fusion_->find(launch.function)->entry;
+    const auto& entry = *program_.blueprint_.entries[number].entry;
+    const auto& range = launch.range;
+    // Only an entry that never sees its group may have been given none.
+    auto group = groupOf(entry, range);
+    if (group[0] == 0) group = {1, 1, 1};
+    const std::uint32_t items = range.items[0] * range.items[1] * range.items[2];
+    const auto choice = program_.placement_.choose(number, items, group[0] * group[1] * group[2]);
+    if (choice.members == 0) return false;
+    sample = choice.sample;
+
+    // One row needs no divisions.
+    const bool isRow = items == range.items[0] && range.offset[1] == 0 && range.offset[2] == 0;
+    const std::uint32_t dimensions = isRow && !program_.asksForDimensions_[number] ? 1 : range.dimensions;
+    record_.begin(number | dimensions << __RP_RECORD_DIMENSIONS_SHIFT, entry.argumentBytes);
+    auto& words = record_.words;
+    words[__RP_WORD_MEMBERS] = choice.members;
+    words[__RP_WORD_ALL_ITEMS] = items;
+    std::ranges::copy(range.items, &words[__RP_WORD_ITEMS]);
+    std::ranges::copy(group, &words[__RP_WORD_GROUP]);
+    std::ranges::copy(range.offset, &words[__RP_WORD_OFFSET]);
+
+    bool isBound = true;
+    const auto localBytes = writeArguments(entry, launch.arguments, record_.payload(), [&](std::size_t i, std::byte*) {
+      if (launch.memory[i]) isBound &= putBuffer(__RP_WORD_PAYLOAD + entry.parameters[i].offset / 4, launch.memory[i]);
+    });
+    words[__RP_WORD_LOCAL_BYTES] = executor::roundUp(localBytes, executor::kLocalAlignment);
+    return isBound;
+  }
+
+  bool operator()(const graph::Copy& copy) {
+    begin(__RP_DO_COPY, copy.size, 0);
+    return putPlace(__RP_WORD_TO, copy.to, copy.toOffset) && putPlace(__RP_WORD_FROM, copy.from, copy.fromOffset);
+  }
+
+  bool operator()(const graph::Fill& fill) {
+    const auto bytes = std::max<std::size_t>(fill.pattern.size(), 4);
+    begin(__RP_DO_FILL, fill.size, bytes);
+    for (std::size_t i = 0; i < bytes; ++i) record_.payload()[i] = fill.pattern[i % fill.pattern.size()];
+    record_.words[__RP_WORD_PATTERN_MASK] = bytes / 4 - 1;
+    return putPlace(__RP_WORD_TO, fill.to, fill.offset);
+  }
+
+  bool operator()(const graph::Transfer& transfer) {
+    const bool isInline = !transfer.isRead && transfer.size <= kLargestInlineWrite;
+    begin(transfer.isRead ? __RP_DO_READ : isInline ? __RP_DO_FILL : __RP_DO_WRITE, transfer.size, isInline ? transfer.size : 0);
+    if (isInline) {
+      std::memcpy(record_.payload(), transfer.host, transfer.size);
+      record_.words[__RP_WORD_PATTERN_MASK] = ~0U;
+    }
+    return putPlace(transfer.isRead ? __RP_WORD_FROM : __RP_WORD_TO, transfer.buffer, transfer.offset);
+  }
+
+  bool operator()(const auto& /*other*/) const { return false; }
+
+  Placement::Sample sample;
+
+ private:
+  void begin(std::uint32_t operation, std::size_t bytes, std::size_t payloadBytes) {
+    record_.begin(operation, payloadBytes);
+    record_.words[__RP_WORD_BYTES] = bytes;
+    record_.words[__RP_WORD_MEMBERS] = program_.placement_.membersForBytes(bytes);
+  }
+
+  bool putBuffer(std::size_t word, const std::shared_ptr<runtime::Memory>& memory) {
+    const auto binding = turn_.bindings.bind(memory, turn_.command, turn_.finished);
+    if (binding) record_.putAddress(word, *binding);
+    return binding.has_value();
+  }
+
+  bool putPlace(std::size_t word, const graph::Buffer& buffer, std::size_t offset) {
+    record_.putNumber(word + 2, offset);
+    return putBuffer(word, buffer.memory);
+  }
+
+  Program& program_;
+  Turn turn_;
+  Record& record_;
+};
+
+std::optional<Placement::Sample> Program::encode(const graph::Node& node, Turn turn, Record& record) {
+  Encoder encoder(*this, turn, record);
+  return std::visit(encoder, node) ? std::optional(encoder.sample) : std::nullopt;
+}
+
+}  // namespace reprise::backend::live

@@ -1,0 +1,56 @@
+// A fusion's live kernel, and the records that it reads.
+#pragma once
+
+#include "backend/fusion.hpp"
+#include "backend/live/bindings.hpp"
+#include "backend/live/placement.hpp"
+#include "backend/live/record.hpp"
+#include "driver/handle.hpp"
+
+namespace reprise::backend::live {
+
+// Larger reads and writes are the driver's.
+constexpr std::size_t kLargestTransfer = __RP_INPUT_BYTES / 4;
+
+// Whether the device can have a live kernel, if it passes the self-test.
+bool isPossible(cl_device_id device);
+// How many buffers one launch of the kernel can have.
+std::size_t bindingCount(const driver::ExecutionTraits& traits);
+std::string generateSource(const executor::Blueprint& blueprint, std::string_view primitives);
+
+// It belongs to one ring, whose lock guards all that is not const.
+class Program {
+ public:
+  // Compiles. Throws driver::Error.
+  Program(cl_context context, cl_device_id device, std::shared_ptr<const Fusion> fusion);
+
+  [[nodiscard]] bool takes(const graph::Node& node) const;
+  [[nodiscard]] const char* whyNot(const graph::Launch& launch) const;
+
+  // The number that the node will have in the ring, and how many of the ring's commands have ended.
+  struct Turn {
+    Bindings& bindings;
+    std::uint64_t command;
+    std::uint64_t finished;
+  };
+  // Empty if the node, which it takes, had better go to the driver now. A large write's source is left open.
+  std::optional<Placement::Sample> encode(const graph::Node& node, Turn turn, Record& record);
+
+  [[nodiscard]] cl_kernel kernel() const { return kernel_.get(); }
+  [[nodiscard]] std::uint32_t lanes() const { return blueprint_.traits.lanes; }
+  [[nodiscard]] std::uint32_t groups() const { return groups_; }
+
+  std::vector<std::uint64_t> boundSerials;  // What its buffer arguments are set to.
+
+ private:
+  class Encoder;
+
+  std::shared_ptr<const Fusion> fusion_;
+  executor::Blueprint blueprint_;
+  std::uint32_t groups_;
+  driver::Kernel kernel_;
+  Placement placement_;
+  std::vector<bool> asksForDimensions_;  // By entry.
+};
+
+}  // namespace reprise::backend::live

@@ -1,0 +1,1 @@
+reprise_library(reprise_capture reprise_plan)

@@ -1,0 +1,62 @@
+#include "capture/buffers.hpp"
+
+#include "capture/device.hpp"
+#include "capture/own_maps.hpp"
+#include "runtime/kernels/kernel.hpp"
+
+namespace reprise::capture {
+namespace {
+
+// All later commands follow those in the ring, so only one elsewhere could still use the buffer when it is new again.
+bool mayBeReused(const Device& device, const runtime::Memory& memory) {
+  return memory.plainFlags && !memory.hasHistory && !runtime::driverIsCalledDirectly &&
+         !device.planner().resources().sharesBuffers && device.ring()->binds(memory) && device.isIdleButForRing();
+}
+
+void release(const Device& device, const BufferPool::Buffers& buffers) {
+  for (const auto& buffer : buffers) device.ring()->unbind(*buffer);
+  if (!buffers.empty()) stopLiveKernels();
+}
+
+}  // namespace
+
+cl_mem reuseBuffer(cl_context context, cl_mem_flags flags, std::size_t size) {
+  if (context == nullptr) return nullptr;
+  for (const auto& device : Device::withRings(context)) {
+    if (auto buffer = device->pool.take(flags, size)) {
+      auto* const handle = buffer->handle();
+      runtime::Memory::registry().add(handle, std::move(buffer));
+      return handle;
+    }
+  }
+  return nullptr;
+}
+
+void retireBuffer(std::shared_ptr<runtime::Memory> memory) {
+  const bool wasMapped = own_maps::forget(memory->handle());
+  for (const auto& device : Device::withRings(memory->context())) {
+    if (!wasMapped && mayBeReused(*device, *memory)) return release(*device, device->pool.keep(std::move(memory)));
+    release(*device, {memory});
+  }
+}
+
+void noteMapping(cl_mem buffer) {
+  auto* const memory = runtime::Memory::find(buffer);
+  if (memory == nullptr) return;
+  memory->hasHistory = true;
+  for (const auto& device : Device::withRings(memory->context())) device->ring()->unbind(*memory);
+}
+
+bool emptyPools() {
+  bool hadAny = false;
+  for (const auto& device : Device::withRings()) {
+    const auto buffers = device->pool.takeAll();
+    if (buffers.empty()) continue;
+    hadAny = true;
+    release(*device, buffers);
+    device->ring()->waitFor(device->ring()->stop());
+  }
+  return hadAny;
+}
+
+}  // namespace reprise::capture

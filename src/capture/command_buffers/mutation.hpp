@@ -1,0 +1,11 @@
+#pragma once
+
+#include "reprise/command_buffer.h"
+#include "capture/launch.hpp"
+
+namespace reprise::capture {
+
+// The launch after one update of mutable dispatch. Throws driver::Error.
+graph::Launch changed(graph::Launch launch, const reprise_mutable_dispatch_config& change, cl_mutable_dispatch_fields_khr updatable);
+
+}  // namespace reprise::capture

@@ -1,0 +1,56 @@
+// One context's use of one device. It lasts while there is a queue for them, or pending work.
+#pragma once
+
+#include <vector>
+
+#include "capture/buffer_pool.hpp"
+#include "plan/planner.hpp"
+
+namespace reprise::capture {
+
+class Ordering;
+
+// Any thread may use it.
+class Device {
+ public:
+  static std::shared_ptr<Device> of(cl_context context, cl_device_id device);
+  // Those of the context, or of every context, that have a ring.
+  static std::vector<std::shared_ptr<Device>> withRings(cl_context context = nullptr);
+
+  Device(cl_context context, cl_device_id device);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  [[nodiscard]] plan::Planner& planner() const { return *planner_; }
+  [[nodiscard]] backend::live::Ring* ring() const { return planner_->resources().ring(); }
+
+  // The application's wait has returned.
+  void noteWait();
+  [[nodiscard]] std::uint64_t waits() const { return waits_.load(std::memory_order_relaxed); }
+  // Whether it has lately waited so often that a call which blocks cannot block for long.
+  [[nodiscard]] bool waitsOften() const;
+
+  void addQueue(const Ordering& queue);
+  void removeQueue(const Ordering& queue);
+  // Whether all commands that are not in the ring are known to have ended.
+  [[nodiscard]] bool isIdleButForRing() const;
+
+  BufferPool pool;
+
+ private:
+  const std::shared_ptr<plan::Planner> planner_;
+  // Threads may lose each other's changes of these, which are only estimates.
+  std::atomic<std::uint64_t> waits_ = 0;
+  std::atomic<std::uint64_t> lastWaitAt_ = 0;
+  std::atomic<std::uint64_t> lastLateWait_ = 0;  // The number of the last that came long after the one before.
+
+  mutable std::mutex mutex_;  // Guards the rest.
+  std::vector<const Ordering*> queues_;
+  bool hasLostTrack_ = false;  // A queue was released before its commands were known to have ended.
+};
+
+// Some of a driver's calls, such as a build or a release, would wait for a live kernel of the process.
+void stopLiveKernels();
+
+}  // namespace reprise::capture

@@ -1,0 +1,127 @@
+// The layer's record of a host queue. It takes each command, and sends it the way that the planner names if it can:
+// routing.cpp has that choice, and queue.cpp the commands that go to the driver.
+#pragma once
+
+#include <optional>
+
+#include "capture/ordering.hpp"
+#include "capture/transfers.hpp"
+#include "runtime/kernels/nd_range.hpp"
+#include "support/immortal.hpp"
+
+namespace reprise::capture {
+
+// What every enqueue call has.
+struct Call {
+  cl_command_type type = 0;
+  runtime::WaitList waits;
+  cl_event* event = nullptr;
+};
+
+class Queue : public runtime::Shared {
+ public:
+  static runtime::Registry<Queue>& registry() { return immortal<runtime::Registry<Queue>>(); }
+  static Queue* find(cl_command_queue handle) { return registry().find(handle); }
+  static Queue& of(cl_command_queue handle) {
+    auto* const queue = find(handle);
+    return queue != nullptr ? *queue : refuse();
+  }
+  // Lists a new reference of the application's.
+  static void track(cl_command_queue handle);
+  // For when the application may call the driver past the layer: from now on, the driver's queues show all work.
+  static void stopHoldingBack();
+  // The application has waited for this event.
+  static void noteWaitFor(cl_event event);
+
+  explicit Queue(driver::Queue queue);
+
+  [[nodiscard]] const runtime::QueueInfo& info() const { return info_; }
+  [[nodiscard]] Device& device() const { return order_.device(); }
+  [[nodiscard]] std::uint64_t commandsSoFar() const { return order_.commandsSoFar(); }
+
+  cl_int launch(const Call& call, cl_kernel kernel, const runtime::NdRange& range);
+  // Each of these is empty or false if the command is the driver's to take, or to refuse.
+  std::optional<cl_int> transfer(const Call& call, bool blocks, Place place, std::size_t size, void* host);
+  bool copy(const Call& call, Place from, Place to, std::size_t size);
+  bool fill(const Call& call, Place to, std::size_t size, const void* pattern, std::size_t patternSize);
+  bool marker(const Call& call);
+  void* mapAndWait(const Call& call, cl_map_flags flags, Place place, std::size_t size);
+  bool unmap(const Call& call, cl_mem buffer, void* address);
+
+  // For what only the layer can run. It never waits for the command. Throws driver::Error.
+  void submit(const Call& call, graph::NodeRef node, std::shared_ptr<Playback> playback = nullptr,
+              const std::shared_ptr<void>& attachment = nullptr);
+
+  enum class Manner : std::uint8_t {
+    Blocking,
+    BlockingWrite,   // It may return before it has run.
+    UsesHostMemory,  // But does not block.
+    NonBlocking,
+    PartOfLoop,
+  };
+  // `enqueue(count, events)` gives a command to the driver's queue, in its turn.
+  template <class Enqueue>
+  cl_int pass(Manner manner, runtime::WaitList waits, cl_event* event, Enqueue enqueue) {
+    Passage passage{manner, waits};
+    if (const cl_int status = prepare(passage); status != CL_SUCCESS) return declineAfterFailedWait(passage, status, event);
+    cl_int status = enqueue(passage.waits.count, passage.waits.events);
+    if (status != CL_SUCCESS && makesRoom(status)) status = enqueue(passage.waits.count, passage.waits.events);
+    if (status != CL_SUCCESS) return status;
+    noteOtherQueues(waits);
+    return conclude(passage);
+  }
+  cl_int passBarrier(runtime::WaitList waits, cl_event* event);
+
+  cl_int flush() { return order_.flush(); }
+  cl_int finish();
+  // Waits for what the driver does not know of, as far as no user event can hinder that.
+  void awaitUnhindered();
+
+ private:
+  struct Passage {
+    Manner manner;
+    runtime::WaitList waits;  // As the driver is to see it.
+    bool waitsHere = false;   // The call itself waits for the layer's earlier commands.
+    std::uint64_t passedBefore = 0;
+    std::vector<cl_event> events{};
+    std::vector<driver::Event> proxies{};
+  };
+
+  [[noreturn]] static Queue& refuse();
+
+  // queue.cpp
+  bool waitsForBacklog(Manner manner, bool isHindered);
+  cl_int prepare(Passage& passage);
+  cl_int translateWaits(Passage& passage) const;
+  cl_int declineAfterFailedWait(const Passage& passage, cl_int status, cl_event* event);
+  static bool makesRoom(cl_int status);
+  cl_int conclude(const Passage& passage);
+  // A wait between two queues ends a run of held-back commands. The list is known to be valid.
+  void noteOtherQueues(runtime::WaitList waits);
+
+  // routing.cpp
+  [[nodiscard]] bool mayHoldBack(const Call& call) const;
+  [[nodiscard]] bool couldBlock(const void* host) const;
+  // Returns the command's number there, or 0.
+  std::uint64_t sendToRing(const plan::Route& route, const Call& call, const graph::NodeRef& node);
+  cl_int awaitInRing(std::uint64_t command);
+  bool goesToBacklog(const plan::Route& route);
+  Command commandFor(const Call& call, Backlog& backlog, const std::shared_ptr<void>& attachment = nullptr);
+  void holdBack(const Call& call, graph::NodeRef node, bool isHindered = false);
+  bool takeLaunch(const Call& call, const runtime::KernelTarget& target, const graph::Range& range);
+  template <class Capture>
+  bool takeDeviceCommand(const Call& call, Capture capture);
+
+  driver::Queue queue_;
+  const runtime::QueueInfo info_;
+  const BufferRules rules_;
+  const bool stagesTransfers_;
+  const bool transfersBlock_;
+  const bool isSingleThreaded_;  // The driver allows only one thread to wait, so that must be the application's.
+  Ordering order_;
+  std::atomic<std::uint64_t> lastHostTransfer_ = 0;  // In the backlog: the last that is not hindered.
+  std::atomic<std::uint64_t> awaitedAt_ = 0;         // commandsSoFar, when another queue last waited for this one.
+  std::atomic<std::uint64_t> waitedAt_ = 0;          // The same, when the application last did.
+};
+
+}  // namespace reprise::capture

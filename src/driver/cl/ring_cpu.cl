@@ -1,0 +1,14 @@
+// The live backend's primitives on x86-64, where an aligned vector moves at once. See ring_traits.hpp.
+
+__RP_FUNCTION ulong __rp_ring_ticks(void) { return __builtin_readcyclecounter(); }
+
+__RP_FUNCTION uint4 __rp_load_cell(ulong address) {
+  const uint4 cell = *(volatile global uint4*)address;
+  __RP_KEEP_ORDER();
+  return cell;
+}
+
+__RP_FUNCTION void __rp_store_cell(ulong address, uint4 cell) {
+  __RP_KEEP_ORDER();
+  *(volatile global uint4*)address = cell;
+}

@@ -1,0 +1,2 @@
+reprise_library(reprise_graph)
+target_include_directories(reprise_graph SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})

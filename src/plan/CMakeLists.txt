@@ -1,0 +1,2 @@
+reprise_library(reprise_plan reprise_backend)
+reprise_embed(reprise_plan word_kernels.cl)

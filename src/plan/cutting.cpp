@@ -1,0 +1,227 @@
+#include "plan/cutting.hpp"
+
+#include <algorithm>
+
+#include "backend/driver_backend.hpp"
+#include "runtime/kernels/kernel.hpp"
+
+namespace reprise::plan {
+namespace {
+
+constexpr std::size_t kSampledNodes = 256;
+// Swapped buffers double a period of 64 kernels.
+constexpr std::size_t kLongestPeriod = 128;
+// Each of these is written out as a record.
+constexpr std::size_t kLongestIrregularRun = 1U << 14;
+// Where nothing is timed, inlining is for runs with this many iterations.
+constexpr std::uint64_t kFewestForcedIterations = 32;
+
+using BackendRef = std::shared_ptr<const backend::Backend>;
+
+template <class Wanted>
+std::size_t countWhile(Upcoming& nodes, std::size_t most, Wanted wanted) {
+  std::size_t count = 0;
+  while (count < most && nodes.at(count) != nullptr && wanted(count)) ++count;
+  return count;
+}
+
+std::size_t countTaken(Upcoming& nodes, std::size_t most, const backend::Backend& backend) {
+  return countWhile(nodes, most, [&](std::size_t i) { return backend.takes(*nodes.at(i)); });
+}
+
+// The device is idle meanwhile, so a node that is repeated must cost next to nothing.
+std::size_t countRepeating(Upcoming& nodes, std::size_t most, std::size_t period) {
+  return countWhile(nodes, most, [&](std::size_t i) { return i < period || graph::areEqual(nodes.at(i), nodes.at(i - period)); });
+}
+
+Loop::Scale scaleOf(graph::Body body, std::uint64_t commands) {
+  double items = 0;
+  for (const auto* node : body) {
+    if (const auto* launch = std::get_if<graph::Launch>(node)) items += launch->range.itemCount();
+  }
+  return Loop::scaleOf(items / static_cast<double>(body.size()), commands);
+}
+
+bool isWorthInlining(bool isHot, std::uint64_t iterations) {
+  const bool isForced = settings().backend == Backend::Compiled;
+  return isHot && (settings().fuse != Fuse::Always || isForced || iterations >= kFewestForcedIterations);
+}
+
+class HostRunCutter {
+ public:
+  HostRunCutter(std::shared_ptr<Loop> loop, Upcoming& nodes) : loop_(std::move(loop)), nodes_(nodes) {}
+
+  std::optional<Plan> cut() {
+    const bool isHot = loop_->requestBackends();
+    ready_ = loop_->backends().ready();
+    const auto sampled = countWhile(nodes_, kSampledNodes, [&](std::size_t i) { return belongs(*nodes_.at(i)); });
+    if (sampled < shortestFusedRun()) return interrupted(sampled);
+
+    std::array<BackendRef, kWays> backends{backend::driverBackend(), ready_.interpreter, nullptr, ready_.live};
+    Ways offered;
+    for (const Way way : {Interpreter, Live}) {
+      offered[way] = backends[way] && countTaken(nodes_, shortestFusedRun(), *backends[way]) == shortestFusedRun();
+    }
+    period_ = graph::periodOf(nodes_.first(sampled), kLongestPeriod);
+    if (period_ < sampled) backends[Compiled] = findCompiled(isWorthInlining(isHot, sampled / period_));
+    offered[Compiled] = backends[Compiled] != nullptr;
+
+    const auto scale = scaleOf(nodes_.first(sampled), sampled);
+    const auto [way, most, isTimed] = loop_->chooseForRun(scale, offered);
+    if (!isTimed) return std::nullopt;
+    if (way == Compiled && phase_ != 0) return Plan{backends[Driver], {nodes_.first(phase_), 0, phase_}, Driver, nullptr, 0};
+    return Plan{backends[way], extent(way, *backends[way], most, sampled), way, loop_, scale};
+  }
+
+ private:
+  // Whether some backend takes it, or may once it is compiled.
+  [[nodiscard]] bool belongs(const graph::Node& node) const {
+    if (const auto* transfer = std::get_if<graph::Transfer>(&node)) {
+      return transfer->size <= kLargestFusedTransfer && loop_->backends().isPossible(Live);
+    }
+    const auto* launch = std::get_if<graph::Launch>(&node);
+    if (launch == nullptr) return graph::functionOf(node) != 0;
+    if (!ready_.blueprint) return loop_->contains(launch->function) && !launch->needsExecutor;
+    const char* obstacle = ready_.fusion->whyNot(*launch, *ready_.blueprint);
+    loop_->explainLeftOut(*launch, obstacle);
+    return obstacle == nullptr && !launch->needsExecutor;
+  }
+
+  std::optional<Plan> interrupted(std::size_t after) {
+    if (nodes_.at(after) != nullptr) loop_->noteInterruption();
+    return std::nullopt;
+  }
+
+  // The nodes may start anywhere in the loop that was compiled.
+  BackendRef findCompiled(bool isHot) {
+    if (!ready_.blueprint || !loop_->backends().isPossible(Compiled)) return nullptr;
+    const auto fits = [&](const graph::Node* node) { return ready_.fusion->whyNot(*node, *ready_.blueprint) == nullptr; };
+    if (!std::ranges::all_of(nodes_.first(period_), fits)) return nullptr;
+    const auto outlineAt = [&](std::size_t phase) {
+      return backend::outlineOf({nodes_.first(phase + period_).subspan(phase), 0, period_}, *ready_.fusion, *ready_.blueprint);
+    };
+    const auto own = outlineAt(0);
+    if (!own) return nullptr;
+    for (phase_ = 0; phase_ < period_; ++phase_) {
+      if (auto known = loop_->backends().findCompiled(phase_ == 0 ? *own : *outlineAt(phase_), isHot)) return *known;
+    }
+    phase_ = 0;
+    return loop_->backends().addCompiled(*own, isHot);
+  }
+
+  graph::Run extent(Way way, const backend::Backend& backend, std::size_t most, std::size_t sampled) {
+    if (way == Driver) return {nodes_.first(std::min(most, sampled)), 0, std::min(most, sampled)};
+    if (period_ < sampled && countTaken(nodes_, period_, backend) == period_) {
+      const auto limit = way == Live ? std::min(most, kLongestIrregularRun) : most;
+      const auto count = countRepeating(nodes_, std::max(limit, period_), period_);
+      return {nodes_.first(period_), 0, way == Compiled ? count - count % period_ : count};
+    }
+    const auto count = countTaken(nodes_, std::min(most, kLongestIrregularRun), backend);
+    return {nodes_.first(count), 0, count};
+  }
+
+  std::shared_ptr<Loop> loop_;
+  Upcoming& nodes_;
+  LoopBackends::Ready ready_;
+  std::size_t period_ = 0;
+  std::size_t phase_ = 0;  // Nodes before the compiled loop's first.
+};
+
+bool mayNeedExecutor(const graph::Node& node) {
+  const auto* launch = std::get_if<graph::Launch>(&node);
+  return launch != nullptr && (launch->needsExecutor || launch->printfCalls != 0);
+}
+
+// A command buffer is fused whole or not at all.
+bool fusesWhole(Loop& loop, const LoopBackends::Ready& ready, graph::Body body) {
+  const auto* first = static_cast<const graph::Launch*>(nullptr);
+  for (const auto* node : body) {
+    const auto* launch = std::get_if<graph::Launch>(node);
+    const char* obstacle = nullptr;
+    if (!ready.isOwnProgram) {
+      obstacle = ready.fusion->whyNot(*node, *ready.blueprint);
+    } else if (!ready.interpreter->takes(*node)) {
+      obstacle = launch != nullptr ? "it needs a launch of its own" : "its program has children or variables, and it a copy or a fill";
+    } else if (first = first != nullptr ? first : launch; launch->kernel->variables != first->kernel->variables) {
+      // Equal programs share their functions, but not their variables.
+      obstacle = "its kernels have different program-scope variables";
+    }
+    if (obstacle == nullptr) continue;
+    launch != nullptr ? loop.explainLeftOut(*launch, obstacle) : loop.explain(obstacle);
+    return false;
+  }
+  return true;
+}
+
+// Up to a node that needs the executor, and to the end of the iteration if there is a flag to test.
+Plan unfusedIterations(graph::Run run, std::uint64_t most) {
+  if (auto plan = planForExecutor(run)) return *std::move(plan);
+  const std::uint64_t nodes = run.body.size();
+  const std::uint64_t left = nodes - run.begin % nodes;
+  const bool hasFlag = run.repetition != nullptr && run.repetition->flag.handle != nullptr;
+  const auto count = std::min(run.size(), hasFlag || left != nodes || most < nodes ? left : most - most % nodes);
+  run.end = run.begin + count;
+  for (auto command = run.begin + 1; command < run.begin + std::min(count, nodes + 1); ++command) {
+    if (mayNeedExecutor(run.recorded(command))) run.end = std::min(run.end, command);
+  }
+  return {backend::driverBackend(), run, Driver, nullptr, 0};
+}
+
+}  // namespace
+
+std::size_t shortestFusedRun() { return settings().fuse == Fuse::Always ? 1 : 8; }
+
+std::optional<Plan> planForExecutor(const graph::Run& run) {
+  const auto& node = run.recorded(run.begin);
+  auto interpreter = mayNeedExecutor(node) ? backend::executorFor(std::get<graph::Launch>(node)) : nullptr;
+  if (!interpreter) return std::nullopt;
+  return Plan{std::move(interpreter), {run.body, run.begin, run.begin + 1, run.repetition}, Driver, nullptr, 0};
+}
+
+std::optional<Plan> cutRun(Planner& planner, Upcoming& nodes) {
+  auto loop = planner.loopOf(graph::functionOf(*nodes.at(0)));
+  if (!loop || !loop->wantsBacklog()) return std::nullopt;
+  return HostRunCutter(std::move(loop), nodes).cut();
+}
+
+Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, graph::Run rest) {
+  constexpr std::uint64_t kUntimedCommands = 64;
+  const std::uint64_t nodes = rest.body.size();
+  if (!loop || rest.begin % nodes != 0 || rest.size() < shortestFusedRun()) return unfusedIterations(rest, kUntimedCommands);
+  if (!planner.whyNoFusion().empty()) {
+    loop->explain(planner.whyNoFusion());
+    return unfusedIterations(rest, kUntimedCommands);
+  }
+
+  loop->backends().request(Interpreter);
+  const bool isHot = loop->requestBackends();
+  const auto ready = loop->backends().ready();
+  std::array<BackendRef, kWays> backends;
+  if (ready.interpreter && fusesWhole(*loop, ready, rest.body)) {
+    backends[Interpreter] = ready.interpreter;
+    const auto mayInline = !ready.isOwnProgram && loop->backends().isPossible(Compiled);
+    if (const auto outline = mayInline ? backend::outlineOf(rest, *ready.fusion, *ready.blueprint) : std::nullopt) {
+      const bool isWanted = isWorthInlining(isHot, rest.size() / nodes);
+      const auto known = loop->backends().findCompiled(*outline, isWanted);
+      backends[Compiled] = known ? *known : loop->backends().addCompiled(*outline, isWanted);
+    }
+  }
+
+  const auto scale = scaleOf(rest.body, rest.size());
+  // The driver is no rival for launches that it cannot run.
+  if (std::ranges::any_of(rest.body, [](const auto* node) { return !backend::driverBackend()->takes(*node); })) {
+    return backends[Interpreter] ? Plan{backends[Interpreter], rest, Interpreter, loop, scale} : unfusedIterations(rest, kUntimedCommands);
+  }
+  const auto offered = Ways().set(Interpreter, backends[Interpreter] != nullptr).set(Compiled, backends[Compiled] != nullptr);
+  const auto [way, most, isTimed] = loop->chooseForRun(scale, offered);
+  if (way != Driver) {
+    rest.end = rest.begin + std::min(rest.size(), std::max(most - most % nodes, nodes));
+    return {backends[way], rest, way, loop, scale};
+  }
+  auto plan = unfusedIterations(rest, most);
+  if (isTimed && plan.backend == backend::driverBackend()) plan.loop = loop;
+  plan.scale = scale;
+  return plan;
+}
+
+}  // namespace reprise::plan

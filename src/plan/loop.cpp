@@ -1,0 +1,311 @@
+#include "plan/loop.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/kernels/kernel.hpp"
+#include "support/log.hpp"
+#include "support/observe.hpp"
+#include "support/text.hpp"
+
+namespace reprise::plan {
+namespace {
+
+// A launch's overhead is some microseconds, so one that takes this long has less to gain than the tuner's margin.
+constexpr double kHeavyNanoseconds = 100e3;
+// Inlining saves about a microsecond more.
+constexpr double kHeavyForInliningNanoseconds = 20e3;
+// The slower compilations are for a loop that has run for this long.
+constexpr double kHotNanoseconds = 15e6;
+// The events of a fused run may end together.
+constexpr double kRunNanoseconds = 10e6;
+constexpr double kTrialNanoseconds = 1e6;
+constexpr std::uint64_t kTrialCommands = 128;
+constexpr std::uint64_t kFirstTrialCommands = 8;
+constexpr std::uint64_t kFirstRetiming = 1U << 12;
+constexpr std::uint64_t kRarestRetiming = 1U << 20;
+constexpr std::uint32_t kMostInterruptions = 256;
+constexpr std::uint32_t kMostTimesRemembered = 8;
+
+constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live"};
+
+bool isLight(const Tuner& tuner) { return tuner.cost(Driver) != 0 && tuner.cost(Driver) <= kHeavyNanoseconds; }
+
+std::string joinSorted(std::vector<std::string> names) {
+  std::ranges::sort(names);
+  return join(names, ", ");
+}
+
+class Remembering : public runtime::Task {
+ public:
+  Remembering(cl_device_id device, RememberedLoop loop) : device_(device), loop_(std::move(loop)) {}
+
+  Delay work(bool /*mayBlock*/) noexcept override {
+    try {
+      remember(device_, loop_);
+    } catch (const std::exception& error) {
+      log(LogLevel::Debug, std::string("a loop is not remembered: ") + error.what());
+    }
+    return std::nullopt;
+  }
+
+ private:
+  cl_device_id device_;
+  RememberedLoop loop_;
+};
+
+}  // namespace
+
+Loop::Scale Loop::scaleOf(double itemsPerCommand, std::uint64_t commands) {
+  const Scale length = commands < 16 ? 0 : commands < 64 ? 1 : 2;
+  return std::bit_width(static_cast<std::uint64_t>(std::min(itemsPerCommand, 1e18)) >> 10) / 2 * 3 + length;
+}
+
+Loop::Loop(std::shared_ptr<Resources> resources, std::vector<graph::FunctionId> functions,
+           std::vector<std::string> names, bool isRecorded)
+    : resources_(std::move(resources)),
+      functions_(std::move(functions)),
+      name_(joinSorted(std::move(names))),
+      isRecorded_(isRecorded),
+      retimeAt_(kFirstRetiming) {}
+
+void Loop::openBackends(Functions functions, std::shared_ptr<const backend::Fusion> fusion) {
+  backends_ = std::make_shared<LoopBackends>(resources_, std::move(functions), std::move(fusion), isRecorded_,
+                                             [weak = weak_from_this()](const std::string& failure) {
+                                               if (const auto self = weak.lock()) self->noteCompilation(failure);
+                                             });
+}
+
+std::shared_ptr<Loop> Loop::of(std::shared_ptr<Resources> resources, Functions functions, bool isRecorded) {
+  std::vector<graph::FunctionId> ids;
+  std::vector<std::string> names;
+  for (const auto& function : functions) ids.push_back(function->id()), names.push_back(function->name());
+  std::shared_ptr<Loop> loop(new Loop(std::move(resources), std::move(ids), std::move(names), isRecorded));
+  loop->openBackends(std::move(functions), nullptr);
+  if (!isRecorded) observe::noteFusedLoop(loop->name_, 0);
+  return loop;
+}
+
+std::shared_ptr<Loop> Loop::ofHost(std::shared_ptr<Resources> resources, Functions functions) {
+  return of(std::move(resources), std::move(functions), false);
+}
+
+std::shared_ptr<Loop> Loop::ofCommandBuffer(std::shared_ptr<Resources> resources, Functions functions) {
+  return of(std::move(resources), std::move(functions), true);
+}
+
+std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, const RememberedLoop& remembered) {
+  std::vector<graph::FunctionId> ids;
+  std::vector<std::string> names;
+  for (const auto& member : remembered.fusion->members) {
+    if (member.function > graph::kFillFunction) ids.push_back(member.function), names.push_back(member.name);
+  }
+  std::shared_ptr<Loop> loop(new Loop(std::move(resources), std::move(ids), std::move(names), false));
+  const auto& [fusion, requested, whenWaiting, whenStreaming] = loop->remembered_ = remembered;
+  loop->openBackends({}, fusion);
+  if (whenWaiting) loop->waiting_.prefer(*whenWaiting);
+  loop->liveHasLost_ = whenWaiting == Driver;
+  loop->wantsBacklog_ = whenStreaming != Driver;
+  for (const Way way : {Live, Interpreter}) {
+    const bool isUntried = !whenWaiting && !whenStreaming;
+    const bool standsIn = whenStreaming && whenStreaming != Driver && loop->backends_->requested().none();
+    if (requested[way] && (isUntried || standsIn || whenWaiting == way || whenStreaming == way)) {
+      loop->backends_->request(way);
+    }
+  }
+  return loop;
+}
+
+bool Loop::contains(graph::FunctionId function) const { return std::ranges::binary_search(functions_, function); }
+
+void Loop::noteCompilation(const std::string& failure) {
+  const auto fusion = backends_->ready().fusion;
+  const std::lock_guard lock(mutex_);
+  if (!failure.empty()) {
+    log(LogLevel::Debug, failure);
+    explainLocked("a fused kernel could not be built: " + failure.substr(0, failure.find('\n')));
+  }
+  for (std::size_t i = 0; fusion && i < fusion->members.size(); ++i) {
+    const auto& member = fusion->members[i];
+    if (!member.obstacle.empty()) explainLocked(fmt::format("kernel '{}' is left out: {}", member.name, member.obstacle));
+  }
+  interruptions_ = 0;
+  if (backends_->haveArrived()) wantsBacklog_ = true;
+  rememberIfChanged();
+}
+
+void Loop::rememberIfChanged() {
+  if (isRecorded_ || settings().fuse == Fuse::Always || timesRemembered_ == kMostTimesRemembered) return;
+  auto now = remembered_;
+  if (!now.fusion) now.fusion = backends_->ready().fusion;
+  now.requested |= backends_->requested();
+  if (const auto verdict = waiting_.verdict()) now.whenWaiting = verdict;
+  if (const auto verdict = tunerFor(scale_).verdict()) now.whenStreaming = verdict;
+  if (!now.fusion || now.fusion->modules.empty() || now == remembered_) return;
+  ++timesRemembered_;
+  runtime::schedule(std::make_shared<Remembering>(resources_->device, remembered_ = now), {});
+}
+
+void Loop::logTime(Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds) {
+  if (logs(LogLevel::Debug)) {
+    log(LogLevel::Debug, fmt::format("loop of {}: {} launches {} at {:.3f} us a command ({})", name_, launches,
+                                     way == Driver ? "unfused" : "fused",
+                                     nanoseconds / static_cast<double>(commands) / 1000, kWayNames[way]));
+  }
+  if (way != Driver && launches != 0 && said_.insert("").second) {
+    log(LogLevel::Info, fmt::format("the loop of {} is fused", name_));
+  }
+}
+
+void Loop::judge(const Tuner& tuner) {
+  if (tuner.verdict() == Driver) {
+    explainLocked("fusion measured no faster");
+  } else if (tuner.cost(Driver) > kHeavyNanoseconds && !tuner.choose({}).isTrial && !tuner.verdict()) {
+    explainLocked("its launches are long enough to hide their cost");
+  }
+  rememberIfChanged();
+}
+
+std::shared_ptr<const backend::live::Live> Loop::chooseForPeriod() {
+  auto live = backends_->ready().live;
+  if (settings().fuse == Fuse::Always) return live;
+  const std::lock_guard lock(mutex_);
+  return waiting_.choose(Ways().set(Live, live != nullptr)).way == Live ? live : nullptr;
+}
+
+void Loop::noteLiveLaunch() {
+  liveLaunches_.fetch_add(1, std::memory_order_relaxed);
+  if (observe::enabled()) observe::noteFusedLoop(name_, 1);
+}
+
+void Loop::notePeriod(Way way, std::uint64_t commands, double nanoseconds) {
+  std::unique_lock lock(mutex_);
+  logTime(way, commands, way == Live ? liveLaunches_.exchange(0) : commands, nanoseconds);
+  if (settings().fuse == Fuse::Always) return;
+  waiting_.note(way, commands, nanoseconds);
+  if (const auto verdict = waiting_.verdict()) liveHasLost_ = verdict == Driver;
+  judge(waiting_);
+  const bool isWorthCompiling = isLight(waiting_) && !waiting_.isQuiet();
+  lock.unlock();
+  if (isWorthCompiling) backends_->request(Live);
+}
+
+Tuner& Loop::tunerFor(Scale scale) {
+  const auto [found, isNew] = streaming_.try_emplace(scale);
+  // What won in an earlier process holds for the first runs of this one.
+  if (isNew && remembered_.whenStreaming && streamedNanoseconds_ < kHotNanoseconds) {
+    found->second.prefer(*remembered_.whenStreaming);
+  }
+  return found->second;
+}
+
+void Loop::reconsider() {
+  const auto choice = tunerFor(scale_).choose(offered_);
+  const bool mayPay = (choice.way != Driver || choice.isTrial) && interruptions_ < kMostInterruptions;
+  wantsBacklog_ = mayPay || untimed_ >= retimeAt_ || settings().fuse == Fuse::Always;
+}
+
+bool Loop::requestBackends() {
+  bool isWorthIt = true, isHot = true, isWorthInlining = true;
+  if (settings().fuse != Fuse::Always) {
+    const std::lock_guard lock(mutex_);
+    const auto& tuner = tunerFor(scale_);
+    const double cost = tuner.cost(tuner.choose(offered_).way);
+    isWorthIt = isLight(tuner) && !tuner.isQuiet();
+    isHot = isWorthIt && streamedNanoseconds_ >= kHotNanoseconds;
+    isWorthInlining = (isHot && cost <= kHeavyForInliningNanoseconds) || remembered_.whenStreaming == Compiled;
+  }
+  // The live kernel is the quickest to compile.
+  const bool startsLive = backends_->isPossible(Live) && (settings().fuse != Fuse::Always || !backends_->isPossible(Interpreter));
+  if (isWorthIt) backends_->request(startsLive ? Live : Interpreter);
+  if (isHot) backends_->request(Interpreter);
+  return isWorthInlining;
+}
+
+Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
+  if (settings().fuse == Fuse::Always) {
+    for (const Way way : {Compiled, Interpreter, Live}) {
+      if (offered[way]) return {way, ~std::uint64_t{0}, true};
+    }
+    return {Driver, kTrialCommands, false};
+  }
+  const std::lock_guard lock(mutex_);
+  scale_ = scale;
+  offered_ = offered;
+  interruptions_ = 0;
+  reconsider();
+  const auto& tuner = tunerFor(scale);
+  const auto [way, isTrial] = tuner.choose(offered);
+  const auto commandsIn = [](double nanoseconds, double cost) {
+    return cost == 0 ? kTrialCommands : std::max(kFirstTrialCommands, static_cast<std::uint64_t>(nanoseconds / cost));
+  };
+  if (way == Driver) {
+    // The events of a trial end together too, so it is short while the launches may be long.
+    const auto most = tuner.cost(Driver) == 0 ? kFirstTrialCommands : commandsIn(kRunNanoseconds, tuner.cost(Driver));
+    return {Driver, std::min(most, kTrialCommands), isTrial || untimed_ >= retimeAt_ || isRecorded_};
+  }
+  // A trial is long enough to hide its start.
+  if (isTrial) return {way, std::max(kTrialCommands, commandsIn(kTrialNanoseconds, tuner.cost(way))), true};
+  return {way, commandsIn(kRunNanoseconds, tuner.cost(way)), true};
+}
+
+void Loop::noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds) {
+  const std::lock_guard lock(mutex_);
+  logTime(way, commands, launches, nanoseconds);
+  if (way != Driver) observe::noteFusedLoop(name_, launches);
+  if (settings().fuse == Fuse::Always) return;
+  streamedNanoseconds_ += nanoseconds;
+  if (way == Driver && std::exchange(untimed_, 0) >= retimeAt_) retimeAt_ = std::min(2 * retimeAt_, kRarestRetiming);
+  auto& tuner = tunerFor(scale);
+  tuner.note(way, commands, nanoseconds);
+  reconsider();
+  judge(tuner);
+}
+
+void Loop::noteUntimed(std::uint64_t commands) {
+  if (settings().fuse == Fuse::Always) return;
+  {
+    const std::lock_guard lock(mutex_);
+    auto& tuner = tunerFor(scale_);
+    tuner.noteUntimed(commands);
+    streamedNanoseconds_ += static_cast<double>(commands) * tuner.cost(Driver);
+    untimed_ += commands;
+    // A backend that has arrived since the last run is yet to be offered one.
+    if (!wantsBacklog_) reconsider();
+  }
+  requestBackends();
+}
+
+void Loop::noteInterruption() {
+  const std::lock_guard lock(mutex_);
+  if (++interruptions_ % kMostInterruptions != 0) return;
+  untimed_ = 0;
+  reconsider();
+}
+
+void Loop::noteRefusal(Way way, const std::string& cause) {
+  backends_->withdraw(way);
+  const std::lock_guard lock(mutex_);
+  offered_.reset(way);
+  explainLocked(fmt::format("the driver refused its fused kernel ({}): {}", kWayNames[way], cause));
+}
+
+void Loop::explainLocked(const std::string& reason) {
+  if (!said_.insert(reason).second) return;
+  log(LogLevel::Info, fmt::format("the {} of {} runs unfused: {}", isRecorded_ ? "command buffer" : "loop", name_, reason));
+  observe::noteUnfusedLoop(name_, reason);
+}
+
+void Loop::explain(const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  explainLocked(reason);
+}
+
+void Loop::explainLeftOut(const graph::Launch& launch, const char* reason) {
+  if (reason == nullptr || !contains(launch.function) || !(logs(LogLevel::Info) || observe::enabled())) return;
+  explain(fmt::format("kernel '{}' is left out: {}", launch.kernel->kernel->name(), reason));
+}
+
+}  // namespace reprise::plan

@@ -1,0 +1,97 @@
+// Kernels that run again and again, from the host or from a command buffer, and which backend has measured fastest.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "plan/loop_backends.hpp"
+#include "plan/loop_cache.hpp"
+
+namespace reprise::plan {
+
+// Any thread may use it.
+class Loop : public std::enable_shared_from_this<Loop> {
+ public:
+  // Times are kept apart for launches of different sizes, and for runs of different lengths.
+  using Scale = std::uint32_t;
+  static Scale scaleOf(double itemsPerCommand, std::uint64_t commands);
+
+  static std::shared_ptr<Loop> ofHost(std::shared_ptr<Resources> resources, Functions functions);
+  static std::shared_ptr<Loop> ofCommandBuffer(std::shared_ptr<Resources> resources, Functions functions);
+  // It starts to load what won before.
+  static std::shared_ptr<Loop> fromCache(std::shared_ptr<Resources> resources, const RememberedLoop& remembered);
+
+  [[nodiscard]] const std::vector<graph::FunctionId>& functions() const { return functions_; }
+  [[nodiscard]] bool contains(graph::FunctionId function) const;
+  [[nodiscard]] LoopBackends& backends() const { return *backends_; }
+
+  // A loop that waits often is timed by the application's own pace, in periods. Null for a period on the driver.
+  std::shared_ptr<const backend::live::Live> chooseForPeriod();
+  void notePeriod(Way way, std::uint64_t commands, double nanoseconds);
+  void noteLiveLaunch();
+  [[nodiscard]] bool liveHasLost() const { return liveHasLost_.load(std::memory_order_relaxed); }
+
+  // Runs that were held back are timed one by one.
+  struct Choice {
+    Way way = Driver;
+    std::uint64_t mostCommands = 0;
+    bool isTimed = false;
+  };
+  // Whether holding back launches like the latest ones is likely to pay.
+  [[nodiscard]] bool wantsBacklog() const { return wantsBacklog_.load(std::memory_order_relaxed); }
+  // Asks for the backends that the loop has earned by now. Returns whether that includes inlining.
+  bool requestBackends();
+  Choice chooseForRun(Scale scale, Ways offered);
+  void noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
+  void noteUntimed(std::uint64_t commands);
+  // A node that cannot be fused has ended a run before it was long enough.
+  void noteInterruption();
+  // The same commands run on another backend.
+  void noteRefusal(Way way, const std::string& cause);
+
+  // Tell the log and the report, once for each reason.
+  void explain(const std::string& reason);
+  void explainLeftOut(const graph::Launch& launch, const char* reason);
+
+  std::shared_ptr<Loop> predecessor;  // Serves until this one's backends arrive. The planner's lock guards it.
+
+ private:
+  Loop(std::shared_ptr<Resources> resources, std::vector<graph::FunctionId> functions, std::vector<std::string> names,
+       bool isRecorded);
+  static std::shared_ptr<Loop> of(std::shared_ptr<Resources> resources, Functions functions, bool isRecorded);
+  void openBackends(Functions functions, std::shared_ptr<const backend::Fusion> fusion);
+  void noteCompilation(const std::string& failure);
+
+  // The caller of these has the lock.
+  Tuner& tunerFor(Scale scale);
+  void reconsider();
+  void explainLocked(const std::string& reason);
+  void logTime(Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
+  void judge(const Tuner& tuner);
+  void rememberIfChanged();
+
+  const std::shared_ptr<Resources> resources_;
+  const std::vector<graph::FunctionId> functions_;  // Ordered.
+  const std::string name_;
+  const bool isRecorded_;
+  std::shared_ptr<LoopBackends> backends_;
+  std::atomic<bool> wantsBacklog_ = true;
+  std::atomic<bool> liveHasLost_ = false;
+  std::atomic<std::uint64_t> liveLaunches_ = 0;  // In this period.
+
+  std::mutex mutex_;  // Guards the rest.
+  Tuner waiting_;
+  std::map<Scale, Tuner> streaming_;
+  Scale scale_ = 0;  // The latest run's,
+  Ways offered_;     // and what could have run it.
+  double streamedNanoseconds_ = 0;
+  std::uint64_t untimed_ = 0;  // Commands since the driver was last timed,
+  std::uint64_t retimeAt_;     // and how many call for that again.
+  std::uint32_t interruptions_ = 0;
+  RememberedLoop remembered_;
+  std::uint32_t timesRemembered_ = 0;
+  std::set<std::string> said_;
+};
+
+}  // namespace reprise::plan

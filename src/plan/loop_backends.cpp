@@ -1,0 +1,162 @@
+#include "plan/loop_backends.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "runtime/exit.hpp"
+#include "runtime/threads.hpp"
+
+namespace reprise::plan {
+namespace {
+
+// Each shape costs a compilation.
+constexpr std::size_t kMostShapes = 8;
+constexpr std::uint32_t kSightingsBeforeCompiling = 3;
+
+bool isAllowed(Way way) {
+  switch (settings().backend) {
+    case Backend::Auto:
+      return true;
+    case Backend::Live:
+      return way == Live;
+    case Backend::Compiled:
+      return way != Live;  // The interpreter has the runs of no fixed shape.
+    default:
+      return way == Interpreter;
+  }
+}
+
+}  // namespace
+
+LoopBackends::LoopBackends(std::shared_ptr<Resources> resources, Functions functions,
+                           std::shared_ptr<const backend::Fusion> fusion, bool isRecorded, Listener listener)
+    : resources_(std::move(resources)),
+      functions_(std::move(functions)),
+      isRecorded_(isRecorded),
+      listener_(std::move(listener)) {
+  const bool hasLive = !isRecorded && isAllowed(Live) && backend::live::isPossible(resources_->device);
+  if (!hasLive) withdraw(Live);
+  if (!isAllowed(Compiled)) withdraw(Compiled);
+  if (!isAllowed(Interpreter) && hasLive) withdraw(Interpreter);
+  if (fusion) setFusion(std::move(fusion));
+}
+
+bool LoopBackends::isPossible(Way way) const {
+  const auto* ring = resources_->ring();
+  if (way == Live && (resources_->sharesBuffers || (ring != nullptr && ring->isBroken()))) return false;
+  return (withdrawn_.load(std::memory_order_relaxed) >> way & 1) == 0;
+}
+
+void LoopBackends::withdraw(Way way) { withdrawn_ |= 1U << way; }
+
+LoopBackends::Ready LoopBackends::ready() const {
+  const std::lock_guard lock(mutex_);
+  auto ready = ready_;
+  if (!isPossible(Interpreter)) ready.interpreter.reset();
+  if (!isPossible(Live)) ready.live.reset();
+  return ready;
+}
+
+void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> compile) {
+  if (runtime::isExiting()) return;
+  const auto done = std::make_shared<std::promise<void>>();
+  const auto arrival = done->get_future();
+  runtime::compileInBackground([weak = weak_from_this(), way, done, compile = std::move(compile)] {
+    if (const auto self = weak.lock()) {
+      std::string failure;
+      try {
+        compile(*self);
+      } catch (const std::exception& error) {
+        self->withdraw(way);
+        failure = error.what();
+      }
+      self->haveArrived_ = true;
+      self->listener_(failure);
+    }
+    done->set_value();
+  });
+  using namespace std::chrono_literals;
+  while (settings().fuse == Fuse::Always && !runtime::isExiting() && arrival.wait_for(100ms) != std::future_status::ready) {
+  }
+}
+
+void LoopBackends::request(Way way) {
+  if (requested()[way] || !isPossible(way) || (requested_.fetch_or(1U << way) >> way & 1) != 0) return;
+  inBackground(way, [way](LoopBackends& self) { self.compile(way); });
+}
+
+void LoopBackends::setFusion(std::shared_ptr<const backend::Fusion> fusion) {
+  std::shared_ptr<const executor::Blueprint> blueprint;
+  if (fusion->modules.empty()) {
+    withdrawn_ = ~0U;
+  } else {
+    blueprint = std::make_shared<const executor::Blueprint>(fusion->modules, driver::executionTraits(resources_->device));
+  }
+  const std::lock_guard lock(mutex_);
+  ready_.fusion = std::move(fusion);
+  ready_.blueprint = std::move(blueprint);
+}
+
+void LoopBackends::makeFusion() {
+  if (ready().fusion) return;
+  setFusion(fuse(functions_));
+  listener_("");
+}
+
+void LoopBackends::compile(Way way) {
+  auto* const context = resources_->context.get();
+  if (auto own = isRecorded_ ? interpreterOfOwnProgram(functions_) : nullptr) {
+    const std::lock_guard lock(mutex_);
+    ready_.interpreter = std::move(own);
+    ready_.isOwnProgram = true;
+    return;
+  }
+  makeFusion();
+  if (!isPossible(way)) return;
+  const auto fusion = ready().fusion;
+  if (way == Live) {
+    auto live = std::make_shared<const backend::live::Live>(context, resources_->device, fusion, resources_->openRing());
+    const std::lock_guard lock(mutex_);
+    ready_.live = std::move(live);
+  } else {
+    auto interpreter = std::make_shared<const backend::Interpreter>(context, resources_->device, fusion);
+    const std::lock_guard lock(mutex_);
+    ready_.interpreter = std::move(interpreter);
+  }
+}
+
+std::optional<std::shared_ptr<const backend::Backend>> LoopBackends::findCompiled(const executor::Outline& outline,
+                                                                                  bool isHot) {
+  std::unique_lock lock(mutex_);
+  const auto shape = std::ranges::find(shapes_, outline, &Shape::outline);
+  if (shape == shapes_.end()) return std::nullopt;
+  const bool isDue = ++shape->sightings >= kSightingsBeforeCompiling || settings().fuse == Fuse::Always;
+  if (isHot && isDue && !std::exchange(shape->isRequested, true)) {
+    lock.unlock();
+    // A shape that has been requested stays in the list.
+    inBackground(Compiled, [shape](LoopBackends& self) {
+      const auto ready = self.ready();
+      auto compiled = std::make_shared<const backend::Compiled>(self.resources_->context.get(), self.resources_->device,
+                                                                ready.fusion, *ready.blueprint, shape->outline);
+      const std::lock_guard lock(self.mutex_);
+      shape->backend = std::move(compiled);
+    });
+    lock.lock();
+  }
+  return shape->backend;
+}
+
+std::shared_ptr<const backend::Backend> LoopBackends::addCompiled(const executor::Outline& outline, bool isHot) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (shapes_.size() == kMostShapes) {
+      const auto unwanted = std::ranges::find(shapes_, false, &Shape::isRequested);
+      if (unwanted == shapes_.end()) return nullptr;
+      shapes_.erase(unwanted);
+    }
+    shapes_.push_back({outline, 0, false, nullptr});
+  }
+  return findCompiled(outline, isHot).value_or(nullptr);
+}
+
+}  // namespace reprise::plan

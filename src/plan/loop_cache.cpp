@@ -1,0 +1,97 @@
+#include "plan/loop_cache.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "driver/capabilities.hpp"
+#include "module/serialization.hpp"
+#include "runtime/programs/compiler_process.hpp"
+#include "runtime/programs/encoding.hpp"
+#include "support/disk_cache.hpp"
+#include "support/immortal.hpp"
+#include "support/os/files.hpp"
+
+namespace reprise::backend {
+
+auto fieldsOf(runtime::MaybeConst<Fusion::Member> auto& member) {
+  return std::tie(member.function, member.name, member.entry, member.seesGroups, member.obstacle);
+}
+
+}  // namespace reprise::backend
+
+namespace reprise::plan {
+namespace {
+
+constexpr std::size_t kMostRemembered = 8;
+
+struct StoredLoop {
+  std::vector<backend::Fusion::Member> members;
+  std::vector<std::string> modules;
+  std::string options;
+  unsigned requested = 0;
+  unsigned whenWaiting = kWays;
+  unsigned whenStreaming = kWays;
+};
+
+auto fieldsOf(runtime::MaybeConst<StoredLoop> auto& loop) {
+  return std::tie(loop.members, loop.modules, loop.options, loop.requested, loop.whenWaiting, loop.whenStreaming);
+}
+
+// With the settings that decide which kernels fuse, and how.
+Digest keyFor(cl_device_id device) {
+  const auto& chosen = settings();
+  return digest({"loops", runtime::compilerStamp(), driver::capabilities(device).identity,
+                 driver::executionTraits(device).primitives, os::readFile("/proc/self/cmdline").value_or(""),
+                 runtime::Writer::encode(chosen.math, chosen.mode, chosen.backend, chosen.fuse, chosen.finish)});
+}
+
+std::vector<StoredLoop> load(const Digest& key) try {
+  std::vector<StoredLoop> loops;
+  if (const auto bytes = diskCache().find(key)) runtime::Reader(*bytes).decode(loops);
+  return loops;
+} catch (const driver::Error&) {
+  return {};
+}
+
+std::optional<Way> asWay(unsigned number) { return number < kWays ? std::optional(Way(number)) : std::nullopt; }
+
+}  // namespace
+
+void remember(cl_device_id device, const RememberedLoop& loop) {
+  const auto& fusion = *loop.fusion;
+  StoredLoop stored{fusion.members, {}, fusion.options, static_cast<unsigned>(loop.requested.to_ulong())};
+  for (const auto& module : fusion.modules) stored.modules.push_back(serialize(*module));
+  if (loop.whenWaiting) stored.whenWaiting = *loop.whenWaiting;
+  if (loop.whenStreaming) stored.whenStreaming = *loop.whenStreaming;
+
+  struct Updating : std::mutex {};
+  const std::lock_guard lock(immortal<Updating>());
+  const auto key = keyFor(device);
+  auto loops = load(key);
+  std::erase_if(loops, [&](const StoredLoop& other) {
+    return std::ranges::any_of(other.members, [&](const auto& member) {
+      return member.function > graph::kFillFunction && fusion.find(member.function) != nullptr;
+    });
+  });
+  if (loops.size() == kMostRemembered) loops.erase(loops.begin());
+  loops.push_back(std::move(stored));
+  diskCache().store(key, runtime::Writer::encode(loops));
+}
+
+std::vector<RememberedLoop> recall(cl_device_id device) {
+  std::vector<RememberedLoop> loops;
+  for (auto& stored : load(keyFor(device))) {
+    auto fusion = std::make_shared<backend::Fusion>(backend::Fusion{std::move(stored.members), {}, stored.options});
+    for (const auto& bytes : stored.modules) {
+      auto module = deserialize<Module>(bytes);
+      if (!module) return {};
+      fusion->modules.push_back(std::make_shared<const Module>(std::move(*module)));
+    }
+    loops.push_back({std::move(fusion), stored.requested, asWay(stored.whenWaiting), asWay(stored.whenStreaming)});
+  }
+  return loops;
+}
+
+bool remembersAny(cl_device_id device) { return diskCache().find(keyFor(device)).has_value(); }
+
+}  // namespace reprise::plan

@@ -1,0 +1,29 @@
+// The loops that a command line ran on a device, kept in the disk cache. The next process to be started so loads
+// their kernels while it is still setting up. A record that is stale or damaged costs only time.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "backend/fusion.hpp"
+#include "plan/tuner.hpp"
+
+namespace reprise::plan {
+
+struct RememberedLoop {
+  std::shared_ptr<const backend::Fusion> fusion;
+  Ways requested;
+  // What won between the application's waits, and what won in long runs.
+  std::optional<Way> whenWaiting;
+  std::optional<Way> whenStreaming;
+
+  bool operator==(const RememberedLoop&) const = default;
+};
+
+// It replaces the loops that share a kernel with it.
+void remember(cl_device_id device, const RememberedLoop& loop);
+// The oldest first.
+std::vector<RememberedLoop> recall(cl_device_id device);
+bool remembersAny(cl_device_id device);
+
+}  // namespace reprise::plan

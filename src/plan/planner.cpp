@@ -1,0 +1,188 @@
+#include "plan/planner.hpp"
+
+#include <algorithm>
+
+#include "runtime/exit.hpp"
+#include "support/clock.hpp"
+
+namespace reprise::plan {
+namespace {
+
+// With more commands between two waits, a backlog's start no longer matters, and it has more backends to choose from.
+constexpr std::uint64_t kLongRun = 256;
+// Holding back shorter runs costs the application more overlap with the device than fusing them can save.
+constexpr std::uint64_t kShortestHeldRun = 32;
+constexpr std::uint64_t kShortestPeriod = 32;
+constexpr std::uint64_t kUntimedAtOnce = 64;
+// More would take too long to compile.
+constexpr std::size_t kMostFunctions = 256;
+
+std::string obstacleToFusion(cl_device_id device) {
+  return settings().fuse == Fuse::Off ? "REPRISE_FUSE is 0" : driver::whyNoExecutor(device);
+}
+
+}  // namespace
+
+Planner::Planner(cl_context context, cl_device_id device)
+    : resources_(std::make_shared<Resources>(context, device)),
+      whyNoFusion_(obstacleToFusion(device)),
+      detector_(settings().fuse == Fuse::Always) {}
+
+void Planner::recallLoops() {
+  if (!whyNoFusion_.empty() || settings().fuse == Fuse::Always || !remembersAny(resources_->device)) return;
+  runtime::compileInBackground([weak = weak_from_this()] {
+    const auto self = weak.lock();
+    if (!self) return;
+    for (const auto& remembered : recall(self->resources_->device)) {
+      auto loop = Loop::fromCache(self->resources_, remembered);
+      const std::lock_guard lock(self->mutex_);
+      self->recalled_.push_back(std::move(loop));
+    }
+  });
+}
+
+const std::shared_ptr<Loop>& Planner::serving(const std::shared_ptr<Loop>& loop) {
+  if (loop->predecessor && loop->backends().haveArrived()) loop->predecessor.reset();
+  return loop->predecessor ? loop->predecessor : loop;
+}
+
+// A new loop takes in those that it touches, so that programs whose phases share kernels settle on one.
+void Planner::findLoopOf(LoopDetector::Function& function, graph::FunctionId id) {
+  const auto recalled = std::ranges::find_if(recalled_, [&](const auto& loop) { return loop->contains(id); });
+  if (recalled != recalled_.end()) {
+    function.loop = *recalled;
+    return;
+  }
+  const auto recurring = detector_.loopAround(function);
+  if (recurring.empty() || recurring.size() > kMostFunctions) return;
+
+  std::set<graph::FunctionId> ids(recurring.begin(), recurring.end());
+  std::shared_ptr<Loop> predecessor;
+  for (const auto member : recurring) {
+    const auto& loop = detector_.find(member)->loop;
+    if (!loop) continue;
+    if (ids.size() + loop->functions().size() <= kMostFunctions) ids.insert(loop->functions().begin(), loop->functions().end());
+    if (serving(loop)->backends().requested().any()) predecessor = serving(loop);
+  }
+  Functions functions;
+  for (const auto member : ids) {
+    if (const auto* known = detector_.find(member)) functions.push_back(known->kernel);
+  }
+  const auto loop = Loop::ofHost(resources_, std::move(functions));
+  for (const auto member : loop->functions()) detector_.find(member)->loop = loop;
+  if (!predecessor || settings().fuse == Fuse::Always) return;
+  for (const Way way : {Live, Interpreter}) {
+    if (predecessor->backends().requested()[way]) loop->backends().request(way);
+  }
+  if (loop->backends().requested().any()) loop->predecessor = std::move(predecessor);
+}
+
+void Planner::beginPeriod(std::shared_ptr<Loop> loop) {
+  auto live = loop->chooseForPeriod();
+  if (!live) {
+    period_.ring.reset();
+  } else if (!period_.ring || period_.ring->live != live) {
+    period_.ring = std::make_shared<const Route::LiveLoop>(Route::LiveLoop{loop, std::move(live)});
+  }
+  period_ = {std::move(loop), std::move(period_.ring), hostNanoseconds()};
+}
+
+Route Planner::route(std::unique_lock<std::mutex>& lock) {
+  ++betweenWaits_.present;
+  ++betweenBreaks_.present;
+  if (!period_.loop || runtime::isExiting()) return {};
+  ++period_.commands;
+  const bool always = settings().fuse == Fuse::Always;
+
+  if (betweenWaits_.longest() >= kLongRun || !period_.loop->backends().isPossible(Live)) {
+    period_.isTimed = false;
+  } else if (period_.ring) {
+    return {Route::ToRing, period_.ring};
+  } else if (always) {
+    const auto loop = period_.loop;
+    lock.unlock();
+    loop->backends().request(Live);
+    lock.lock();
+    beginPeriod(loop);
+    if (period_.ring) return {Route::ToRing, period_.ring};
+  } else if (!period_.loop->liveHasLost()) {
+    return {};
+  }
+
+  if (!always && betweenBreaks_.longest() < kShortestHeldRun) return {};
+  if (period_.loop->wantsBacklog()) return {Route::ToBacklog, nullptr};
+  if (++untimed_ % kUntimedAtOnce == 0) period_.loop->noteUntimed(kUntimedAtOnce);
+  return {};
+}
+
+Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& function) {
+  if (!whyNoFusion_.empty()) return {};
+  std::unique_lock lock(mutex_);
+  auto& seen = detector_.note(function->id());
+  if (!seen.kernel) seen.kernel = function;
+  if (!seen.loop) findLoopOf(seen, function->id());
+  if (!seen.loop) {
+    ++betweenWaits_.present;
+    ++betweenBreaks_.present;
+    return {};
+  }
+  if (const auto& loop = serving(seen.loop); loop != period_.loop) beginPeriod(loop);
+  return route(lock);
+}
+
+Route Planner::routeOther() {
+  if (!whyNoFusion_.empty()) return {};
+  std::unique_lock lock(mutex_);
+  return route(lock);
+}
+
+Route Planner::routeTransfer(std::size_t bytes) {
+  if (!whyNoFusion_.empty()) return {};
+  std::unique_lock lock(mutex_);
+  const bool fuses = bytes <= kLargestFusedTransfer && period_.loop && period_.loop->backends().isPossible(Live);
+  auto found = route(lock);
+  if (fuses || found.kind == Route::ToRing) return found;
+  --betweenBreaks_.present;
+  betweenBreaks_.end();
+  return {};
+}
+
+void Planner::noteBreak() {
+  const std::lock_guard lock(mutex_);
+  betweenBreaks_.end();
+}
+
+void Planner::noteWait(std::uint64_t now) {
+  const std::lock_guard lock(mutex_);
+  betweenWaits_.end();
+  betweenBreaks_.end();
+  if (period_.commands < kShortestPeriod) return;
+  if (period_.isTimed) {
+    period_.loop->notePeriod(period_.ring ? Live : Driver, period_.commands,
+                             static_cast<double>(std::max(now, period_.began) - period_.began));
+  }
+  beginPeriod(period_.loop);
+}
+
+std::shared_ptr<Loop> Planner::loopOf(graph::FunctionId function) {
+  const std::lock_guard lock(mutex_);
+  if (function <= graph::kFillFunction) return period_.loop;
+  const auto* known = detector_.find(function);
+  return known != nullptr && known->loop ? serving(known->loop) : nullptr;
+}
+
+std::shared_ptr<Loop> Planner::loopForCommandBuffer(Functions functions) {
+  const auto idOf = [](const auto& function) { return function->id(); };
+  std::ranges::sort(functions, {}, idOf);
+  functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
+  const std::lock_guard lock(mutex_);
+  std::erase_if(recorded_, [](const auto& loop) { return loop.expired(); });
+  for (const auto& weak : recorded_) {
+    if (auto loop = weak.lock(); loop && std::ranges::equal(loop->functions(), functions, {}, {}, idOf)) return loop;
+  }
+  auto loop = Loop::ofCommandBuffer(resources_, std::move(functions));
+  recorded_.push_back(loop);
+  return loop;
+}
+
+}  // namespace reprise::plan

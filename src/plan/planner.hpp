@@ -1,0 +1,94 @@
+// Watches what the application enqueues on one device, and says which way each command should take.
+#pragma once
+
+#include <mutex>
+
+#include "plan/loop.hpp"
+#include "plan/loop_detector.hpp"
+
+namespace reprise::plan {
+
+// A larger read or write ends a run of held-back commands.
+constexpr std::size_t kLargestFusedTransfer = 64 << 10;
+
+struct Route {
+  enum Kind : std::uint8_t {
+    ToDriver,
+    ToBacklog,  // It will be cut into runs, and each given to the fastest backend.
+    ToRing,     // Straight to the live kernel, since the application is about to wait for it.
+  };
+  // Keeps the loop with its live backend, for the price of one reference.
+  struct LiveLoop {
+    std::shared_ptr<Loop> loop;
+    std::shared_ptr<const backend::live::Live> live;
+  };
+
+  Kind kind = ToDriver;
+  std::shared_ptr<const LiveLoop> ring;
+};
+
+// Any thread may use it.
+class Planner : public std::enable_shared_from_this<Planner> {
+ public:
+  Planner(cl_context context, cl_device_id device);
+  // Starts to load the loops that this command line ran before.
+  void recallLoops();
+
+  [[nodiscard]] Resources& resources() const { return *resources_; }
+
+  Route routeLaunch(const std::shared_ptr<runtime::KernelFunction>& function);
+  // For a copy, a fill or a marker.
+  Route routeOther();
+  Route routeTransfer(std::size_t bytes);
+  // A command that cannot be in a held-back run.
+  void noteBreak();
+  // The application's wait has returned.
+  void noteWait(std::uint64_t now);
+
+  // Null if there is none. For 0, the latest.
+  std::shared_ptr<Loop> loopOf(graph::FunctionId function);
+  // Command buffers with the same kernels share one. There is at least one kernel.
+  std::shared_ptr<Loop> loopForCommandBuffer(Functions functions);
+  // Empty if loops may be fused.
+  [[nodiscard]] const std::string& whyNoFusion() const { return whyNoFusion_; }
+
+ private:
+  // Commands from one wait to a later one, all of which take the same way.
+  struct Period {
+    std::shared_ptr<Loop> loop;
+    std::shared_ptr<const Route::LiveLoop> ring;
+    std::uint64_t began = 0;
+    std::uint64_t commands = 0;
+    bool isTimed = true;
+  };
+  // How many commands the application enqueues in a row, between two of something.
+  struct RunLength {
+    std::uint64_t present = 0;
+    std::uint64_t last = 0;
+
+    [[nodiscard]] std::uint64_t longest() const { return std::max(present, last); }
+    void end() {
+      if (present != 0) last = std::exchange(present, 0);
+    }
+  };
+
+  // The caller of these has the lock.
+  void findLoopOf(LoopDetector::Function& function, graph::FunctionId id);
+  static const std::shared_ptr<Loop>& serving(const std::shared_ptr<Loop>& loop);
+  void beginPeriod(std::shared_ptr<Loop> loop);
+  Route route(std::unique_lock<std::mutex>& lock);
+
+  const std::shared_ptr<Resources> resources_;
+  const std::string whyNoFusion_;
+
+  std::mutex mutex_;  // Guards the rest. A loop's own lock may be taken under it.
+  LoopDetector detector_;
+  std::vector<std::shared_ptr<Loop>> recalled_;
+  std::vector<std::weak_ptr<Loop>> recorded_;
+  Period period_;
+  RunLength betweenWaits_;
+  RunLength betweenBreaks_;
+  std::uint64_t untimed_ = 0;
+};
+
+}  // namespace reprise::plan

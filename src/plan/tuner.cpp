@@ -1,0 +1,100 @@
+#include "plan/tuner.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace reprise::plan {
+namespace {
+
+constexpr std::array kTrialOrder{Driver, Compiled, Live, Interpreter};
+// A first sample includes warming up.
+constexpr std::uint64_t kFewestSamples = 2;
+// A backend that is within this factor of the best gets a third.
+constexpr double kClose = 3;
+// The best stays until another beats it by this much. A fused backend must beat the driver by as much again, since the
+// driver's launches overlap with the application in ways that a sample cannot show.
+constexpr double kMargin = 1.05;
+// A backend that has lost is tried again after this many times what its trial cost, and ever more rarely.
+constexpr double kTimePerTrial = 32;
+constexpr std::uint32_t kMostDoublings = 5;
+constexpr double kSwitchNanoseconds = 30e3;
+constexpr std::uint32_t kMostEncores = 3;
+constexpr double kQuietNanoseconds = 50e6;
+// A launch costs about this much on any driver.
+constexpr double kGuessedLaunchNanoseconds = 5e3;
+
+}  // namespace
+
+bool Tuner::isMeasured(Way way) const { return arms_[way].samples >= kFewestSamples; }
+
+double Tuner::score(Way way) const { return cost(way) * (way == Driver ? 1 : kMargin); }
+
+Way Tuner::bestOf(Ways offered) const {
+  if (best_ == Driver || offered[best_]) return best_;
+  Way best = Driver;
+  for (const Way way : kTrialOrder) {
+    if (!offered[way]) continue;
+    // Where some fused backend won before, another will do until that is ready.
+    if (isQuiet() ? best == Driver : isMeasured(way) && score(way) < score(best)) best = way;
+  }
+  return best;
+}
+
+bool Tuner::needsTrial(Way way, Way best) const {
+  const auto& arm = arms_[way];
+  if (!isMeasured(way)) return true;
+  if (way == best) return false;
+  return (arm.samples == kFewestSamples && arm.cost < kClose * cost(best)) || spent_ >= arm.retryAt;
+}
+
+Tuner::Choice Tuner::choose(Ways offered) const {
+  const Way best = bestOf(offered);
+  for (const Way way : kTrialOrder) {
+    if (!isQuiet() && (way == Driver || offered[way]) && needsTrial(way, best)) return {way, true};
+  }
+  return {best, false};
+}
+
+void Tuner::scheduleRetry(Way way, std::uint64_t commands, double nanoseconds) {
+  auto& arm = arms_[way];
+  const double excess = nanoseconds - static_cast<double>(commands) * cost(best_);
+  const bool isPromising = way != best_ && excess < 0 && arm.encores < kMostEncores;
+  arm.encores = isPromising ? arm.encores + 1 : 0;
+  const double price = std::max(excess, nanoseconds / 10) + kSwitchNanoseconds;
+  arm.retryAt = isPromising ? 0 : spent_ + price * kTimePerTrial * (1U << std::min(arm.losses, kMostDoublings));
+  arm.losses = way == best_ ? 0 : arm.losses + (isPromising || arm.samples <= kFewestSamples ? 0 : 1);
+}
+
+void Tuner::note(Way way, std::uint64_t commands, double nanoseconds) {
+  auto& arm = arms_[way];
+  spent_ += nanoseconds;
+  arm.latest[arm.samples++ % arm.latest.size()] = std::max(nanoseconds / static_cast<double>(commands), 1.0);
+
+  // Disturbances only ever add time, so the estimate is a low one; but no single sample decides it for long.
+  auto sorted = arm.latest;
+  const auto count = std::min<std::uint64_t>(arm.samples, sorted.size());
+  std::fill(sorted.begin() + count, sorted.end(), std::numeric_limits<double>::infinity());
+  std::ranges::sort(sorted);
+  arm.cost = sorted[count < sorted.size() - 1 ? 0 : 1];
+  scheduleRetry(way, commands, nanoseconds);
+
+  for (const Way other : kTrialOrder) {
+    if (isMeasured(other) && isMeasured(best_) && score(other) * kMargin < score(best_)) best_ = other;
+  }
+}
+
+void Tuner::noteUntimed(std::uint64_t commands) {
+  spent_ += static_cast<double>(commands) * (cost(Driver) != 0 ? cost(Driver) : kGuessedLaunchNanoseconds);
+}
+
+void Tuner::prefer(Way way) {
+  best_ = way;
+  quietUntil_ = spent_ + kQuietNanoseconds;
+}
+
+std::optional<Way> Tuner::verdict() const {
+  const bool isCompared = isMeasured(Driver) && (isMeasured(Interpreter) || isMeasured(Compiled) || isMeasured(Live));
+  return isCompared ? std::optional(best_) : std::nullopt;
+}
+
+}  // namespace reprise::plan

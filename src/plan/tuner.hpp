@@ -1,0 +1,59 @@
+// Chooses among the backends by what they have measured. It calls nothing, and has no clock and no lock.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <optional>
+
+namespace reprise::plan {
+
+// A backend, as the tuner knows it.
+enum Way : std::uint8_t { Driver, Interpreter, Compiled, Live };
+constexpr std::size_t kWays = 4;
+using Ways = std::bitset<kWays>;
+
+class Tuner {
+ public:
+  struct Choice {
+    Way way = Driver;
+    bool isTrial = false;  // It is chosen in order to be timed.
+  };
+
+  // The driver is always on offer.
+  [[nodiscard]] Choice choose(Ways offered) const;
+  void note(Way way, std::uint64_t commands, double nanoseconds);
+  // So many commands have gone to the driver without being timed.
+  void noteUntimed(std::uint64_t commands);
+  // What won in an earlier process. Nothing else is tried for a while.
+  void prefer(Way way);
+
+  // Nanoseconds for each command; 0 until it is known.
+  [[nodiscard]] double cost(Way way) const { return arms_[way].cost; }
+  [[nodiscard]] bool isQuiet() const { return spent_ < quietUntil_; }
+  // Empty until the driver and another have both been timed.
+  [[nodiscard]] std::optional<Way> verdict() const;
+
+ private:
+  struct Arm {
+    std::array<double, 5> latest{};
+    std::uint64_t samples = 0;
+    double cost = 0;
+    double retryAt = 0;  // In `spent_`.
+    std::uint32_t losses = 0;
+    std::uint32_t encores = 0;  // Trials in a row that beat the best.
+  };
+
+  [[nodiscard]] bool isMeasured(Way way) const;
+  [[nodiscard]] double score(Way way) const;
+  [[nodiscard]] Way bestOf(Ways offered) const;
+  [[nodiscard]] bool needsTrial(Way way, Way best) const;
+  void scheduleRetry(Way way, std::uint64_t commands, double nanoseconds);
+
+  std::array<Arm, kWays> arms_;
+  Way best_ = Driver;
+  double spent_ = 0;  // Nanoseconds, in any way.
+  double quietUntil_ = 0;
+};
+
+}  // namespace reprise::plan

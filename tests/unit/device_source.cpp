@@ -1,6 +1,7 @@
 // Clang compiles the executor for GPUs that are not here.
 #include <gmock/gmock.h>
 
+#include "backend/live/program.hpp"
 #include "executor/generator.hpp"
 #include "runtime/programs/compiler_process.hpp"
 #include "tests/support/process.hpp"
@@ -20,26 +21,44 @@ driver::ExecutionTraits gpuLimits() {
   return limits;
 }
 
-// Of the program whose children take every path through the executor.
-std::string assemblyFor(const driver::ExecutionTraits& traits, InstructionSet instructions,
-                        const std::string& extensions) {
+executor::Modules modulesOf(const std::string& file, InstructionSet instructions) {
   CompileRequest request;
-  request.units.push_back(
-      {{"kernels.cl", readFile(sourcePath("tests/api/executor_forms/kernels.cl"))}, {"-cl-std=CL2.0"}, {}});
+  request.units.push_back({{"kernels.cl", readFile(sourcePath(file))}, {"-cl-std=CL2.0", "-DFACTOR=3"}, {}});
   request.target.instructionSet = instructions;
   request.target.native.genericPointers = true;
   request.target.outputVersion = 200;
+  request.goal = CompileGoal::Lower;
   const CompileResult result = runtime::runCompiler(request);
   if (!result.success) throw std::runtime_error(result.log);
+  return {std::make_shared<Module>(result.module)};
+}
 
+std::string assemblyOf(const std::string& source, const std::string& extensions) {
   const ScratchFolder folder;
-  writeFile(folder / "executor.cl", executor::generateSource({std::make_shared<Module>(result.module)}, traits,
-                                                             {.userKernels = true, .executor = true}));
+  writeFile(folder / "executor.cl", source);
   const Finished clang = runCommand({"/usr/bin/clang-19", "--target=nvptx64-nvidia-nvcl", "-march=sm_70",
                                      "-cl-std=CL2.0", "-fgnu-keywords", "-Xclang", "-cl-ext=" + extensions, "-O1",
                                      "-Werror", "-S", "-o", "-", folder / "executor.cl"});
   EXPECT_EQ(clang.status, 0) << clang.err;
   return clang.out;
+}
+
+// Of the program whose children take every path through the executor.
+std::string assemblyFor(const driver::ExecutionTraits& traits, InstructionSet instructions,
+                        const std::string& extensions) {
+  const auto modules = modulesOf("tests/api/executor_forms/kernels.cl", instructions);
+  return assemblyOf(executor::generateSource(modules, traits, {.userKernels = true, .executor = true}), extensions);
+}
+
+TEST(DeviceSource, HasALiveKernelForNvidia) {
+  auto limits = gpuLimits();
+  limits.wideAtomics = true;
+  const executor::Blueprint blueprint(modulesOf("tests/api/host_streams/kernels.cl", InstructionSet::Ptx),
+                                      driver::tunedForNvidia(limits, 1980));
+  const std::string ptx = assemblyOf(backend::live::generateSource(blueprint, readFile(sourcePath("src/driver/cl/ring_ptx.cl"))), "+all");
+  for (const char* text : {".entry __rp_live", "ld.volatile.global.v4", "st.volatile.global.v4", "red.release.gpu", "%globaltimer"}) {
+    EXPECT_TRUE(ptx.find(text) != std::string::npos) << text;
+  }
 }
 
 TEST(DeviceSource, CompilesForNvidia) {

@@ -161,6 +161,24 @@ TEST_P(DriverWithoutExecutor, RefusesTheRestWithAReason) {
   EXPECT_EQ(status, CL_INVALID_OPERATION);
 }
 
+TEST_P(DriverWithoutExecutor, RunsHostLoopsInOrder) {
+  if (ranElsewhere()) return;
+  constexpr cl_uint kLaunches = 1000;
+  Words expected(1 + kLaunches, kLaunches);
+  std::iota(expected.begin() + 1, expected.end(), 0);
+  cl_program program = rig().build("kernel void note(global uint* log, uint n) { log[1 + log[0]++] = n; }");
+  for (int round = 0; round < 5; ++round) {
+    const Buffer log = rig().zeros(expected.size());
+    const Kernel kernel = kernelOf(program, "note", log);
+    for (cl_uint n = 0; n < kLaunches; ++n) {
+      setArgument(kernel, 1, n);
+      const size_t one = 1;
+      check(clEnqueueNDRangeKernel(rig().queue, kernel, 1, nullptr, &one, nullptr, 0, nullptr, nullptr));
+    }
+    ASSERT_TRUE(rig().read(log) == expected) << "round " << round;
+  }
+}
+
 TEST_P(DriverWithoutExecutor, RunsCommandBuffersAndTheirLoops) {
   if (ranElsewhere()) return;
   const Buffer state = rig().zeros(2);
@@ -173,6 +191,13 @@ TEST_P(DriverWithoutExecutor, RunsCommandBuffersAndTheirLoops) {
   }
   EXPECT_EQ(iterationsOf(commands.runLoop(times(1000, state))), 250U);
   EXPECT_EQ(rig().read(state), (Words{300, 1}));
+}
+
+TEST_P(DriverWithoutExecutor, IsExplainedByTheDoctor) {
+  const Finished end = runCommand({buildPath("bin/reprise"), "doctor"}, environment());
+  EXPECT_EQ(end.status, 0) << end.out;
+  EXPECT_THAT(end.out, AllOf(ContainsRegex("Not added +device enqueue: [^\n]*" + GetParam().obstacle),
+                             ContainsRegex("Not added +generic pointers: "), ContainsRegex("Mode auto +passed")));
 }
 
 INSTANTIATE_TEST_SUITE_P(Installed, DriverWithoutExecutor,

@@ -47,7 +47,8 @@ std::uint64_t writeArguments(const Entry& entry, const graph::Arguments& argumen
     if (parameter.kind == ParameterKind::Buffer || parameter.kind == ParameterKind::Opaque) {
       special(i, field);
     } else if (parameter.kind == ParameterKind::Local) {
-      const auto start = static_cast<std::uint32_t>(localBytes = executor::roundUp(localBytes, executor::kLocalAlignment));
+      const auto start =
+          static_cast<std::uint32_t>(localBytes = executor::roundUp(localBytes, executor::kLocalAlignment));
       std::memcpy(field, &start, sizeof(start));
       localBytes += std::min<std::uint64_t>(argument.value, ~0U);
     } else {

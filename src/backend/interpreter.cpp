@@ -48,7 +48,7 @@ bool mayPrintTooMuch(const graph::Launch& launch) try {
   const auto& target = *launch.kernel;
   const auto* entry = launch.printfCalls == 0 ? nullptr : findKernel(*target.build->module(), target.kernel->name());
   if (entry == nullptr || !entry->usesPrintf) return false;
-  return (entry->loops || entry->weight * launch.range.itemCount() > launch.printfCalls) && 
+  return (entry->loops || entry->weight * launch.range.itemCount() > launch.printfCalls) &&
          target.build->executable({target.kernel->name()});
 } catch (const driver::Error&) {
   // What Reprise cannot compile is left to the driver.

@@ -27,7 +27,8 @@ cl_int enqueueTransfer(cl_command_queue queue, const graph::Transfer& transfer, 
   auto* const buffer = transfer.buffer.handle;
   return transfer.isRead
              ? api.clEnqueueReadBuffer(queue, buffer, CL_FALSE, transfer.offset, transfer.size, host, 0, nullptr, event)
-             : api.clEnqueueWriteBuffer(queue, buffer, CL_FALSE, transfer.offset, transfer.size, host, 0, nullptr, event);
+             : api.clEnqueueWriteBuffer(queue, buffer, CL_FALSE, transfer.offset, transfer.size, host, 0, nullptr,
+                                        event);
 }
 
 Staging::Staging(cl_context context, cl_device_id device) : context_(context), wanted_(stagesTransfers(device)) {}
@@ -41,8 +42,9 @@ void Staging::pin(cl_command_queue queue) try {
 }
 
 const Staging::Pending* Staging::lastReadInto(const graph::Transfer& transfer) const {
-  const auto found = std::find_if(pending_.rbegin(), pending_.rend(),
-                                  [&](const Pending& earlier) { return earlier.isRead && transfer.overlaps(earlier.host, earlier.size); });
+  const auto found = std::find_if(pending_.rbegin(), pending_.rend(), [&](const Pending& earlier) {
+    return earlier.isRead && transfer.overlaps(earlier.host, earlier.size);
+  });
   return found == pending_.rend() ? nullptr : &*found;
 }
 

@@ -16,7 +16,7 @@ struct Workspace {
   Workspace(cl_context context, cl_device_id device, bool withProfiling);
 
   const bool profiles;
-  const driver::Queue queue;  // In order.
+  const driver::Queue queue;       // In order.
   const driver::Queue clockQueue;  // If it profiles: for markers that tell the time while the other is busy.
   Staging staging;
   executor::Executor executor;

@@ -27,7 +27,8 @@ constexpr int kStepsInATurn = 64;
 // With the allocator's own share.
 std::uint32_t bytesOf(const graph::Node& node) {
   const auto* launch = std::get_if<graph::Launch>(&node);
-  const std::size_t arguments = launch == nullptr ? 128 : launch->arguments.list.size() * 32 + launch->arguments.wide.size();
+  const std::size_t arguments =
+      launch == nullptr ? 128 : launch->arguments.list.size() * 32 + launch->arguments.wide.size();
   return sizeof(node) + arguments + 64;
 }
 
@@ -54,7 +55,8 @@ void Backlog::makeRoom(std::unique_lock<std::mutex>& lock, bool isHindered) {
 
 std::uint64_t Backlog::add(std::unique_lock<std::mutex>& lock, Command command, bool isHindered) {
   const auto number = appended() + 1;
-  command.bytes += sizeof(command) + command.waits.size() * sizeof(cl_event) + (command.playback ? sizeof(Playback) : 0);
+  command.bytes +=
+      sizeof(command) + command.waits.size() * sizeof(cl_event) + (command.playback ? sizeof(Playback) : 0);
   if (auto* const event = command.event.own()) {
     event->command = number;
     command.bytes += sizeof(runtime::Event);
@@ -146,7 +148,8 @@ runtime::Task::Delay Backlog::work(bool mayBlock) noexcept {
   // The longer nothing has happened, the rarer the looks.
   const auto now = hostNanoseconds();
   if (stalledAt_ == 0) stalledAt_ = now;
-  const std::chrono::microseconds stalled((now - std::min(std::max(stalledAt_, user_events::lastSetAt.load()), now)) / 1000);
+  const std::chrono::microseconds stalled((now - std::min(std::max(stalledAt_, user_events::lastSetAt.load()), now)) /
+                                          1000);
   return std::clamp<std::chrono::microseconds>(stalled / 8, 10us, isHindered() ? 20ms : 1ms);
 }
 

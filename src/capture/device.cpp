@@ -82,7 +82,7 @@ bool Device::waitsOften() const {
          hostNanoseconds() - lastWaitAt_.load(std::memory_order_relaxed) < kSoonNanoseconds;
 }
 
-void Device::addQueue(const Ordering& queue) {
+void Device::addQueue(Ordering& queue) {
   const std::lock_guard lock(mutex_);
   queues_.push_back(&queue);
 }
@@ -91,6 +91,16 @@ void Device::removeQueue(const Ordering& queue) {
   const std::lock_guard lock(mutex_);
   hasLostTrack_ |= !queue.isIdleButForRing();
   std::erase(queues_, &queue);
+}
+
+bool Device::drainQueues(const Ordering& own) {
+  if (!mayBeBusy_.load(std::memory_order_relaxed)) return true;
+  const std::lock_guard lock(mutex_);
+  mayBeBusy_ = false;
+  const bool areIdle = std::ranges::all_of(
+      queues_, [&](Ordering* queue) { return queue == &own || !queue->mayBeBusyInDriver() || queue->drainDriver(); });
+  if (!areIdle) mayBeBusy_ = true;
+  return areIdle;
 }
 
 bool Device::isIdleButForRing() const {

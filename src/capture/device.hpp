@@ -31,8 +31,11 @@ class Device {
   // Whether it has lately waited so often that a call which blocks cannot block for long.
   [[nodiscard]] bool waitsOften() const;
 
-  void addQueue(const Ordering& queue);
+  void addQueue(Ordering& queue);
   void removeQueue(const Ordering& queue);
+  void notePassed() { mayBeBusy_.store(true, std::memory_order_relaxed); }
+  // Gives the driver's commands of the other queues a moment to end, since the live kernel would starve them.
+  bool drainQueues(const Ordering& own);
   // Whether all commands that are not in the ring are known to have ended.
   [[nodiscard]] bool isIdleButForRing() const;
 
@@ -45,8 +48,10 @@ class Device {
   std::atomic<std::uint64_t> lastWaitAt_ = 0;
   std::atomic<std::uint64_t> lastLateWait_ = 0;  // The number of the last that came long after the one before.
 
-  mutable std::mutex mutex_;  // Guards the rest.
-  std::vector<const Ordering*> queues_;
+  std::atomic<bool> mayBeBusy_ = false;
+
+  mutable std::recursive_mutex mutex_;  // Guards the rest.
+  std::vector<Ordering*> queues_;
   bool hasLostTrack_ = false;  // A queue was released before its commands were known to have ended.
 };
 

@@ -99,7 +99,7 @@ void setRange(graph::Launch& launch, const runtime::NdRange& given) {
   if (range.group[0] != 0) checkGroup(target, range);
   const bool nonUniform = !range.isUniform();
   const bool allowed = target.build ? target.build->allowsNonUniformGroups()
-                                      : driver::capabilities(target.device).features.nonUniformGroups;
+                                    : driver::capabilities(target.device).features.nonUniformGroups;
   require(!nonUniform || allowed, CL_INVALID_WORK_GROUP_SIZE, "the local size does not divide the global size");
   launch.range = range;
   launch.needsExecutor = target.kernel->isParent() || (nonUniform && target.layerServesNonUniform());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "capture/user_events.hpp"
 #include "driver/completion.hpp"
 #include "runtime/exit.hpp"
 #include "support/clock.hpp"
@@ -61,7 +62,8 @@ void Ordering::holdUpDriver(Backlog& backlog) {
   const auto number = backlog.append(markerWith(event), true);
   auto* const wait = proxy.get();
   const bool holdsUpAll = &backlog == backlog_.get();
-  const auto enqueue = holdsUpAll ? driver::api().clEnqueueBarrierWithWaitList : driver::api().clEnqueueMarkerWithWaitList;
+  const auto enqueue =
+      holdsUpAll ? driver::api().clEnqueueBarrierWithWaitList : driver::api().clEnqueueMarkerWithWaitList;
   driver::check(enqueue(queue_.handle, 1, &wait, nullptr), "A barrier");
   if (holdsUpAll) awaitedByDriver_ = number;
 }
@@ -116,14 +118,20 @@ bool Ordering::endsInAMoment(Status status) {
   return now == CL_COMPLETE;
 }
 
-bool Ordering::beforeRing() {
-  if (!drainBacklog()) return false;
+bool Ordering::beforeRing() { return drainBacklog() && drainDriver() && device_->drainQueues(*this); }
+
+bool Ordering::drainDriver() {
   const auto passed = passed_.load();
   if (followed_ >= passed) return true;
   driver::Completion completion(queue_.handle);
   if (!endsInAMoment([&] { return completion.status(false); })) return false;
   raiseTo(followed_, passed);
   return true;
+}
+
+// What waits for a user event takes no compute units meanwhile.
+bool Ordering::mayBeBusyInDriver() const {
+  return followed_ < passed_ && unfinished_ <= passed_ && !user_events::noteWaits(queue_, {});
 }
 
 bool Ordering::isMetInRing(cl_event event) {
@@ -156,7 +164,9 @@ void Ordering::noteBarrier(driver::Event barrier) {
 void Ordering::appendAside(const std::function<Command(Backlog&)>& make) {
   const std::lock_guard lock(mutex_);
   const auto idle = std::ranges::find_if(sideBacklogs_, &Backlog::isIdle);
-  auto& side = idle != sideBacklogs_.end() ? **idle : *sideBacklogs_.emplace_back(std::make_shared<Backlog>(device_, queue_.profiles()));
+  auto& side = idle != sideBacklogs_.end()
+                   ? **idle
+                   : *sideBacklogs_.emplace_back(std::make_shared<Backlog>(device_, queue_.profiles()));
 
   // The command follows the barriers so far: the driver's last, and any in the backlog or the ring.
   if (lastBarrier_) side.append(markerAfter(lastBarrier_.get()), true);
@@ -195,7 +205,8 @@ cl_int Ordering::finish() {
   const auto passed = passed_.load();
   backlog_->waitFor(backlog_->appended());
   if (auto* const ring = device_->ring(); ring != nullptr && inRing_ > ring->finished()) {
-    const bool mayReturnEarly = settings().finish == Strictness::Relaxed && !device_->planner().resources().sharesBuffers;
+    const bool mayReturnEarly =
+        settings().finish == Strictness::Relaxed && !device_->planner().resources().sharesBuffers;
     if (!mayReturnEarly || !ring->promiseAll()) ring->waitFor(inRing_);
   }
   if (unfinished_ <= passed || runtime::driverIsCalledDirectly) {

@@ -29,10 +29,14 @@ class Ordering {
     const auto last = backlog_->appended();
     return last > awaitedByDriver_.load(std::memory_order_acquire) && last > backlog_->finished();
   }
-  [[nodiscard]] bool isIdleButForRing() const { return backlog_->isIdle() && (followed_ >= passed_ || unfinished_ > passed_); }
+  [[nodiscard]] bool isIdleButForRing() const {
+    return backlog_->isIdle() && (followed_ >= passed_ || unfinished_ > passed_);
+  }
   // How many commands the driver's queue has taken since the application last waited.
-  [[nodiscard]] std::uint64_t depthInDriver() const { const auto ended = std::max(followed_.load(), passedAtWait_.load());
- return passed_ - ended; }
+  [[nodiscard]] std::uint64_t depthInDriver() const {
+    const auto ended = std::max(followed_.load(), passedAtWait_.load());
+    return passed_ - ended;
+  }
 
   // One of these comes before each command. Those that return false leave the command to go another way.
   void beforeBacklog(bool isHindered);
@@ -44,8 +48,15 @@ class Ordering {
   // Gives a short backlog a moment to end, so that later commands need not join it. Returns whether it has.
   bool drainBacklog();
 
+  // The same for the driver's queue.
+  bool drainDriver();
+  [[nodiscard]] bool mayBeBusyInDriver() const;
+
   [[nodiscard]] std::uint64_t passed() const { return passed_; }
-  void notePassed() { ++passed_; }
+  void notePassed() {
+    ++passed_;
+    device_->notePassed();
+  }
   void noteInRing(std::uint64_t command);
   // The first so many of the driver's commands have ended.
   void noteEnded(std::uint64_t passed);

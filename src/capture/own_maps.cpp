@@ -20,7 +20,9 @@ struct Maps {
 };
 
 auto matches(cl_mem buffer, const void* address) {
-  return [=](const Map& map) { return map.read.buffer.handle == buffer && (address == nullptr || map.read.host == address); };
+  return [=](const Map& map) {
+    return map.read.buffer.handle == buffer && (address == nullptr || map.read.host == address);
+  };
 }
 
 // The caller holds the buffer, so none is released under the lock.

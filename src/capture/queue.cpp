@@ -96,7 +96,8 @@ cl_int Queue::translateWaits(Passage& passage) const {
   if (passage.events.empty() && !info_.isInOrder()) {
     passage.events.push_back(passage.proxies.emplace_back(Event::from(given.events[0])->proxy()).get());
   }
-  passage.waits = {static_cast<cl_uint>(passage.events.size()), passage.events.empty() ? nullptr : passage.events.data()};
+  passage.waits = {static_cast<cl_uint>(passage.events.size()),
+                   passage.events.empty() ? nullptr : passage.events.data()};
   return CL_SUCCESS;
 }
 

@@ -63,7 +63,8 @@ class Queue : public runtime::Shared {
   template <class Enqueue>
   cl_int pass(Manner manner, runtime::WaitList waits, cl_event* event, Enqueue enqueue) {
     Passage passage{manner, waits};
-    if (const cl_int status = prepare(passage); status != CL_SUCCESS) return declineAfterFailedWait(passage, status, event);
+    if (const cl_int status = prepare(passage); status != CL_SUCCESS)
+      return declineAfterFailedWait(passage, status, event);
     cl_int status = enqueue(passage.waits.count, passage.waits.events);
     if (status != CL_SUCCESS && makesRoom(status)) status = enqueue(passage.waits.count, passage.waits.events);
     if (status != CL_SUCCESS) return status;

@@ -44,12 +44,14 @@ std::uint64_t Queue::sendToRing(const Route& route, const Call& call, const grap
     return 0;
   }
   auto& ring = *live->ring;
-  if (!order_.beforeRing() || !std::ranges::all_of(call.waits.all(), [&](cl_event wait) { return order_.isMetInRing(wait); })) {
+  if (!order_.beforeRing() ||
+      !std::ranges::all_of(call.waits.all(), [&](cl_event wait) { return order_.isMetInRing(wait); })) {
     return 0;
   }
 
   const auto event = call.event != nullptr ? order_.newEvent(ring, call.type) : EventReference();
-  const auto number = ring.push(live->program, {node.get(), node, event.get() ? EventReference::retain(event.get()) : EventReference()});
+  const auto number = ring.push(
+      live->program, {node.get(), node, event.get() ? EventReference::retain(event.get()) : EventReference()});
   if (number == 0) {
     if (ring.isBroken()) loop->noteRefusal(plan::Live, ring.whyBroken());
     return 0;
@@ -143,7 +145,8 @@ cl_int Queue::launch(const Call& call, cl_kernel handle, const runtime::NdRange&
   if (isOrdinary && takeLaunch(call, target, range)) return CL_SUCCESS;
 
   // Behind a user event, one driver accepts a launch with an unset argument, and later fails it and those after it.
-  if ((kernel.isRevived() || !order_.backlog().isIdle() || device().ring() != nullptr) && !runtime::driverIsCalledDirectly) {
+  if ((kernel.isRevived() || !order_.backlog().isIdle() || device().ring() != nullptr) &&
+      !runtime::driverIsCalledDirectly) {
     driver::require(kernel.arguments().isComplete(), CL_INVALID_KERNEL_ARGS, "an argument is not set");
   }
   return pass(Manner::PartOfLoop, call.waits, call.event, [&](cl_uint count, const cl_event* events) {
@@ -157,7 +160,8 @@ template <class Capture>
 bool Queue::takeDeviceCommand(const Call& call, Capture capture) {
   if (!mayHoldBack(call)) return false;
   const auto route = device().planner().routeOther();
-  if ((route.kind == Route::ToDriver && !order_.isHoldingBack()) || call.waits.check(info_.context) != CL_SUCCESS) return false;
+  if ((route.kind == Route::ToDriver && !order_.isHoldingBack()) || call.waits.check(info_.context) != CL_SUCCESS)
+    return false;
   graph::NodeRef node = capture();
   if (!node) return false;
   if (sendToRing(route, call, node) != 0) return true;
@@ -191,9 +195,11 @@ std::optional<cl_int> Queue::transfer(const Call& call, bool blocks, Place place
   const auto route = isFree ? device().planner().routeTransfer(size) : Route{};
   const bool mayWait = !blocks && settings().transfers != Transfers::Direct;
   // Behind a barrier of the layer's, a driver whose transfers block would touch the host's memory too early.
-  const bool isHindered = mayWait && !isFree && stagesTransfers_ && info_.isInOrder() && order_.backlog().isHindered() &&
-                          !runtime::driverIsCalledDirectly;
-  const auto wantsBacklog = [&] { return isHindered || (mayWait && isFree && (goesToBacklog(route) || couldBlock(host))); };
+  const bool isHindered = mayWait && !isFree && stagesTransfers_ && info_.isInOrder() &&
+                          order_.backlog().isHindered() && !runtime::driverIsCalledDirectly;
+  const auto wantsBacklog = [&] {
+    return isHindered || (mayWait && isFree && (goesToBacklog(route) || couldBlock(host)));
+  };
   if (route.kind != Route::ToRing && !wantsBacklog()) return std::nullopt;
 
   auto node = captureTransfer(rules_, isRead, place, size, host);

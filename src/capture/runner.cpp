@@ -167,12 +167,14 @@ bool Runner::recover(const plan::Plan* refused) {
     refused->loop->noteRefusal(refused->way, cause);
     return true;
   }
-  const auto* node = refused != nullptr ? &refused->run.recorded(refused->run.begin) : command(finished_ + 1).node.get();
+  const auto* node =
+      refused != nullptr ? &refused->run.recorded(refused->run.begin) : command(finished_ + 1).node.get();
   const bool mayRetry = refused != nullptr && refused->backend != backend::driverBackend();
   if (mayRetry && backend::driverBackend()->takes(*node) && !std::exchange(driverIsNext_, true)) return true;
 
   const auto* launch = std::get_if<graph::Launch>(node);
-  const auto what = launch != nullptr ? "kernel '" + launch->kernel->kernel->name() + "'" : "a command that the layer had held back";
+  const auto what =
+      launch != nullptr ? "kernel '" + launch->kernel->kernel->name() + "'" : "a command that the layer had held back";
   fail(status, what + " failed: " + cause);
   driverIsNext_ = false;
   playing_ ? endPlayback(status) : endOldest(status, {});
@@ -239,7 +241,8 @@ void Runner::endNodes(Flight& flight, std::uint64_t count, cl_int status) {
   for (cl_ulong at = before.ended; flight.told < count; ++flight.told, at += each) {
     runtime::Times times{at, at + each, before.hostToDevice};
     if (isTimed && !sharesTime) times = flight.ticket->timesOf(flight.told).value_or(runtime::Times{});
-    while (finished_ + 1 < flight.numbers[flight.told]) endOldest(status, {times.started, times.started, times.hostToDevice});
+    while (finished_ + 1 < flight.numbers[flight.told])
+      endOldest(status, {times.started, times.started, times.hostToDevice});
     endOldest(status, times);
   }
 }

@@ -45,7 +45,8 @@ std::optional<plan::Plan> Runner::planPlayback(Playback& playback) {
   }
   const graph::Run rest{body, position, playing_->end, &playback.repetition};
   if (driverIsNext_) {
-    return plan::Plan{backend::driverBackend(), {body, position, position + 1, rest.repetition}, plan::Driver, nullptr, 0};
+    return plan::Plan{
+        backend::driverBackend(), {body, position, position + 1, rest.repetition}, plan::Driver, nullptr, 0};
   }
   return plan::cutIterations(device_->planner(), loop, rest);
 }
@@ -69,7 +70,8 @@ void Runner::endPlayback(cl_int status) {
   const auto& playback = *commands_.front().playback;
   auto& progress = *playback.progress;
   if (status >= 0) {
-    const cl_uint unflagged = progress.iterations == iterations ? CL_LOOP_REACHED_MAX_REPRISE : CL_LOOP_CANCELLED_REPRISE;
+    const cl_uint unflagged =
+        progress.iterations == iterations ? CL_LOOP_REACHED_MAX_REPRISE : CL_LOOP_CANCELLED_REPRISE;
     progress.ending = flagIsSet ? CL_LOOP_FLAG_SET_REPRISE : unflagged;
     if (profiles_) times.ended = std::max(stamp().ended, times.started + 1);
   }

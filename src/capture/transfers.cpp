@@ -25,7 +25,8 @@ graph::Buffer usable(BufferRules rules, Place place, std::size_t size, cl_mem_fl
 }  // namespace
 
 graph::NodeRef captureTransfer(BufferRules rules, bool isRead, Place place, std::size_t size, void* host) {
-  auto buffer = usable(rules, place, size, kNotForHost | (isRead ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY | kImmutableBuffer));
+  auto buffer = usable(rules, place, size,
+                       kNotForHost | (isRead ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY | kImmutableBuffer));
   if (!buffer.memory || host == nullptr) return nullptr;
   return std::make_shared<graph::Node>(
       graph::Transfer{isRead, std::move(buffer), place.offset, size, static_cast<std::byte*>(host), nullptr});
@@ -35,13 +36,16 @@ graph::NodeRef captureCopy(BufferRules rules, Place from, Place to, std::size_t 
   auto source = usable(rules, from, size, 0), destination = usable(rules, to, size, kImmutableBuffer);
   if (!source.memory || !destination.memory) return nullptr;
   const auto first = source.memory->origin() + from.offset, second = destination.memory->origin() + to.offset;
-  if (source.memory->whole() == destination.memory->whole() && std::max(first, second) - std::min(first, second) < size) {
+  if (source.memory->whole() == destination.memory->whole() &&
+      std::max(first, second) - std::min(first, second) < size) {
     return nullptr;
   }
-  return std::make_shared<graph::Node>(graph::Copy{std::move(source), std::move(destination), from.offset, to.offset, size});
+  return std::make_shared<graph::Node>(
+      graph::Copy{std::move(source), std::move(destination), from.offset, to.offset, size});
 }
 
-graph::NodeRef captureFill(BufferRules rules, Place to, std::size_t size, const void* pattern, std::size_t patternSize) {
+graph::NodeRef captureFill(BufferRules rules, Place to, std::size_t size, const void* pattern,
+                           std::size_t patternSize) {
   auto buffer = usable(rules, to, size, kImmutableBuffer);
   if (!buffer.memory || pattern == nullptr || !std::has_single_bit(patternSize) || patternSize > sizeof(cl_long16) ||
       (to.offset | size) % patternSize != 0) {
@@ -53,15 +57,17 @@ graph::NodeRef captureFill(BufferRules rules, Place to, std::size_t size, const 
 
 // Programs keep using the address of a buffer that has host memory, so that must stay the driver's.
 graph::NodeRef captureMap(BufferRules rules, cl_map_flags flags, Place place, std::size_t size) {
-  const bool hasValidFlags = flags == CL_MAP_WRITE_INVALIDATE_REGION || (flags != 0 && (flags & ~(CL_MAP_READ | CL_MAP_WRITE)) == 0);
+  const bool hasValidFlags =
+      flags == CL_MAP_WRITE_INVALIDATE_REGION || (flags != 0 && (flags & ~(CL_MAP_READ | CL_MAP_WRITE)) == 0);
   const cl_mem_flags forWriting = flags == CL_MAP_READ ? 0 : CL_MEM_HOST_READ_ONLY | kImmutableBuffer;
   auto buffer = usable(rules, place, size, kNotForHost | CL_MEM_ALLOC_HOST_PTR | CL_MEM_HOST_WRITE_ONLY | forWriting);
   if (!buffer.memory || !hasValidFlags) return nullptr;
   // The address is aligned as the offset is.
   const std::size_t skipped = place.offset % static_cast<std::size_t>(kMapAlignment);
-  const std::shared_ptr<void> memory(operator new(skipped + size, kMapAlignment), [](void* it) { operator delete(it, kMapAlignment); });
-  return std::make_shared<graph::Node>(
-      graph::Transfer{true, std::move(buffer), place.offset, size, static_cast<std::byte*>(memory.get()) + skipped, memory});
+  const std::shared_ptr<void> memory(operator new(skipped + size, kMapAlignment),
+                                     [](void* it) { operator delete(it, kMapAlignment); });
+  return std::make_shared<graph::Node>(graph::Transfer{true, std::move(buffer), place.offset, size,
+                                                       static_cast<std::byte*>(memory.get()) + skipped, memory});
 }
 
 }  // namespace reprise::capture

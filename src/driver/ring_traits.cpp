@@ -22,7 +22,8 @@ double measureCycleCounter() {
   const auto timeBefore = hostNanoseconds();
   const auto ticksBefore = __builtin_ia32_rdtsc();
   std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  return static_cast<double>(hostNanoseconds() - timeBefore) / static_cast<double>(__builtin_ia32_rdtsc() - ticksBefore);
+  return static_cast<double>(hostNanoseconds() - timeBefore) /
+         static_cast<double>(__builtin_ia32_rdtsc() - ticksBefore);
 #else
   return 1;
 #endif

@@ -7,8 +7,8 @@
 
 namespace reprise::driver {
 
-// OpenCL C that defines __rp_ring_ticks, and __rp_load_cell and __rp_store_cell, which move 16 aligned bytes at once and
-// past every cache. Empty if that is not known to work on this driver.
+// OpenCL C that defines __rp_ring_ticks; __rp_pause_polling; and __rp_load_cell and __rp_store_cell, which move 16
+// aligned bytes at once and past every cache. Empty if that is not known to work on this driver.
 std::string_view ringPrimitives(cl_device_id device);
 
 // Of __rp_ring_ticks. The first call may take a few milliseconds.

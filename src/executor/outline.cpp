@@ -33,7 +33,8 @@ std::optional<Outline> Outline::of(const Blueprint& blueprint, const Batch& batc
     const auto& member = blueprint.entries[launch.entry];
     // More work-items are worth sharing among the device's groups.
     const double items = launch.range.itemCount();
-    if (items == 0 || items * blueprint.traits.itemNanoseconds > 2 * blueprint.traits.aloneNanoseconds) return std::nullopt;
+    if (items == 0 || items * blueprint.traits.itemNanoseconds > 2 * blueprint.traits.aloneNanoseconds)
+      return std::nullopt;
     operations += member.entry->weight;
     for (std::uint32_t offset = 0; offset < member.entry->argumentBytes; offset += kWordBytes) {
       Word word{number, offset, std::min(member.entry->argumentBytes - offset, kWordBytes), std::nullopt, 0};

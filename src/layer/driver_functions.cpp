@@ -43,7 +43,8 @@ struct Wrapper<Index, std::index_sequence<Places...>> {
     constexpr auto kLast = sizeof...(Places) - 1;
     using Manner = capture::Queue::Manner;
     const bool blocks = kFunction.role == Role::HostCommand && static_cast<cl_bool>(words[1]) != CL_FALSE;
-    const runtime::WaitList waits{static_cast<cl_uint>(words[kLast - 2]), reinterpret_cast<const cl_event*>(words[kLast - 1])};
+    const runtime::WaitList waits{static_cast<cl_uint>(words[kLast - 2]),
+                                  reinterpret_cast<const cl_event*>(words[kLast - 1])};
     const runtime::Waiting waiting;
     return capture::Queue::of(reinterpret_cast<cl_command_queue>(words[0]))
         .pass(blocks ? Manner::BlockingWrite : Manner::NonBlocking, waits, reinterpret_cast<cl_event*>(words[kLast]),

@@ -2,12 +2,12 @@
 #include <tuple>
 #include <type_traits>
 
+#include "capture/buffers.hpp"
+#include "capture/queue.hpp"
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
-#include "runtime/objects/driver_memory.hpp"
-#include "capture/queue.hpp"
-#include "capture/buffers.hpp"
 #include "runtime/exit.hpp"
+#include "runtime/objects/driver_memory.hpp"
 
 namespace reprise::layer {
 namespace {
@@ -88,7 +88,8 @@ cl_int CL_API_CALL enqueueNdRangeKernel(cl_command_queue queue, cl_kernel kernel
                                         const size_t* offset, const size_t* global, const size_t* local, cl_uint count,
                                         const cl_event* waits, cl_event* event) {
   return guard("clEnqueueNDRangeKernel", [&] {
-    return Queue::of(queue).launch({CL_COMMAND_NDRANGE_KERNEL, {count, waits}, event}, kernel, {dimensions, offset, global, local});
+    return Queue::of(queue).launch({CL_COMMAND_NDRANGE_KERNEL, {count, waits}, event}, kernel,
+                                   {dimensions, offset, global, local});
   });
 }
 
@@ -106,7 +107,8 @@ cl_int CL_API_CALL enqueueTransfer(cl_command_queue queue, cl_mem buffer, cl_boo
   return guard(Type == CL_COMMAND_READ_BUFFER ? "clEnqueueReadBuffer" : "clEnqueueWriteBuffer", [&] {
     const auto status = Queue::of(queue).transfer({Type, {count, waits}, event}, blocking != CL_FALSE, {buffer, offset},
                                                   size, const_cast<void*>(host));
-    return status ? *status : Passed<Entry, 2>::pass({queue, buffer, blocking, offset, size, host, count, waits, event});
+    return status ? *status
+                  : Passed<Entry, 2>::pass({queue, buffer, blocking, offset, size, host, count, waits, event});
   });
 }
 

@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <vector>
 
+#include "capture/queue.hpp"
+#include "capture/user_events.hpp"
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "layer/reply.hpp"
-#include "capture/queue.hpp"
-#include "capture/user_events.hpp"
 #include "runtime/events/event.hpp"
 #include "runtime/exit.hpp"
 

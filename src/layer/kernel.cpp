@@ -75,7 +75,8 @@ cl_int CL_API_CALL setKernelArg(cl_kernel kernel, cl_uint index, size_t size, co
 }
 
 cl_int CL_API_CALL setKernelArgSvmPointer(cl_kernel kernel, cl_uint index, const void* address) {
-  return guard("clSetKernelArgSVMPointer", [&] { return Kernel::of(kernel).setAddress(index, graph::Argument::Kind::Svm, address); });
+  return guard("clSetKernelArgSVMPointer",
+               [&] { return Kernel::of(kernel).setAddress(index, graph::Argument::Kind::Svm, address); });
 }
 
 cl_int CL_API_CALL setKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void* value) {

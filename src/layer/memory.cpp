@@ -61,8 +61,10 @@ cl_mem CL_API_CALL createBuffer(cl_context context, cl_mem_flags flags, size_t s
     if (auto* const reused = isPlain ? capture::reuseBuffer(context, flags, size) : nullptr) return reused;
     cl_int status = CL_SUCCESS;
     auto* buffer = driver::api().clCreateBuffer(context, flags, size, host, &status);
-    const bool lacksMemory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
-    if (lacksMemory && capture::emptyPools()) buffer = driver::api().clCreateBuffer(context, flags, size, host, &status);
+    const bool lacksMemory =
+        status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
+    if (lacksMemory && capture::emptyPools())
+      buffer = driver::api().clCreateBuffer(context, flags, size, host, &status);
     driver::check(status, "The driver");
     Memory::track(buffer);
     if (isPlain) Memory::find(buffer)->plainFlags = flags;
@@ -80,8 +82,9 @@ cl_int CL_API_CALL releaseMemObject(cl_mem memory) {
 }
 
 cl_int CL_API_CALL releaseSampler(cl_sampler sampler) {
-  return guard("clReleaseSampler",
-               [&] { return Memory::registry().release(sampler) ? CL_SUCCESS : driver::api().clReleaseSampler(sampler); });
+  return guard("clReleaseSampler", [&] {
+    return Memory::registry().release(sampler) ? CL_SUCCESS : driver::api().clReleaseSampler(sampler);
+  });
 }
 
 cl_int CL_API_CALL setDestructorCallback(cl_mem memory, void(CL_CALLBACK* callback)(cl_mem, void*), void* userData) {
@@ -100,7 +103,8 @@ cl_int CL_API_CALL getInfoWithOwnMaps(cl_mem memory, cl_mem_info name, size_t si
 
 void* CL_API_CALL svmAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   void* const address = driver::api().clSVMAlloc(context, flags, size, alignment);
-  if (address != nullptr) guard("clSVMAlloc", [&] { runtime::driver_memory::add(address, size, runtime::driver_memory::Kind::Svm); });
+  if (address != nullptr)
+    guard("clSVMAlloc", [&] { runtime::driver_memory::add(address, size, runtime::driver_memory::Kind::Svm); });
   return address;
 }
 

@@ -3,9 +3,9 @@
 
 #include "driver/info.hpp"
 #include "layer/areas.hpp"
+#include "layer/driver_functions.hpp"
 #include "layer/extensions.hpp"
 #include "layer/guard.hpp"
-#include "layer/driver_functions.hpp"
 #include "layer/reply.hpp"
 
 namespace reprise::layer {

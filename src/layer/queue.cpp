@@ -1,20 +1,20 @@
 // Host queues are the driver's; device queues are wholly the layer's.
 #include "layer/queue.hpp"
 
+#include "capture/queue.hpp"
 #include "driver/info.hpp"
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
 #include "layer/reply.hpp"
-#include "runtime/objects/device_queue.hpp"
-#include "capture/queue.hpp"
 #include "runtime/exit.hpp"
+#include "runtime/objects/device_queue.hpp"
 
 namespace reprise::layer {
 namespace {
 
+using capture::Queue;
 using driver::api;
 using runtime::DeviceQueue;
-using capture::Queue;
 
 constexpr cl_command_queue_properties kOnDevice = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 

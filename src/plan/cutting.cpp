@@ -31,7 +31,8 @@ std::size_t countTaken(Upcoming& nodes, std::size_t most, const backend::Backend
 
 // The device is idle meanwhile, so a node that is repeated must cost next to nothing.
 std::size_t countRepeating(Upcoming& nodes, std::size_t most, std::size_t period) {
-  return countWhile(nodes, most, [&](std::size_t i) { return i < period || graph::areEqual(nodes.at(i), nodes.at(i - period)); });
+  return countWhile(nodes, most,
+                    [&](std::size_t i) { return i < period || graph::areEqual(nodes.at(i), nodes.at(i - period)); });
 }
 
 Loop::Scale scaleOf(graph::Body body, std::uint64_t commands) {
@@ -69,7 +70,8 @@ class HostRunCutter {
     const auto scale = scaleOf(nodes_.first(sampled), sampled);
     const auto [way, most, isTimed] = loop_->chooseForRun(scale, offered);
     if (!isTimed) return std::nullopt;
-    if (way == Compiled && phase_ != 0) return Plan{backends[Driver], {nodes_.first(phase_), 0, phase_}, Driver, nullptr, 0};
+    if (way == Compiled && phase_ != 0)
+      return Plan{backends[Driver], {nodes_.first(phase_), 0, phase_}, Driver, nullptr, 0};
     return Plan{backends[way], extent(way, *backends[way], most, sampled), way, loop_, scale};
   }
 
@@ -95,10 +97,13 @@ class HostRunCutter {
   // The nodes may start anywhere in the loop that was compiled.
   BackendRef findCompiled(bool isHot) {
     if (!ready_.blueprint || !loop_->backends().isPossible(Compiled)) return nullptr;
-    const auto fits = [&](const graph::Node* node) { return ready_.fusion->whyNot(*node, *ready_.blueprint) == nullptr; };
+    const auto fits = [&](const graph::Node* node) {
+      return ready_.fusion->whyNot(*node, *ready_.blueprint) == nullptr;
+    };
     if (!std::ranges::all_of(nodes_.first(period_), fits)) return nullptr;
     const auto outlineAt = [&](std::size_t phase) {
-      return backend::outlineOf({nodes_.first(phase + period_).subspan(phase), 0, period_}, *ready_.fusion, *ready_.blueprint);
+      return backend::outlineOf({nodes_.first(phase + period_).subspan(phase), 0, period_}, *ready_.fusion,
+                                *ready_.blueprint);
     };
     const auto own = outlineAt(0);
     if (!own) return nullptr;
@@ -141,7 +146,8 @@ bool fusesWhole(Loop& loop, const LoopBackends::Ready& ready, graph::Body body) 
     if (!ready.isOwnProgram) {
       obstacle = ready.fusion->whyNot(*node, *ready.blueprint);
     } else if (!ready.interpreter->takes(*node)) {
-      obstacle = launch != nullptr ? "it needs a launch of its own" : "its program has children or variables, and it a copy or a fill";
+      obstacle = launch != nullptr ? "it needs a launch of its own"
+                                   : "its program has children or variables, and it a copy or a fill";
     } else if (first = first != nullptr ? first : launch; launch->kernel->variables != first->kernel->variables) {
       // Equal programs share their functions, but not their variables.
       obstacle = "its kernels have different program-scope variables";
@@ -187,7 +193,8 @@ std::optional<Plan> cutRun(Planner& planner, Upcoming& nodes) {
 Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, graph::Run rest) {
   constexpr std::uint64_t kUntimedCommands = 64;
   const std::uint64_t nodes = rest.body.size();
-  if (!loop || rest.begin % nodes != 0 || rest.size() < shortestFusedRun()) return unfusedIterations(rest, kUntimedCommands);
+  if (!loop || rest.begin % nodes != 0 || rest.size() < shortestFusedRun())
+    return unfusedIterations(rest, kUntimedCommands);
   if (!planner.whyNoFusion().empty()) {
     loop->explain(planner.whyNoFusion());
     return unfusedIterations(rest, kUntimedCommands);
@@ -210,9 +217,11 @@ Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, gr
   const auto scale = scaleOf(rest.body, rest.size());
   // The driver is no rival for launches that it cannot run.
   if (std::ranges::any_of(rest.body, [](const auto* node) { return !backend::driverBackend()->takes(*node); })) {
-    return backends[Interpreter] ? Plan{backends[Interpreter], rest, Interpreter, loop, scale} : unfusedIterations(rest, kUntimedCommands);
+    return backends[Interpreter] ? Plan{backends[Interpreter], rest, Interpreter, loop, scale}
+                                 : unfusedIterations(rest, kUntimedCommands);
   }
-  const auto offered = Ways().set(Interpreter, backends[Interpreter] != nullptr).set(Compiled, backends[Compiled] != nullptr);
+  const auto offered =
+      Ways().set(Interpreter, backends[Interpreter] != nullptr).set(Compiled, backends[Compiled] != nullptr);
   const auto [way, most, isTimed] = loop->chooseForRun(scale, offered);
   if (way != Driver) {
     rest.end = rest.begin + std::min(rest.size(), std::max(most - most % nodes, nodes));

@@ -129,7 +129,8 @@ void Loop::noteCompilation(const std::string& failure) {
   }
   for (std::size_t i = 0; fusion && i < fusion->members.size(); ++i) {
     const auto& member = fusion->members[i];
-    if (!member.obstacle.empty()) explainLocked(fmt::format("kernel '{}' is left out: {}", member.name, member.obstacle));
+    if (!member.obstacle.empty())
+      explainLocked(fmt::format("kernel '{}' is left out: {}", member.name, member.obstacle));
   }
   interruptions_ = 0;
   if (backends_->haveArrived()) wantsBacklog_ = true;
@@ -218,7 +219,8 @@ bool Loop::requestBackends() {
     isWorthInlining = (isHot && cost <= kHeavyForInliningNanoseconds) || remembered_.whenStreaming == Compiled;
   }
   // The live kernel is the quickest to compile.
-  const bool startsLive = backends_->isPossible(Live) && (settings().fuse != Fuse::Always || !backends_->isPossible(Interpreter));
+  const bool startsLive =
+      backends_->isPossible(Live) && (settings().fuse != Fuse::Always || !backends_->isPossible(Interpreter));
   if (isWorthIt) backends_->request(startsLive ? Live : Interpreter);
   if (isHot) backends_->request(Interpreter);
   return isWorthInlining;
@@ -294,7 +296,8 @@ void Loop::noteRefusal(Way way, const std::string& cause) {
 
 void Loop::explainLocked(const std::string& reason) {
   if (!said_.insert(reason).second) return;
-  log(LogLevel::Info, fmt::format("the {} of {} runs unfused: {}", isRecorded_ ? "command buffer" : "loop", name_, reason));
+  log(LogLevel::Info,
+      fmt::format("the {} of {} runs unfused: {}", isRecorded_ ? "command buffer" : "loop", name_, reason));
   observe::noteUnfusedLoop(name_, reason);
 }
 

@@ -76,7 +76,8 @@ void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> comp
     done->set_value();
   });
   using namespace std::chrono_literals;
-  while (settings().fuse == Fuse::Always && !runtime::isExiting() && arrival.wait_for(100ms) != std::future_status::ready) {
+  while (settings().fuse == Fuse::Always && !runtime::isExiting() &&
+         arrival.wait_for(100ms) != std::future_status::ready) {
   }
 }
 
@@ -90,7 +91,8 @@ void LoopBackends::setFusion(std::shared_ptr<const backend::Fusion> fusion) {
   if (fusion->modules.empty()) {
     withdrawn_ = ~0U;
   } else {
-    blueprint = std::make_shared<const executor::Blueprint>(fusion->modules, driver::executionTraits(resources_->device));
+    blueprint =
+        std::make_shared<const executor::Blueprint>(fusion->modules, driver::executionTraits(resources_->device));
   }
   const std::lock_guard lock(mutex_);
   ready_.fusion = std::move(fusion);
@@ -115,7 +117,8 @@ void LoopBackends::compile(Way way) {
   if (!isPossible(way)) return;
   const auto fusion = ready().fusion;
   if (way == Live) {
-    auto live = std::make_shared<const backend::live::Live>(context, resources_->device, fusion, resources_->openRing());
+    auto live =
+        std::make_shared<const backend::live::Live>(context, resources_->device, fusion, resources_->openRing());
     const std::lock_guard lock(mutex_);
     ready_.live = std::move(live);
   } else {

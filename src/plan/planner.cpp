@@ -61,7 +61,8 @@ void Planner::findLoopOf(LoopDetector::Function& function, graph::FunctionId id)
   for (const auto member : recurring) {
     const auto& loop = detector_.find(member)->loop;
     if (!loop) continue;
-    if (ids.size() + loop->functions().size() <= kMostFunctions) ids.insert(loop->functions().begin(), loop->functions().end());
+    if (ids.size() + loop->functions().size() <= kMostFunctions)
+      ids.insert(loop->functions().begin(), loop->functions().end());
     if (serving(loop)->backends().requested().any()) predecessor = serving(loop);
   }
   Functions functions;

@@ -9,9 +9,9 @@
 
 #include "support/immortal.hpp"
 #include "support/log.hpp"
+#include "support/os/environment.hpp"
 #include "support/summary.hpp"
 #include "support/trace.hpp"
-#include "support/os/environment.hpp"
 
 namespace reprise::observe {
 namespace {

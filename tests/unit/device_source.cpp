@@ -55,8 +55,10 @@ TEST(DeviceSource, HasALiveKernelForNvidia) {
   limits.wideAtomics = true;
   const executor::Blueprint blueprint(modulesOf("tests/api/host_streams/kernels.cl", InstructionSet::Ptx),
                                       driver::tunedForNvidia(limits, 1980));
-  const std::string ptx = assemblyOf(backend::live::generateSource(blueprint, readFile(sourcePath("src/driver/cl/ring_ptx.cl"))), "+all");
-  for (const char* text : {".entry __rp_live", "ld.volatile.global.v4", "st.volatile.global.v4", "red.release.gpu", "%globaltimer"}) {
+  const std::string ptx =
+      assemblyOf(backend::live::generateSource(blueprint, readFile(sourcePath("src/driver/cl/ring_ptx.cl"))), "+all");
+  for (const char* text :
+       {".entry __rp_live", "ld.volatile.global.v4", "st.volatile.global.v4", "red.release.gpu", "%globaltimer"}) {
     EXPECT_TRUE(ptx.find(text) != std::string::npos) << text;
   }
 }

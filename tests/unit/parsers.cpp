@@ -45,7 +45,8 @@ void fuzz(int inputs, const std::function<void()>& property) {
 TEST(Settings, HaveDefaultsAndReadEachKindOfValue) {
   const Settings defaults = parseSettings({{"PATH", "/bin"}, {"REPRISE_MEMORY", ""}});
   EXPECT_EQ(defaults.memory, Bytes{256} << 20);
-  EXPECT_TRUE(defaults.mode == Mode::Auto && defaults.fuse == Fuse::IfFaster && !defaults.report && defaults.trace.empty());
+  EXPECT_TRUE(defaults.mode == Mode::Auto && defaults.fuse == Fuse::IfFaster && !defaults.report &&
+              defaults.trace.empty());
   EXPECT_THAT(defaults.errors, IsEmpty());
 
   const Settings chosen = parseSettings({{"REPRISE_MEMORY", "3g"},
@@ -54,7 +55,8 @@ TEST(Settings, HaveDefaultsAndReadEachKindOfValue) {
                                          {"REPRISE_TRACE", "a b.json"},
                                          {"REPRISE_TRACE_EVENTS", "7"}});
   EXPECT_EQ(chosen.memory, Bytes{3} << 30);
-  EXPECT_TRUE(chosen.mode == Mode::Single && chosen.fuse == Fuse::Off && chosen.trace == "a b.json" && chosen.traceEvents == 7);
+  EXPECT_TRUE(chosen.mode == Mode::Single && chosen.fuse == Fuse::Off && chosen.trace == "a b.json" &&
+              chosen.traceEvents == 7);
   EXPECT_THAT(chosen.errors, IsEmpty());
   EXPECT_EQ(parseSettings({{"REPRISE_FUSE", "always"}}).fuse, Fuse::Always);
 }

@@ -22,11 +22,14 @@ bool Channel::hasRoom(std::uint32_t resultCells, std::size_t inputBytes) const {
          used_.input - freed_.input + 2 * executor::roundUp(inputBytes, __RP_CELL_BYTES) <= __RP_INPUT_BYTES;
 }
 
-std::uint32_t Channel::reserveResults(std::uint32_t cells) { return std::exchange(used_.results, used_.results + cells); }
+std::uint32_t Channel::reserveResults(std::uint32_t cells) {
+  return std::exchange(used_.results, used_.results + cells);
+}
 
 std::byte* Channel::copyInput(std::span<const std::byte> bytes) {
   const auto size = executor::roundUp(bytes.size(), __RP_CELL_BYTES);
-  if (used_.input % __RP_INPUT_BYTES + size > __RP_INPUT_BYTES) used_.input = executor::roundUp(used_.input, __RP_INPUT_BYTES);
+  if (used_.input % __RP_INPUT_BYTES + size > __RP_INPUT_BYTES)
+    used_.input = executor::roundUp(used_.input, __RP_INPUT_BYTES);
   auto* const copy = memory_.data() + __RP_INPUT_AT + used_.input % __RP_INPUT_BYTES;
   std::memcpy(copy, bytes.data(), bytes.size());
   used_.input += size;
@@ -38,7 +41,8 @@ void Channel::send(const Record& record) {
     auto* const cell = cellAt(__RP_RECORDS_AT, used_.records % __RP_RECORD_CELLS);
     std::memcpy(cell, &record.words[i * __RP_CELL_WORDS], kCellPayload);
     const std::uint32_t lap = used_.records / __RP_RECORD_CELLS + 1;
-    std::atomic_ref(cell[__RP_CELL_WORDS]).store(lap << __RP_LAP_SHIFT | record.addressBits[i], std::memory_order_release);
+    std::atomic_ref(cell[__RP_CELL_WORDS])
+        .store(lap << __RP_LAP_SHIFT | record.addressBits[i], std::memory_order_release);
   }
 }
 

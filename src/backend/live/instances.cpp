@@ -29,7 +29,9 @@ void Instances::launch(const Program& program, std::uint64_t host) {
   auto* const kernel = program.kernel();
   cl_uint index = 0;
   const auto pass = [&](const auto& value) { driver::setArgument(kernel, index++, value); };
-  const auto ticksIn = [&](double nanoseconds) { return static_cast<cl_uint>(nanoseconds / nanosecondsPerTick_); };
+  const auto ticksIn = [&](double nanoseconds) {
+    return static_cast<cl_uint>(nanoseconds / program.traits().nanosecondsPerTick);
+  };
   pass(state_.get());
   pass(host);
   pass(launched_ + 1);
@@ -37,7 +39,7 @@ void Instances::launch(const Program& program, std::uint64_t host) {
   pass(ticksIn(std::chrono::nanoseconds(kIdleTime).count()));
   pass(ticksIn(executor::device::__RP_SLICE_NANOSECONDS));
 
-  const std::size_t lanes = program.lanes(), items = lanes * program.groups();
+  const std::size_t lanes = program.traits().lanes, items = lanes * program.groups();
   cl_event event = nullptr;
   driver::check(driver::api().clEnqueueNDRangeKernel(queue(), kernel, 1, nullptr, &items, &lanes, 0, nullptr, &event),
                 "clEnqueueNDRangeKernel, for the live kernel,");

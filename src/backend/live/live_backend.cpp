@@ -11,8 +11,12 @@ constexpr std::uint64_t kLongestWaitNanoseconds = 1'000'000;
 // The ring may have other callers too, so each command's number is kept.
 class LiveTicket : public Ticket {
  public:
-  LiveTicket(const Live& live, const graph::Run& run, bool profiles)
-      : program_(live.program), ring_(live.ring), run_(run), times_(profiles ? run.size() : 0) {
+  LiveTicket(const Live& live, const graph::Run& run, bool profiles, bool isObserved)
+      : program_(live.program),
+        ring_(live.ring),
+        run_(run),
+        times_(profiles ? run.size() : 0),
+        isObserved_(isObserved) {
     numbers_.reserve(run.size());
     pushMore();
   }
@@ -37,7 +41,7 @@ class LiveTicket : public Ticket {
   void pushMore() {
     for (auto index = numbers_.size(); index < run_.size(); ++index) {
       auto* const times = times_.empty() ? nullptr : &times_[index];
-      const auto number = ring_->push(program_, {&run_.recorded(run_.begin + index), nullptr, {}, times});
+      const auto number = ring_->push(program_, {&run_.recorded(run_.begin + index), nullptr, {}, times, isObserved_});
       if (number == 0) return;
       numbers_.push_back(number);
     }
@@ -47,6 +51,7 @@ class LiveTicket : public Ticket {
   std::shared_ptr<Ring> ring_;
   graph::Run run_;
   std::vector<runtime::Times> times_;
+  bool isObserved_;
   std::vector<std::uint64_t> numbers_;
 };
 
@@ -57,9 +62,9 @@ Live::Live(cl_context context, cl_device_id device, std::shared_ptr<const Fusion
   requireSelfTestPass(context, device, program, *ring);
 }
 
-std::unique_ptr<Ticket> Live::submit(const graph::Run& run, Workspace& workspace, bool /*isObserved*/) const {
+std::unique_ptr<Ticket> Live::submit(const graph::Run& run, Workspace& workspace, bool isObserved) const {
   if (ring->isBroken()) throw driver::Error(CL_OUT_OF_RESOURCES, ring->whyBroken());
-  return std::make_unique<LiveTicket>(*this, run, workspace.profiles);
+  return std::make_unique<LiveTicket>(*this, run, workspace.profiles, isObserved);
 }
 
 }  // namespace reprise::backend::live

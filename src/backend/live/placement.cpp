@@ -13,9 +13,11 @@ constexpr std::uint32_t kRound = 512;
 constexpr std::uint32_t kTimedEachWay = 3;
 // A launch of its own fills the device better, which repays stopping the live kernel for one this long.
 constexpr float kLongNanoseconds = 60e3;
-// Lanes in one group that a launch without loops should keep busy, and bytes that a lane should move.
+// What each of a few groups gets of a launch, and bytes that a lane should move.
 constexpr std::uint32_t kWarpsPerMember = 8;
 constexpr std::size_t kBytesPerLane = 64;
+
+enum Spread : std::uint8_t { kOne, kFew, kMany };
 
 std::uint32_t divideUp(std::uint64_t count, std::uint64_t size) { return (count + size - 1) / size; }
 
@@ -23,11 +25,10 @@ std::uint32_t divideUp(std::uint64_t count, std::uint64_t size) { return (count 
 
 // A disturbance only ever adds time, so a better time counts at once and a worse one by degrees.
 void Placement::Sample::note(float nanoseconds) const {
-  auto& known = costs->nanoseconds[isShared ? 1 : 0];
+  auto& known = costs->nanoseconds[spread];
   const bool wasLong = known > kLongNanoseconds;
   known = known == 0 ? std::max(nanoseconds, 1.0F) : std::clamp(nanoseconds, 1.0F, 2 * known);
-  const float other = costs->nanoseconds[isShared ? 0 : 1];
-  if (wasLong && known > kLongNanoseconds && (other == 0 || other > kLongNanoseconds)) {
+  if (wasLong && std::ranges::all_of(costs->nanoseconds, [](float it) { return it == 0 || it > kLongNanoseconds; })) {
     costs->restsUntil = executor::roundUp(costs->launches, kRound);
   }
 }
@@ -38,25 +39,33 @@ Placement::Placement(const executor::Blueprint& blueprint, std::uint32_t groups)
 Placement::Choice Placement::choose(std::uint32_t entry, std::uint32_t items, std::uint32_t groupSize) {
   const auto& traits = blueprint_.traits;
   const auto& facts = *blueprint_.entries[entry].entry;
-  const std::uint32_t perMember = facts.cooperative ? groupSize : traits.warp * (facts.loops ? 1 : kWarpsPerMember);
-  const std::uint32_t shared = std::min(divideUp(items, perMember), groups_);
-  if (blueprint_.mode == Mode::Resident) return {shared, {}};
+  const auto membersWith = [&](std::uint32_t lanes) {
+    return std::min(divideUp(items, facts.cooperative ? std::max(groupSize, lanes) : lanes), groups_);
+  };
+  const std::array<std::uint32_t, 3> members{1, membersWith(traits.warp * kWarpsPerMember), membersWith(traits.warp)};
+  if (blueprint_.mode == Mode::Resident) return {members[kMany], {}};
 
   auto& costs = costs_[entry][std::bit_width(items)];
   const std::uint32_t turn = costs.launches++ % kRound;
   if (costs.launches <= costs.restsUntil && settings().fuse != Fuse::Always) return {};
-  const auto [alone, together] = costs.nanoseconds;
-  const float guess = static_cast<float>(items) * (facts.loops ? traits.itemNanoseconds : blueprint_.guessCost(facts));
-  const bool mayRunAlone = guess <= 2 * traits.aloneNanoseconds && together <= 2 * traits.aloneNanoseconds;
 
-  bool isShared = shared > 1;
-  if (isShared && mayRunAlone && turn >= kTimedEachWay) {
-    // The first shared launch of a batch also pays for telling the other groups, which its time may not show.
-    const bool isTrial = turn < 2 * kTimedEachWay && (together != 0 || !facts.loops);
-    isShared = !isTrial && (alone == 0 || alone > together + traits.chainNanoseconds / 3);
+  // Fewer groups are tried only where the time on many leaves them a chance.
+  const auto& known = costs.nanoseconds;
+  const float guess = static_cast<float>(items) * (facts.loops ? traits.itemNanoseconds : blueprint_.guessCost(facts));
+  const bool isShort = known[kMany] <= 2 * traits.aloneNanoseconds && (known[kMany] != 0 || !facts.loops);
+  const std::array isCandidate{isShort && members[kMany] > 1 && guess <= 2 * traits.aloneNanoseconds,
+                               isShort && members[kFew] > 1 && members[kFew] < members[kMany], true};
+  // The first shared launch of a batch also pays for telling the other groups, which its time may not show.
+  const auto scoreOf = [&](std::size_t spread) {
+    return known[spread] + (spread == kOne ? 0 : traits.chainNanoseconds / 3);
+  };
+  std::size_t spread = kMany;
+  for (const std::size_t other : {kFew, kOne}) {
+    if (isCandidate[other] && known[other] != 0 && scoreOf(other) <= scoreOf(spread)) spread = other;
   }
-  const bool isTimed = turn < 2 * kTimedEachWay || costs.nanoseconds[isShared ? 1 : 0] == 0;
-  return {isShared ? shared : 1, {isTimed ? &costs : nullptr, isShared}};
+  const bool isTrial = turn < members.size() * kTimedEachWay && isCandidate[kMany - turn / kTimedEachWay];
+  if (isTrial) spread = kMany - turn / kTimedEachWay;
+  return {members[spread], {isTrial ? &costs : nullptr, spread}};
 }
 
 std::uint32_t Placement::membersForBytes(std::size_t bytes) const {

@@ -1,5 +1,5 @@
 // How many of the live kernel's work-groups share a launch. One group needs no grid barrier, but has one compute unit,
-// so both ways are timed now and then, for each entry and size. One thread at a time uses it.
+// so each way is timed now and then, for each entry and size. One thread at a time uses it.
 #pragma once
 
 #include <array>
@@ -13,14 +13,14 @@ namespace reprise::backend::live {
 class Placement {
  public:
   struct Costs {
-    std::array<float, 2> nanoseconds{};  // In one group and in several; 0 until it is known.
+    std::array<float, 3> nanoseconds{};  // In one group, in a few and in many; 0 until it is known.
     std::uint32_t launches = 0;
     std::uint32_t restsUntil = 0;  // A launch took so long that its like are the driver's for a while.
   };
   // Where a launch's duration is to go, if it is wanted.
   struct Sample {
     Costs* costs = nullptr;
-    bool isShared = false;
+    std::size_t spread = 0;
 
     void note(float nanoseconds) const;
   };

@@ -22,7 +22,11 @@ constexpr std::uint32_t kMostGroups = 0xfffe;
 constexpr std::string_view kLayout =
 #include "embedded/ring_layout.h.inc"
     ;
-constexpr std::string_view kEntry = "#line 1 \"reprise/entry_live.cl\"\n"
+// It must follow the executor's own support for entries, and so stands before the first of them.
+constexpr std::string_view kEntry =
+    "#ifndef __RP_HAS_TURNS\n#define __RP_HAS_TURNS\n#line 1 \"reprise/ring_turns.cl\"\n"
+#include "embedded/ring_turns.cl.inc"
+    "#endif\n#line 1 \"reprise/entry_live.cl\"\n"
 #include "embedded/entry_live.cl.inc"
     ;
 constexpr std::string_view kKernel =
@@ -68,8 +72,8 @@ std::string generateSource(const executor::Blueprint& blueprint, std::string_vie
   const auto bindings = bindingCount(traits);
   const executor::DeviceSources::Form form{
       std::string(kEntry),
-      fmt::format("#define __RP_BINDING_COUNT {}\n#define __RP_BINDINGS(X){}\n#define __RP_LIVE_ENTRIES(X){}\n{}", bindings,
-                  everyNumberBelow(bindings), everyNumberBelow(blueprint.entries.size()), kKernel)};
+      fmt::format("#define __RP_BINDING_COUNT {}\n#define __RP_BINDINGS(X){}\n#define __RP_LIVE_ENTRIES(X){}\n{}",
+                  bindings, everyNumberBelow(bindings), everyNumberBelow(blueprint.entries.size()), kKernel)};
   return executor::generateSource(blueprint.modules, traits, {.form = &form});
 }
 
@@ -78,8 +82,9 @@ Program::Program(cl_context context, cl_device_id device, std::shared_ptr<const 
       blueprint_(withoutWordKernels(fusion_->modules), liveTraits(device)),
       groups_(blueprint_.resident ? std::min(blueprint_.traits.computeUnits, kMostGroups) : 1),
       placement_(blueprint_, groups_) {
-  const auto program = runtime::buildOptional(context, device, generateSource(blueprint_, driver::ringPrimitives(device)),
-                                              fusion_->options, {{kKernelName, lanes(), groups_}});
+  const auto program =
+      runtime::buildOptional(context, device, generateSource(blueprint_, driver::ringPrimitives(device)),
+                             fusion_->options, {{kKernelName, traits().lanes, groups_}});
   kernel_ = driver::createKernel(program.get(), kKernelName);
   boundSerials.assign(bindingCount(blueprint_.traits), ~std::uint64_t{0});
   for (const auto& member : blueprint_.entries) {

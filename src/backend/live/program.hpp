@@ -37,7 +37,7 @@ class Program {
   std::optional<Placement::Sample> encode(const graph::Node& node, Turn turn, Record& record);
 
   [[nodiscard]] cl_kernel kernel() const { return kernel_.get(); }
-  [[nodiscard]] std::uint32_t lanes() const { return blueprint_.traits.lanes; }
+  [[nodiscard]] const driver::ExecutionTraits& traits() const { return blueprint_.traits; }
   [[nodiscard]] std::uint32_t groups() const { return groups_; }
 
   std::vector<std::uint64_t> boundSerials;  // What its buffer arguments are set to.

@@ -15,17 +15,16 @@ class Record {
   static constexpr std::size_t kMostWords = __RP_BATCH_CELLS * __RP_CELL_WORDS;
   static constexpr std::size_t kMostPayloadBytes = (kMostWords - __RP_WORD_PAYLOAD) * 4;
 
-  // All 0 but for these, and run by one work-group.
-  void begin(std::uint32_t operation, std::size_t payloadBytes) {
+  // All 0 but for these.
+  void begin(std::uint32_t operation, std::size_t payloadBytes, std::uint32_t members = 1) {
     const auto length = executor::roundUp(__RP_WORD_PAYLOAD + (payloadBytes + 3) / 4, __RP_LINE_WORDS);
     std::memset(words.data(), 0, length * 4);
     std::memset(addressBits.data(), 0, length / __RP_CELL_WORDS);
     words[0] = operation;
-    words[__RP_WORD_LENGTH] = length;
-    words[__RP_WORD_MEMBERS] = 1;
+    words[__RP_WORD_SIZES] = length | members << 16;
   }
 
-  [[nodiscard]] std::uint32_t cells() const { return words[__RP_WORD_LENGTH] / __RP_CELL_WORDS; }
+  [[nodiscard]] std::uint32_t cells() const { return (words[__RP_WORD_SIZES] & 0xffff) / __RP_CELL_WORDS; }
   [[nodiscard]] std::byte* payload() { return reinterpret_cast<std::byte*>(&words[__RP_WORD_PAYLOAD]); }
 
   void putNumber(std::size_t word, std::uint64_t number) { std::memcpy(&words[word], &number, sizeof(number)); }

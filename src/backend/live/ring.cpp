@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A waiting thread spins, then lets others have its core between looks, and then sleeps between them.
-constexpr std::uint64_t kSpinNanoseconds = 30'000;
+constexpr std::uint64_t kSpinNanoseconds = 20'000;
 constexpr std::uint64_t kYieldNanoseconds = 1'000'000;
 constexpr auto kWatchPeriod = 500us;
 // How far a relaxed clFinish lets the host run ahead.
@@ -27,7 +27,8 @@ bool usesHostPointer(const std::shared_ptr<runtime::Memory>& memory) {
 }
 
 bool hostCouldSee(const graph::Node& node) {
-  if (const auto* launch = std::get_if<graph::Launch>(&node)) return std::ranges::any_of(launch->memory, usesHostPointer);
+  if (const auto* launch = std::get_if<graph::Launch>(&node))
+    return std::ranges::any_of(launch->memory, usesHostPointer);
   if (const auto* copy = std::get_if<graph::Copy>(&node)) {
     return usesHostPointer(copy->from.memory) || usesHostPointer(copy->to.memory);
   }
@@ -55,7 +56,8 @@ bool Ring::admits(const std::shared_ptr<Program>& program, const graph::Node& no
     const auto* read = transferOf(earlier.command.node);
     return read != nullptr && read->isRead && read->overlaps(transfer->host, transfer->size);
   };
-  return channel_.hasRoom(1, transfer->size) && (lastRead_ <= finished() || std::ranges::none_of(pending_, fillsSource));
+  return channel_.hasRoom(1, transfer->size) &&
+         (lastRead_ <= finished() || std::ranges::none_of(pending_, fillsSource));
 }
 
 std::uint64_t Ring::push(const std::shared_ptr<Program>& program, Command command) {
@@ -82,10 +84,11 @@ std::uint64_t Ring::push(const std::shared_ptr<Program>& program, Command comman
   pending.isTimed = isProfiled || sample->costs != nullptr;
   const auto* transfer = transferOf(&node);
   const bool isRead = transfer != nullptr && transfer->isRead;
-  pending.results = channel_.reserveResults((pending.isTimed ? 1 : 0) + (isRead ? Channel::cellsFor(transfer->size) : 0));
+  pending.results =
+      channel_.reserveResults((pending.isTimed ? 1 : 0) + (isRead ? Channel::cellsFor(transfer->size) : 0));
   record_.words[__RP_WORD_RESULT] = pending.results;
   if (pending.isTimed) record_.words[0] |= __RP_TELL_TIME;
-  if (isRead || event != nullptr || !command.owner) record_.words[0] |= __RP_TELL_END;
+  if (isRead || event != nullptr || command.isObserved) record_.words[0] |= __RP_TELL_END;
   if (transfer != nullptr && !isRead) {
     pending.input = channel_.copyInput({transfer->host, transfer->size});
     record_.putNumber(__RP_WORD_FROM, reinterpret_cast<std::uintptr_t>(pending.input));
@@ -96,8 +99,7 @@ std::uint64_t Ring::push(const std::shared_ptr<Program>& program, Command comman
   if (isOutdated && !instances_.haveAllLeft()) sendStop(instances_.launched() + 1);
   const bool needsLaunch = isOutdated || lastStop_ != 0 || instances_.haveAllLeft();
   if (program != program_) access.released.push_back(std::exchange(program_, program));
-  channel_.send(record_);
-  ++sent_;
+  send(record_);
   lastStop_ = 0;
 
   pending.command = std::move(command);
@@ -112,8 +114,12 @@ void Ring::sendStop(std::uint32_t firstSpared) {
   Record stop;
   stop.begin(__RP_DO_STOP, 0);
   stop.words[__RP_WORD_FIRST_SPARED] = firstSpared;
-  channel_.send(stop);
-  ++sent_;
+  send(stop);
+}
+
+void Ring::send(Record& record) {
+  record.words[__RP_WORD_NUMBER] = ++sent_;
+  channel_.send(record);
 }
 
 std::uint64_t Ring::append(Pending pending) {
@@ -151,7 +157,8 @@ void Ring::launch(Access& access) {
     isActive_ = true;
     if (!isWatched_) runtime::schedule(shared_from_this(), kWatchPeriod);
     isWatched_ = true;
-    const auto held = bindings_.passTo(program_->kernel(), Instances::kFirstBinding, program_->boundSerials, finished());
+    const auto held =
+        bindings_.passTo(program_->kernel(), Instances::kFirstBinding, program_->boundSerials, finished());
     access.released.insert(access.released.end(), held.begin(), held.end());
     instances_.launch(*program_, channel_.address());
   } catch (const std::exception& error) {
@@ -160,7 +167,8 @@ void Ring::launch(Access& access) {
 }
 
 void Ring::collect(Access& access) {
-  const auto status = isBroken_ ? Channel::Status{static_cast<std::uint32_t>(done_), instances_.launched()} : channel_.status();
+  const auto status =
+      isBroken_ ? Channel::Status{static_cast<std::uint32_t>(done_), instances_.launched()} : channel_.status();
   const std::uint32_t newlyDone = status.done - static_cast<std::uint32_t>(done_);
   done_ += newlyDone;
   if (newlyDone != 0) idleLaunches_ = 0;
@@ -175,12 +183,14 @@ void Ring::collect(Access& access) {
   }
   if (done_ == sent_ || !instances_.haveAllLeft()) return;
   constexpr std::uint32_t kMostIdleLaunches = 3;
-  ++idleLaunches_ > kMostIdleLaunches ? abandon(access, "the live kernel does not see the host's records") : launch(access);
+  ++idleLaunches_ > kMostIdleLaunches ? abandon(access, "the live kernel does not see the host's records")
+                                      : launch(access);
 }
 
 bool Ring::takeResults(Pending& pending) {
   std::uint64_t ticks = 0;
-  if (pending.isTimed && !channel_.takeResults(pending.results, std::as_writable_bytes(std::span(&ticks, 1)))) return false;
+  if (pending.isTimed && !channel_.takeResults(pending.results, std::as_writable_bytes(std::span(&ticks, 1))))
+    return false;
   const auto* read = transferOf(pending.command.node);
   if (read != nullptr && read->isRead &&
       !channel_.takeResults(pending.results + (pending.isTimed ? 1 : 0), {read->host, read->size})) {

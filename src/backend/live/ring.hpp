@@ -21,7 +21,8 @@ class Ring : public runtime::Timeline, public runtime::Task, public std::enable_
     const graph::Node* node = nullptr;
     graph::NodeRef owner;             // Null if the caller keeps the node.
     runtime::EventReference event;    // One of the layer's, which the ring numbers and ends.
-    runtime::Times* times = nullptr;  // For a caller that has no event.
+    runtime::Times* times = nullptr;  // These two are for a caller that has no event.
+    bool isObserved = false;
   };
 
   // Throws driver::Error.
@@ -73,6 +74,7 @@ class Ring : public runtime::Timeline, public runtime::Task, public std::enable_
   // The caller of the rest has an Access.
   [[nodiscard]] bool admits(const std::shared_ptr<Program>& program, const graph::Node& node) const;
   void sendStop(std::uint32_t firstSpared);
+  void send(Record& record);
   std::uint64_t append(Pending pending);
   void launch(Access& access);
   void collect(Access& access);
@@ -97,9 +99,9 @@ class Ring : public runtime::Timeline, public runtime::Task, public std::enable_
   std::deque<Pending> pending_;
   std::uint64_t sent_ = 0;  // Records.
   std::uint64_t done_ = 0;
-  std::uint64_t lastRead_ = 0;     // Commands: the last read,
-  std::uint64_t lastVisible_ = 0;  // the last whose effect the host could see by itself,
-  std::uint64_t lastStop_ = 0;     // and the last stop, unless a record has followed it.
+  std::uint64_t lastRead_ = 0;      // Commands: the last read,
+  std::uint64_t lastVisible_ = 0;   // the last whose effect the host could see by itself,
+  std::uint64_t lastStop_ = 0;      // and the last stop, unless a record has followed it.
   std::uint32_t idleLaunches_ = 0;  // In a row, with records waiting.
   bool isWatched_ = false;
   cl_ulong lastEnded_ = 0;

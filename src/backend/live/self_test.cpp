@@ -17,7 +17,8 @@ constexpr std::size_t kWords = kLargestTransfer / 2 / sizeof(cl_uint);
 
 graph::Buffer newBuffer(cl_context context) {
   cl_int status = CL_SUCCESS;
-  auto* const handle = driver::api().clCreateBuffer(context, CL_MEM_READ_WRITE, kWords * sizeof(cl_uint), nullptr, &status);
+  auto* const handle =
+      driver::api().clCreateBuffer(context, CL_MEM_READ_WRITE, kWords * sizeof(cl_uint), nullptr, &status);
   driver::check(status, "clCreateBuffer");
   runtime::Memory::track(handle);
   return {handle, runtime::Memory::registry().release(handle)};

@@ -68,7 +68,7 @@ bool rowsOverlap(const CheckedRectangle& a, const CheckedRectangle& b, const Tri
 }  // namespace
 
 graph::Node copyBuffer(Target target, cl_mem from, cl_mem to, std::size_t fromOffset, std::size_t toOffset,
-                         std::size_t size) {
+                       std::size_t size) {
   const CheckedBuffer source(target, from), destination(target, to);
   source.requireRange(fromOffset, size);
   destination.requireRange(toOffset, size);
@@ -88,12 +88,11 @@ graph::Node copyRectangle(Target target, Rectangle from, Rectangle to, const std
           CL_INVALID_VALUE, "a copy within one buffer has two sets of pitches");
   require(source.buffer.root != destination.buffer.root || !rowsOverlap(source, destination, size), CL_MEM_COPY_OVERLAP,
           "the source and the destination overlap");
-  return graph::DriverCall{recorded(from.buffer), recorded(to.buffer),
-          [=](cl_command_queue queue, cl_mem a, cl_mem b) {
-            return api().clEnqueueCopyBufferRect(queue, a, b, source.origin.data(), destination.origin.data(),
-                                                 size.data(), source.row, source.slice, destination.row,
-                                                 destination.slice, 0, nullptr, nullptr);
-          }};
+  return graph::DriverCall{recorded(from.buffer), recorded(to.buffer), [=](cl_command_queue queue, cl_mem a, cl_mem b) {
+                             return api().clEnqueueCopyBufferRect(
+                                 queue, a, b, source.origin.data(), destination.origin.data(), size.data(), source.row,
+                                 source.slice, destination.row, destination.slice, 0, nullptr, nullptr);
+                           }};
 }
 
 graph::Node fillBuffer(Target target, cl_mem buffer, Pattern pattern, std::size_t offset, std::size_t size) {
@@ -108,9 +107,9 @@ graph::Node copySvm(Target target, void* to, const void* from, std::size_t size)
   require(!overlap(reinterpret_cast<std::uintptr_t>(to), reinterpret_cast<std::uintptr_t>(from), size),
           CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
   return graph::DriverCall{{}, {}, [=](cl_command_queue queue, cl_mem, cl_mem) {
-            if (size == 0) return CL_SUCCESS;
-            return api().clEnqueueSVMMemcpy(queue, CL_FALSE, to, from, size, 0, nullptr, nullptr);
-          }};
+                             if (size == 0) return CL_SUCCESS;
+                             return api().clEnqueueSVMMemcpy(queue, CL_FALSE, to, from, size, 0, nullptr, nullptr);
+                           }};
 }
 
 graph::Node fillSvm(Target target, void* to, Pattern pattern, std::size_t size) {
@@ -118,9 +117,10 @@ graph::Node fillSvm(Target target, void* to, Pattern pattern, std::size_t size) 
   require(to != nullptr, CL_INVALID_VALUE, "the pointer is null");
   const auto bytes = checkedPattern(pattern, reinterpret_cast<std::uintptr_t>(to), size);
   return graph::DriverCall{{}, {}, [=](cl_command_queue queue, cl_mem, cl_mem) {
-            if (size == 0) return CL_SUCCESS;
-            return api().clEnqueueSVMMemFill(queue, to, bytes.data(), bytes.size(), size, 0, nullptr, nullptr);
-          }};
+                             if (size == 0) return CL_SUCCESS;
+                             return api().clEnqueueSVMMemFill(queue, to, bytes.data(), bytes.size(), size, 0, nullptr,
+                                                              nullptr);
+                           }};
 }
 
 }  // namespace reprise::capture

@@ -83,11 +83,12 @@ void CommandBuffer::record(graph::Node node, SyncPoints points) {
 cl_mutable_command_khr CommandBuffer::record(cl_kernel kernel, const runtime::NdRange& range, Dispatch dispatch,
                                              SyncPoints points) {
   const bool mayDefer = isMutable() && (dispatch.updatable & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR) != 0;
-  auto launch = checkedLaunch(kernel, queue_.info(), range, mayDefer ? UnsetArguments::Allowed : UnsetArguments::Refused);
+  auto launch =
+      checkedLaunch(kernel, queue_.info(), range, mayDefer ? UnsetArguments::Allowed : UnsetArguments::Refused);
   const auto listed = std::make_shared<Dispatch>(std::move(dispatch));
   listed->owner = this;
-  listed->kernelReference =
-      userReference(kernel, runtime::OwnHandle::layerTable->clRetainKernel, runtime::OwnHandle::layerTable->clReleaseKernel);
+  listed->kernelReference = userReference(kernel, runtime::OwnHandle::layerTable->clRetainKernel,
+                                          runtime::OwnHandle::layerTable->clReleaseKernel);
 
   const std::lock_guard lock(mutex_);
   addSyncPoint(points);
@@ -102,7 +103,8 @@ void CommandBuffer::publish(std::vector<graph::NodeRef> nodes, std::shared_ptr<p
   Sequence sequence{std::move(nodes), {}, std::move(loop)};
   for (const auto& node : sequence.nodes) {
     sequence.body.push_back(node.get());
-    if (const auto* launch = std::get_if<graph::Launch>(node.get())) sequence.hasAllArguments &= launch->arguments.isComplete();
+    if (const auto* launch = std::get_if<graph::Launch>(node.get()))
+      sequence.hasAllArguments &= launch->arguments.isComplete();
   }
   sequence_ = std::make_shared<const Sequence>(std::move(sequence));
 }

@@ -7,10 +7,10 @@
 #include <span>
 #include <vector>
 
-#include "reprise/command_buffer.h"
 #include "capture/command_buffers/lists.hpp"
 #include "capture/command_buffers/memory_commands.hpp"
 #include "capture/command_buffers/submission.hpp"
+#include "reprise/command_buffer.h"
 
 namespace reprise::capture {
 
@@ -81,7 +81,7 @@ class CommandBuffer {
   mutable std::mutex mutex_;  // Guards the rest.
   cl_sync_point_khr lastSyncPoint_ = 0;
   std::vector<const Dispatch*> dispatches_;
-  std::vector<graph::NodeRef> recorded_;                         // Until it is finalised,
+  std::vector<graph::NodeRef> recorded_;      // Until it is finalised,
   std::shared_ptr<const Sequence> sequence_;  // and from then on.
 };
 

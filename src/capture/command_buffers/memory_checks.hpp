@@ -4,9 +4,9 @@
 #include <array>
 #include <cstddef>
 
-#include "driver/info.hpp"
 #include "capture/command_buffers/lists.hpp"
 #include "capture/command_buffers/memory_commands.hpp"
+#include "driver/info.hpp"
 
 namespace reprise::capture {
 

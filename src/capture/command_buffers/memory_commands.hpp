@@ -27,18 +27,18 @@ struct Pattern {
 };
 
 graph::Node copyBuffer(Target target, cl_mem from, cl_mem to, std::size_t fromOffset, std::size_t toOffset,
-                         std::size_t size);
+                       std::size_t size);
 graph::Node copyRectangle(Target target, Rectangle from, Rectangle to, const std::size_t* region);
 graph::Node fillBuffer(Target target, cl_mem buffer, Pattern pattern, std::size_t offset, std::size_t size);
 
-graph::Node copyImage(Target target, cl_mem from, cl_mem to, const std::size_t* fromOrigin,
-                        const std::size_t* toOrigin, const std::size_t* region);
+graph::Node copyImage(Target target, cl_mem from, cl_mem to, const std::size_t* fromOrigin, const std::size_t* toOrigin,
+                      const std::size_t* region);
 graph::Node copyBufferToImage(Target target, cl_mem from, cl_mem to, std::size_t fromOffset,
-                                const std::size_t* toOrigin, const std::size_t* region);
+                              const std::size_t* toOrigin, const std::size_t* region);
 graph::Node copyImageToBuffer(Target target, cl_mem from, cl_mem to, const std::size_t* fromOrigin,
-                                const std::size_t* region, std::size_t toOffset);
+                              const std::size_t* region, std::size_t toOffset);
 graph::Node fillImage(Target target, cl_mem image, const void* colour, const std::size_t* origin,
-                        const std::size_t* region);
+                      const std::size_t* region);
 
 graph::Node copySvm(Target target, void* to, const void* from, std::size_t size);
 graph::Node fillSvm(Target target, void* to, Pattern pattern, std::size_t size);

@@ -14,16 +14,17 @@ void changeRange(graph::Launch& launch, const reprise_mutable_dispatch_config& c
   const std::size_t global[] = {before.items[0], before.items[1], before.items[2]};
   const std::size_t local[] = {before.group[0], before.group[1], before.group[2]};
   const auto either = [](const std::size_t* given, const std::size_t* kept) { return given != nullptr ? given : kept; };
-  setRange(launch, {before.dimensions, either(change.global_work_offset, offset),
-                   either(change.global_work_size, global),
-                   either(change.local_work_size, local[0] == 0 ? nullptr : local)});
+  setRange(launch,
+           {before.dimensions, either(change.global_work_offset, offset), either(change.global_work_size, global),
+            either(change.local_work_size, local[0] == 0 ? nullptr : local)});
   require(launch.range.isUniform() == before.isUniform(), CL_INVALID_OPERATION,
           "an update cannot change whether the work-groups are uniform");
 }
 
 }  // namespace
 
-graph::Launch changed(graph::Launch launch, const reprise_mutable_dispatch_config& change, cl_mutable_dispatch_fields_khr updatable) {
+graph::Launch changed(graph::Launch launch, const reprise_mutable_dispatch_config& change,
+                      cl_mutable_dispatch_fields_khr updatable) {
   const auto permit = [&](bool wanted, cl_mutable_dispatch_fields_khr field) {
     require(!wanted || (updatable & field) != 0, CL_INVALID_OPERATION, "a field was not recorded as updatable");
   };

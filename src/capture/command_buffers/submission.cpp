@@ -22,7 +22,8 @@ bool Submitter::extendLast(Queue& queue, const std::shared_ptr<const Sequence>& 
   return false;
 }
 
-void Submitter::submit(Queue& queue, std::shared_ptr<const Sequence> sequence, runtime::WaitList waits, cl_event* event) {
+void Submitter::submit(Queue& queue, std::shared_ptr<const Sequence> sequence, runtime::WaitList waits,
+                       cl_event* event) {
   const bool isPlain = waits.count == 0 && waits.events == nullptr && event == nullptr;
   if (isPlain && extendLast(queue, sequence)) return;
   const auto expected = queue.commandsSoFar() + 1;

@@ -12,3 +12,9 @@ __RP_FUNCTION void __rp_store_cell(ulong address, uint4 cell) {
   __RP_KEEP_ORDER();
   *(volatile global uint4*)address = cell;
 }
+
+// The host's thread may be waiting for this very core, so a long wait calls sched_yield.
+__RP_FUNCTION void __rp_pause_polling(ulong idleTicks) {
+  ulong call = 24;
+  if (idleTicks > 20000) __asm__ volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
+}

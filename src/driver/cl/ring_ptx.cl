@@ -24,3 +24,5 @@ __RP_FUNCTION void __rp_store_cell(ulong address, uint4 cell) {
                    : "l"(address), "r"(x), "r"(y), "r"(z), "r"(w)
                    : "memory");
 }
+
+__RP_FUNCTION void __rp_pause_polling(ulong idleTicks) {}

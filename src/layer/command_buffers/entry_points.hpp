@@ -1,9 +1,9 @@
 // What the entry points of the command-buffer extensions share.
 #pragma once
 
+#include "capture/command_buffers/command_buffer.hpp"
 #include "layer/guard.hpp"
 #include "reprise/loop.h"
-#include "capture/command_buffers/command_buffer.hpp"
 
 namespace reprise::layer {
 

@@ -15,7 +15,7 @@ cl_int CL_API_CALL enqueueLoop(cl_command_queue queue, cl_command_buffer_khr han
     auto& into = queueFor(buffer, queue == nullptr ? nullptr : &queue);
     const auto sequence = buffer.executable();
     capture::submitLoop(into, sequence, capture::repetitionOf(*config, buffer, *sequence), config->max_iterations,
-                                  {waitCount, waitList}, event);
+                        {waitCount, waitList}, event);
   });
 }
 

@@ -22,14 +22,16 @@ Argument classifyArgument(std::size_t size, const void* value) {
 }
 
 cl_int passAddress(cl_kernel kernel, cl_uint index, const Argument& argument) {
-  const auto set = argument.kind == Argument::Kind::Usm ? setUsmArgument.load() : driver::api().clSetKernelArgSVMPointer;
+  const auto set =
+      argument.kind == Argument::Kind::Usm ? setUsmArgument.load() : driver::api().clSetKernelArgSVMPointer;
   return set(kernel, index, argument.address());
 }
 
 cl_int passArgument(cl_kernel kernel, cl_uint index, const graph::Arguments& arguments) {
   const auto& argument = arguments.list[index];
   if (argument.isAddress()) return passAddress(kernel, index, argument);
-  if (argument.kind == Argument::Kind::Null) return driver::api().clSetKernelArg(kernel, index, argument.value, nullptr);
+  if (argument.kind == Argument::Kind::Null)
+    return driver::api().clSetKernelArg(kernel, index, argument.value, nullptr);
   return driver::api().clSetKernelArg(kernel, index, argument.size, arguments.bytesOf(argument));
 }
 

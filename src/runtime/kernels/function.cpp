@@ -24,8 +24,8 @@ graph::FunctionId idOf(const Build* build, const std::string& name) {
 
 }  // namespace
 
-std::shared_ptr<KernelFunction> KernelFunction::of(cl_context context, cl_device_id device, std::shared_ptr<const Build> build,
-                                     const std::string& name) {
+std::shared_ptr<KernelFunction> KernelFunction::of(cl_context context, cl_device_id device,
+                                                   std::shared_ptr<const Build> build, const std::string& name) {
   if (!build) return std::make_shared<KernelFunction>(context, device, nullptr, name);
   auto& functions = immortal<KnownFunctions>();
   const std::lock_guard lock(functions.mutex);
@@ -39,8 +39,13 @@ std::shared_ptr<KernelFunction> KernelFunction::of(cl_context context, cl_device
   return function;
 }
 
-KernelFunction::KernelFunction(cl_context context, cl_device_id device, std::shared_ptr<const Build> build, std::string name)
-    : context_(context), device_(device), build_(std::move(build)), name_(std::move(name)), id_(idOf(build_.get(), name_)) {}
+KernelFunction::KernelFunction(cl_context context, cl_device_id device, std::shared_ptr<const Build> build,
+                               std::string name)
+    : context_(context),
+      device_(device),
+      build_(std::move(build)),
+      name_(std::move(name)),
+      id_(idOf(build_.get(), name_)) {}
 
 void KernelFunction::noteAccepted(const graph::Range& range, std::uint64_t localBytes) {
   if (localBytes > kLocalMask || hasAccepted(range, localBytes)) return;

@@ -16,7 +16,7 @@ class KernelFunction {
  public:
   // Equal builds in one context give the same function. `build` is null for a foreign binary.
   static std::shared_ptr<KernelFunction> of(cl_context context, cl_device_id device, std::shared_ptr<const Build> build,
-                                     const std::string& name);
+                                            const std::string& name);
   KernelFunction(cl_context context, cl_device_id device, std::shared_ptr<const Build> build, std::string name);
 
   [[nodiscard]] graph::FunctionId id() const { return id_; }

@@ -223,8 +223,8 @@ const KernelTarget& Kernel::findTarget(cl_device_id device) {
   auto found = std::ranges::find(targets_, device, &KernelTarget::device);
   if (found == targets_.end()) {
     const auto build = findBuild(origin_->program, device);
-    targets_.push_front(
-        {this, device, build, KernelFunction::of(context_, device, build, name_), build ? build->variables() : nullptr});
+    targets_.push_front({this, device, build, KernelFunction::of(context_, device, build, name_),
+                         build ? build->variables() : nullptr});
     found = targets_.begin();
   }
   lastTarget_.store(&*found, std::memory_order_release);

@@ -11,8 +11,8 @@
 #include "driver/handle.hpp"
 #include "module/module.hpp"
 #include "runtime/kernels/arguments.hpp"
-#include "runtime/kernels/nd_range.hpp"
 #include "runtime/kernels/function.hpp"
+#include "runtime/kernels/nd_range.hpp"
 #include "runtime/objects/registry.hpp"
 #include "support/immortal.hpp"
 

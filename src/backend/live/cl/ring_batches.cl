@@ -19,9 +19,8 @@ typedef struct {
   // The first lane's own.
   uint done;
   uint joined;
-  uint hasWorked;
-  uint owed, owedAt;  // The flags and the result position of the record that is running.
-  ulong launchedAt, busyAt, recordAt;
+  ulong launchedAt, busyAt;  // In the executor's ticks,
+  ulong recordAt;           // and in the ring's.
 } __rp_batch;
 
 typedef struct {
@@ -34,8 +33,8 @@ typedef struct {
 
 __RP_FUNCTION ulong __rp_state_cell(const private __rp_ring* ring, uint word) { return (ulong)(ring->state + word); }
 
-__RP_FUNCTION void __rp_tell_host(const private __rp_ring* ring, const local __rp_batch* batch, uint lastToLeave) {
-  __rp_store_cell(ring->host, (uint4)(batch->done, lastToLeave, 0, 0));
+__RP_FUNCTION void __rp_tell_host(const private __rp_ring* ring, uint done, uint lastToLeave) {
+  __rp_store_cell(ring->host, (uint4)(done, lastToLeave, 0, 0));
 }
 
 // Groups that have joined stay until they are dismissed, so nobody waits for one that the device has not started.
@@ -53,17 +52,21 @@ __RP_FUNCTION uint __rp_count_joined(const private __rp_ring* ring, local __rp_b
 // One lane takes the whole records among the cells that were found, up to a stop.
 __RP_FUNCTION void __rp_delimit_batch(const private __rp_ring* ring, local __rp_batch* batch, const local uint4* records) {
   const uint found = min(batch->written, batch->polled), words = found * __RP_CELL_WORDS;
-  const ulong now = __rp_ring_ticks();
-  bool leaves = batch->hasWorked && now - batch->launchedAt > ring->sliceTicks;
+  const ulong now = __rp_ticks();
+  // A launch always gets as far as its first batch.
+  const bool hasWorked = batch->end != 0;
+  if (hasWorked) batch->busyAt = now;
+  bool leaves = hasWorked && now - batch->launchedAt > ring->sliceTicks;
   uint end = 0, widest = 1;
   while (!leaves && end < words) {
     const uint4 head = records[end / 4];
-    if (end + head.y > words) break;
+    if (end + (head.y & 0xffff) > words) break;
     leaves = (head.x & __RP_OPERATION_MASK) == __RP_DO_STOP && ring->instance < records[end / 4 + 1].x;
-    widest = max(widest, head.z);
-    end += head.y;
+    widest = max(widest, head.y >> 16);
+    end += head.y & 0xffff;
   }
-  batch->leaves = leaves || (found == 0 && now - batch->busyAt > ring->idleTicks);
+  batch->leaves = leaves || (end == 0 && now - batch->busyAt > ring->idleTicks);
+  if (end == 0) __rp_pause_polling(now - batch->busyAt);
   batch->end = end;
   batch->widest = widest > 1 ? min(widest, __rp_count_joined(ring, batch)) : 1;
   batch->number += batch->widest > 1;

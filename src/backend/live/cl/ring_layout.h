@@ -33,22 +33,27 @@ enum {
   __RP_DO_WRITE,
   __RP_DO_STOP,
   __RP_OPERATION_MASK = 0xffff,
-  __RP_RECORD_DIMENSIONS_SHIFT = 16,
-  __RP_TELL_END = 1 << 24,   // The host is told as soon as it has ended, and not only after its batch.
-  __RP_TELL_TIME = 1 << 25,  // Its first result cell gets its duration.
+  __RP_IS_ROW = 1 << 16,     // A launch of one dimension, with no offset.
+  __RP_TELL_END = 1 << 17,   // The host is told as soon as it has ended, and not only after its batch.
+  __RP_TELL_TIME = 1 << 18,  // Its first result cell gets its duration.
 };
 
-// Where the rest is, in words.
+// Where the rest is, in words. Every lane reads a record, so the host computes all that it can.
 enum {
-  __RP_WORD_LENGTH = 1,   // Of the record, in words.
-  __RP_WORD_MEMBERS = 2,  // How many of the kernel's work-groups share it.
-  __RP_WORD_RESULT = 3,   // The position of its first result cell.
-  // A launch.
-  __RP_WORD_ITEMS = 4,
-  __RP_WORD_ALL_ITEMS = 7,
-  __RP_WORD_GROUP = 8,
-  __RP_WORD_LOCAL_BYTES = 11,
-  __RP_WORD_OFFSET = 12,
+  __RP_WORD_SIZES = 1,   // Its length in words; above bit 16, how many of the kernel's work-groups share it.
+  __RP_WORD_NUMBER = 2,  // Records are numbered from 1.
+  __RP_WORD_RESULT = 3,  // The position of its first result cell.
+  // A launch is shared out in units: work-groups if it has barriers or local memory, or else work-items.
+  __RP_WORD_UNITS = 4,
+  __RP_WORD_UNITS_AT_ONCE = 5,  // In each of the kernel's work-groups.
+  __RP_WORD_ROW_DIVISOR = 6,    // A multiplier that divides by the units in a row,
+  __RP_WORD_SHIFTS = 7,         // and a byte each for its shift, the column's shift and that from a lane to its team.
+  __RP_WORD_ITEMS = 8,
+  __RP_WORD_COLUMN_DIVISOR = 11,
+  __RP_WORD_GROUP = 12,
+  __RP_WORD_LOCAL_BYTES = 15,
+  __RP_WORD_OFFSET = 16,
+  __RP_WORD_DIMENSIONS = 19,
   // The others. A place is an address and an offset, of two words each.
   __RP_WORD_TO = 4,
   __RP_WORD_FROM = 8,
@@ -56,7 +61,7 @@ enum {
   __RP_WORD_PATTERN_MASK = 13,
   __RP_WORD_FIRST_SPARED = 4,  // A stop ends only the kernel's launches that have a lower number.
   // A launch's argument struct, or a fill's pattern.
-  __RP_WORD_PAYLOAD = 16,
+  __RP_WORD_PAYLOAD = 20,
 };
 
 // In the device's memory, in words. It lasts from one launch of the kernel to the next.

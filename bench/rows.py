@@ -83,9 +83,17 @@ def loop_rows(gpu: bool) -> list[Row]:
         else Row("loops", "bigloop 200", "bigloop:200", Peer.BARE),
         Row("loops", "pipeline 3000", pipeline, Peer.BARE, (1,) if gpu else (), submit_share=0.02 if gpu else None),
         Row("loops", "solver 10000", "solver:10000", Peer.BARE, (3,)),
-        Row("overhead", "readback 5000", "readback:5000", Peer.BARE, WITHIN_5_PERCENT),
+        Row("loops", "mixed 10000", "mixed:10000", Peer.BARE, (5,)),
         Row("overhead", "one long kernel", long_kernel, Peer.BARE, WITHIN_5_PERCENT),
         Row("overhead", "three heavy groups", heavy_groups, Peer.BARE, WITHIN_5_PERCENT),
+    ]
+
+
+def waiting_rows() -> list[Row]:
+    """Loops that wait in every round: the host for the device, or one queue for another."""
+    return [
+        Row("waiting", job.replace(":", " "), job, Peer.BARE, (target,))
+        for job, target in (("readback:5000", 4), ("finish:5000", 2.5), ("forkjoin:5000", 3))
     ]
 
 
@@ -191,6 +199,7 @@ def all_rows(gpu: bool) -> list[Row]:
     return [
         *enqueue_rows(gpu),
         *loop_rows(gpu),
+        *waiting_rows(),
         *command_rows(gpu),
         *algorithm_rows(gpu),
         *drain_rows(),

@@ -32,12 +32,18 @@ Workload workload(std::size_t words, Evolve evolve) {
 
 // Two small launches a round. Each reads what other work-groups of the one before it wrote.
 constexpr Word kFew = 256, kMany = 768;
+inline void scatterOnHost(const Words& few, Words& many) {
+  for (Word i = 0; i < kMany; ++i) many[i] = few[i * 11 % kFew] * 22695477U + i;
+}
+inline void gatherOnHost(Words& few, const Words& many) {
+  for (Word i = 0; i < kFew; ++i) few[i] = many[i] * 3 + (many[kFew + i] >> 5) + many[kMany - 1 - i];
+}
 inline Workload smallPair(Word rounds) {
   return workload(kFew, [&](Words& few) {
     Words many(kMany);
     for (Word round = 0; round < rounds; ++round) {
-      for (Word i = 0; i < kMany; ++i) many[i] = few[i * 11 % kFew] * 22695477U + i;
-      for (Word i = 0; i < kFew; ++i) few[i] = many[i] * 3 + (many[kFew + i] >> 5) + many[kMany - 1 - i];
+      scatterOnHost(few, many);
+      gatherOnHost(few, many);
     }
   });
 }

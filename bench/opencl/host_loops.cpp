@@ -1,4 +1,4 @@
-// Cases in which the host enqueues everything, as an OpenCL 1.2 program does.
+// Cases in which the host enqueues everything, as an OpenCL 1.2 program does, and waits only at the end.
 #include <utility>
 
 #include "bench/opencl/device.hpp"
@@ -7,7 +7,9 @@
 namespace bench {
 namespace {
 
-void repeatSmallPair(Device& device, Word rounds, bool readEachRound) {
+// hostloop:ROUNDS
+void hostloop(Device& device, const Job& job) {
+  const Word rounds = job.number(1);
   cl_program program = device.build(kSmallPair);
   cl_mem few = device.buffer(kFew), many = device.buffer(kMany);
   cl_kernel scatter = kernelOf(program, "scatter", few, many), gather = kernelOf(program, "gather", few, many);
@@ -15,17 +17,38 @@ void repeatSmallPair(Device& device, Word rounds, bool readEachRound) {
     for (Word round = 0; round < rounds; ++round) {
       device.launch(scatter, kMany, 256);
       device.launch(gather, kFew, 256);
-      if (!readEachRound) continue;
-      Word first = 0;
-      check(clEnqueueReadBuffer(device.queue, few, CL_TRUE, 0, sizeof(first), &first, 0, nullptr, nullptr),
-            "clEnqueueReadBuffer");
     }
   });
 }
 
-// hostloop:ROUNDS, and readback:ROUNDS with a blocking read after every second launch.
-void hostloop(Device& device, const Job& job) { repeatSmallPair(device, job.number(1), false); }
-void readback(Device& device, const Job& job) { repeatSmallPair(device, job.number(1), true); }
+// mixed:ROUNDS. The small pair, with a fill between its launches and a copy after them.
+void mixed(Device& device, const Job& job) {
+  constexpr Word kPattern = 0x9E3779B9;
+  constexpr std::size_t kFirstFilled = 300, kFilled = 64;
+  const Word rounds = job.number(1);
+  const Workload work = workload(kFew, [&](Words& few) {
+    Words many(kMany);
+    for (Word round = 0; round < rounds; ++round) {
+      scatterOnHost(few, many);
+      std::fill_n(&many[kFirstFilled], kFilled, kPattern);
+      gatherOnHost(few, many);
+    }
+  });
+  cl_program program = device.build(kSmallPair);
+  cl_mem few = device.buffer(kFew), many = device.buffer(kMany), next = device.buffer(kFew);
+  cl_kernel scatter = kernelOf(program, "scatter", few, many), gather = kernelOf(program, "gather", next, many);
+  device.measure(few, work, [&] {
+    for (Word round = 0; round < rounds; ++round) {
+      device.launch(scatter, kMany, 256);
+      check(clEnqueueFillBuffer(device.queue, many, &kPattern, sizeof(Word), kFirstFilled * sizeof(Word),
+                                kFilled * sizeof(Word), 0, nullptr, nullptr),
+            "clEnqueueFillBuffer");
+      device.launch(gather, kFew, 256);
+      check(clEnqueueCopyBuffer(device.queue, next, few, 0, 0, kFew * sizeof(Word), 0, nullptr, nullptr),
+            "clEnqueueCopyBuffer");
+    }
+  });
+}
 
 // bigloop:ROUNDS. No local size is given.
 void bigloop(Device& device, const Job& job) {
@@ -142,7 +165,7 @@ kernel void relax(global const uint* now, global uint* next, global const uint* 
   });
 }
 
-const Cases<Device> kCases{{"hostloop", hostloop}, {"readback", readback}, {"bigloop", bigloop},
+const Cases<Device> kCases{{"hostloop", hostloop}, {"mixed", mixed},       {"bigloop", bigloop},
                            {"stir", stir},         {"pipeline", pipeline}, {"solver", solver}};
 
 }  // namespace

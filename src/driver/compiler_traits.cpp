@@ -15,7 +15,7 @@ CompilerTraits compilerTraits(cl_device_id device) {
       // sums, and calls scalar maths functions, which round differently. So its bits change with the group size too.
       return {IncludeOrder::OptionsFirst, StableRounding::BasicOperations};
     case Family::Nvidia:
-      return {IncludeOrder::Unknown, StableRounding::Always};
+      return {IncludeOrder::WorkingFolderFirst, StableRounding::Always};
     default:
       return {};
   }

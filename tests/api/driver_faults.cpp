@@ -1,15 +1,19 @@
 // The driver fails each of its calls in turn. Every run ends in the right result or in an error, and never hangs.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <climits>
 #include <set>
 
 #include "tests/faulty_driver/controls.hpp"
+#include "tests/support/fusion.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/work.hpp"
 
 namespace reprise::test {
 namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
 
 // What the faults strike, once the test has been set up; it returns whether its result was right.
 using Work = std::function<bool()>;
@@ -92,24 +96,74 @@ TEST_P(DriverFaults, InAHostLoop) {
 }
 
 TEST_P(DriverFaults, InAFusedLoop) {
-  if (ranElsewhere({"REPRISE_LOG=info"})) return;
-  cl_program program = rig().build(loopSource());
-  // A fault may end a loop's fusion, so each meets a new queue's loop.
+  if (ranOnEachBackend({onFaultyDriver(), "REPRISE_MEMORY=1M"})) return;
+  const Work work = [] { return runHostLoop(rig(), rig().build(loopSource()), 100, 0); };
+  // A fault may end a loop's fusion, so each meets a new context's loop.
   const auto setUp = [&] {
-    rig().queue = rig().newQueue();
-    runUntilFused(rig(), program);
-    return [&] { return runHostLoop(rig(), program, 300); };
+    rig() = Rig();
+    expectFused(100, [&] { EXPECT_TRUE(work()); });
+    return work;
   };
-  // A fused run has one launch, and its place among the calls depends on timing, so a sweep can miss it.
-  std::set<std::string> failed;
-  for (int sweep = 0; sweep < 10 && !failed.contains("clEnqueueNDRangeKernel"); ++sweep) {
-    failed = failEachCall(setUp, /*stride=*/1, /*mostCalls=*/40);
-  }
+  // The live kernel's launch comes after a call for each of its arguments.
+  const auto failed = failEachCall(setUp, /*stride=*/1, /*mostCalls=*/60);
   EXPECT_TRUE(failed.contains("clEnqueueNDRangeKernel"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Faults, DriverFaults, testing::Bool(),
                          [](const auto& lasting) { return lasting.param ? "Lasting" : "Single"; });
+
+struct Refusal {
+  std::string backend;
+  cl_uint rounds;  // A short loop goes straight to the live kernel, and a long one through the backlog.
+};
+
+std::ostream& operator<<(std::ostream& stream, const Refusal& it) { return stream << it.backend << it.rounds; }
+
+class RefusedFusion : public testing::TestWithParam<Refusal> {
+ protected:
+  // Any failed call would throw.
+  static void runLoop() { EXPECT_TRUE(runHostLoop(rig(), rig().build(loopSource()), GetParam().rounds, 0)); }
+
+  static void expectTheRestUnfused() {
+    EXPECT_EQ(launchesFusedIn(messagesDuring(runLoop)), 0);
+    EXPECT_EQ(clFinish(rig().queue), CL_SUCCESS);
+  }
+
+  static std::string messagesOfRerun() {
+    return rerunWith(forcing(GetParam().backend, {onFaultyDriver(), "REPRISE_REPORT=1"})).value().err;
+  }
+};
+
+TEST_P(RefusedFusion, AtLaunchLeavesTheCommandsToTheDriver) {
+  if (!isRerun()) {
+    const std::string messages = messagesOfRerun();
+    EXPECT_THAT(messages, HasSubstr("the driver refused its fused kernel (" + GetParam().backend + ")"));
+    EXPECT_THAT(messages, HasSubstr("  not fused: advance, mirror: the driver refused its fused kernel"));
+    return;
+  }
+  expectFused(GetParam().rounds, runLoop);
+  faults().refusesFusedKernels = true;
+  runLoop();
+  expectTheRestUnfused();
+}
+
+TEST_P(RefusedFusion, AtBuildLeavesTheCommandsToTheDriver) {
+  if (!isRerun()) {
+    const std::string messages = messagesOfRerun();
+    EXPECT_THAT(messages, HasSubstr("  not fused: advance, mirror: a fused kernel could not be built"));
+    EXPECT_THAT(messages, testing::Not(ContainsRegex("  fused, [0-9]+ launches")));
+    return;
+  }
+  rig().build(loopSource());
+  faults().refusesBuilds = true;
+  runLoop();
+  expectTheRestUnfused();
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, RefusedFusion,
+                         testing::Values(Refusal{"interpreter", 500}, Refusal{"compiled", 500}, Refusal{"live", 50},
+                                         Refusal{"live", 500}),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace reprise::test

@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "tests/support/fusion.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/work.hpp"
 
@@ -103,9 +104,15 @@ TEST(Report, CountsLaunchesDepthMemoryEventsLoopsAndWaits) {
 }
 
 TEST(Report, CountsTheLaunchesOfAFusedLoop) {
-  const auto child = rerunWith({"REPRISE_REPORT=1", "REPRISE_LOG=info"});
-  if (!child) return runUntilFused(rig(), rig().build(loopSource()));
-  EXPECT_THAT(child->err, ContainsRegex("  fused, [1-9][0-9]+ launches: advance, mirror\n"));
+  if (isRerun()) {
+    EXPECT_TRUE(runHostLoop(rig(), rig().build(loopSource()), 300, 0));
+    return;
+  }
+  // The first launch of each kernel shows no loop yet.
+  for (const char* backend : {"interpreter", "compiled", "live"}) {
+    const auto child = rerunWith(forcing(backend, {"REPRISE_REPORT=1"}));
+    EXPECT_THAT(child->err, ContainsRegex("  fused, 59[0-8] launches: advance, mirror\n")) << backend;
+  }
 }
 
 TEST(Report, IsSilentWhenOff) {

@@ -19,17 +19,17 @@ void expectTheSameWhenFused(const std::string& source, const std::string& option
   rig().run(kernel, {1});
   Words expected = rig().read(out);
   ASSERT_NE(expected, Words(kWords));
-  cl_uint launches = 1;
-  repeatUntilFused([&] {
-    for (int i = 0; i < 500; ++i, ++launches) rig().launch(kernel, {1});
+  constexpr cl_uint kLaunches = 500;
+  expectFused(kLaunches, [&] {
+    for (cl_uint i = 0; i < kLaunches; ++i) rig().launch(kernel, {1});
     check(clFinish(rig().queue));
   });
-  for (cl_uint& sum : expected) sum *= launches;
+  for (cl_uint& sum : expected) sum *= 1 + kLaunches;
   EXPECT_EQ(rig().read(out), expected);
 }
 
 TEST(FusedCopies, SeeTheDriversMacrosAndHeaders) {
-  if (ranWithDebugLog()) return;
+  if (ranOn({"interpreter"})) return;
   const ScratchFolder folder;
   std::filesystem::current_path(folder.path());
   std::filesystem::create_directory("option");
@@ -41,7 +41,7 @@ TEST(FusedCopies, SeeTheDriversMacrosAndHeaders) {
 
 // The layer's OpenCL C 3.0 has generic pointers, where the driver's may not.
 TEST(FusedCopies, HaveTheDriversLanguageFeatures) {
-  if (ranWithDebugLog()) return;
+  if (ranOn({"interpreter"})) return;
   expectTheSameWhenFused(R"(
     void add(uint* to, uint value) { *to += value; }
     kernel void k(global uint* out) {

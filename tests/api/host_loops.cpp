@@ -1,9 +1,15 @@
-// What fused loops promise beside their results, which host_streams.cpp compares. One fusion serves most tests.
+// What fused loops promise beside their results, which host_streams.cpp compares.
+#include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include <array>
+#include <atomic>
 #include <future>
+#include <thread>
 
+#include "tests/api/command_buffers/recorder.hpp"
+#include "tests/support/binaries.hpp"
 #include "tests/support/fusion.hpp"
 #include "tests/support/work.hpp"
 
@@ -15,10 +21,6 @@ using testing::HasSubstr;
 using testing::Not;
 
 cl_program loop() { return rig().build(loopSource()); }
-
-void fuse(const Rig& on, cl_program program) {
-  repeatUntilFused([&] { ASSERT_TRUE(runHostLoop(on, program, 500)); });
-}
 
 // Returns the last launch's event, and leaves everything pending.
 Event startLoop(const Rig& on, cl_mem words, unsigned rounds) {
@@ -39,98 +41,152 @@ Words afterLoop(unsigned rounds) {
   return words;
 }
 
-std::string binaryOf(cl_program program) {
-  std::string binary(info<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
-  char* bytes = binary.data();
-  check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(bytes), &bytes, nullptr));
-  return binary;
-}
-
-Program programFrom(const Rig& on, const std::string& binary) {
-  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-  const size_t size = binary.size();
-  Program program(clCreateProgramWithBinary(on.context, 1, &on.device, &size, &bytes, nullptr, nullptr));
+Program programFrom(const std::string& binary) {
+  Program program = loadBinary(binary);
   check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
   return program;
 }
 
-std::string reasonFrom(const std::string& part, const std::function<void()>& action) {
-  return repeatUntil([&](const std::string& messages) { return messages.find(part) != std::string::npos; }, action);
+// The first loop is short enough for the live backend's ring, and the others pass through the backlog.
+void expectLoopsToFuse(cl_program program) {
+  for (const cl_uint rounds : {100, 1000}) {
+    expectFused(rounds, [&] { EXPECT_TRUE(runHostLoop(rig(), program, rounds, 0)); });
+  }
+}
+
+TEST(HostLoops, AreTriedFusedByDefault) {
+  if (rerunWith({"REPRISE_LOG=debug"})) return;
+  // Nothing waits for the compiler, so there is work until its kernel has had a trial.
+  for (std::size_t fused = 0; fused == 0 && !HasFailure();) {
+    const std::string messages = expectFused(0, [] { EXPECT_TRUE(runHostLoop(rig(), loop(), 5000)); });
+    fused = launchesFusedIn(messages);
+  }
+  for (const cl_uint rounds : {5000, 3, 100, 5000}) EXPECT_TRUE(runHostLoop(rig(), loop(), rounds));
 }
 
 TEST(HostLoops, ProgressWithNoFurtherCallAndFreeWhatTheyHeld) {
-  if (ranWithDebugLog()) return;
-  fuse(rig(), loop());
-  // On a busy machine, fusion may measure slower for a while.
-  repeatUntilFused([] {
-    std::promise<void> completed, freed;
-    const Buffer words = rig().zeros(2);
-    const Event last = startLoop(rig(), words, 1000);
-    const auto complete = [](cl_event, cl_int, void* promise) {
-      static_cast<std::promise<void>*>(promise)->set_value();
-    };
-    check(clSetEventCallback(last, CL_COMPLETE, complete, &completed));
-    Buffer scratch = rig().zeros(2);
-    const auto free = [](cl_mem, void* promise) { static_cast<std::promise<void>*>(promise)->set_value(); };
-    check(clSetMemObjectDestructorCallback(scratch, free, &freed));
-    rig().launch(kernelOf(loop(), "mirror", words, scratch), {2});
-    scratch = Buffer();
-    check(clFlush(rig().queue));
-    ASSERT_EQ(completed.get_future().wait_for(60s), std::future_status::ready);
-    EXPECT_EQ(rig().read(words), afterLoop(1000));
-    EXPECT_EQ(freed.get_future().wait_for(60s), std::future_status::ready);
-  });
+  if (ranOnEachBackend()) return;
+  for (const unsigned rounds : {50, 1000}) {
+    expectFused(rounds, [&] {
+      std::promise<void> completed, freed;
+      const Buffer words = rig().zeros(2);
+      const Event last = startLoop(rig(), words, rounds);
+      const auto complete = [](cl_event, cl_int, void* promise) {
+        static_cast<std::promise<void>*>(promise)->set_value();
+      };
+      check(clSetEventCallback(last, CL_COMPLETE, complete, &completed));
+      Buffer scratch = rig().zeros(2);
+      const auto free = [](cl_mem, void* promise) { static_cast<std::promise<void>*>(promise)->set_value(); };
+      check(clSetMemObjectDestructorCallback(scratch, free, &freed));
+      rig().launch(kernelOf(loop(), "mirror", words, scratch), {2});
+      scratch = Buffer();
+      check(clFlush(rig().queue));
+      ASSERT_EQ(completed.get_future().wait_for(60s), std::future_status::ready);
+      EXPECT_EQ(rig().read(words), afterLoop(rounds));
+      EXPECT_EQ(freed.get_future().wait_for(60s), std::future_status::ready);
+    });
+  }
 }
 
-TEST(HostLoops, FuseFromASavedBinaryInSeveralThreads) {
-  if (ranWithDebugLog()) return;
-  const Rig other;
-  const Program saved = programFrom(other, binaryOf(loop()));
-  fuse(other, saved);
-  const Rig apart = other.withOwnQueue();
-  repeatUntilFused([&] {
-    std::vector<std::future<bool>> threads;
-    for (const Rig* on : {&other, &other, &apart}) {
-      threads.push_back(std::async(std::launch::async, [&, on] {
-        bool right = true;
-        for (int turn = 0; turn < 20; ++turn) right = right && runHostLoop(*on, saved, 300);
-        return right;
-      }));
-    }
-    for (auto& thread : threads) EXPECT_TRUE(thread.get());
-  });
+TEST(HostLoops, FuseInSeveralThreads) {
+  if (ranOnEachBackend()) return;
+  expectLoopsToFuse(loop());
+  const Rig apart = rig().withOwnQueue();
+  for (const cl_uint rounds : {30, 300}) {
+    expectFused(forcedBackend() == "compiled" ? rounds : 30 * rounds, [&] {
+      std::vector<std::future<bool>> threads;
+      for (const Rig* on : std::array<const Rig*, 3>{&rig(), &rig(), &apart}) {
+        threads.push_back(std::async(std::launch::async, [&, on, program = loop()] {
+          bool right = true;
+          for (int turn = 0; turn < 20; ++turn) right = right && runHostLoop(*on, program, rounds, 0);
+          return right;
+        }));
+      }
+      for (auto& thread : threads) EXPECT_TRUE(thread.get());
+    });
+  }
+}
+
+// One process saves the binary, and others load it.
+TEST(HostLoops, FuseFromASavedBinary) {
+  if (isRerun()) return expectLoopsToFuse(programFrom(readFile(std::getenv("BINARY"))));
+  const ScratchFolder folder;
+  writeFile(folder / "binary", binaryOf(loop()));
+  ranOnEachBackend({"BINARY=" + (folder / "binary")});
 }
 
 TEST(HostLoops, KeepTheBacklogBounded) {
-  if (ranWithDebugLog()) return;
-  fuse(rig(), loop());
-  constexpr unsigned kRounds = 500000;
-  const Buffer words = rig().zeros(2);
-  const Event first = startLoop(rig(), words, 100);
-  startLoop(rig(), words, kRounds - 100);
-  EXPECT_EQ(statusOf(first), CL_COMPLETE);
-  EXPECT_EQ(rig().read(words), afterLoop(kRounds));
-}
+  if (ranOn({"interpreter"})) return;
+  expectLoopsToFuse(loop());
+  const Buffer words = rig().zeros(2), spare = rig().zeros(2), other = rig().zeros(2);
+  const Kernel mirror = kernelOf(loop(), "mirror", words, spare), advance = kernelOf(loop(), "advance", spare, words);
+  const Recorder obstacle;
+  obstacle.launch(kernelOf(loop(), "mirror", other, spare), 2);
+  obstacle.launch(kernelOf(loop(), "advance", spare, other, 0U), 2);
+  obstacle.finalise();
+  obstacle.runLoop(times(100));
+  const size_t before = residentBytes();
+  const Event endless = obstacle.loop(times(kForever));
 
-TEST(HostLoops, LetTheProcessExitWithWorkPending) {
-  if (ranWithDebugLog()) return;
-  fuse(rig(), loop());
-  static const Buffer* const kWords = new Buffer(rig().zeros(2));
-  startLoop(rig(), *kWords, 100000);
-  std::atexit([] {
-    if (rig().read(*kWords) != afterLoop(100000)) std::_Exit(3);
+  // All of these would take hundreds of megabytes.
+  constexpr cl_uint kRounds = 400000;
+  std::atomic<cl_uint> rounds = 0;
+  Words expected(2);
+  std::thread producer([&] {
+    for (; rounds < kRounds; ++rounds) {
+      rig().launch(mirror, {2});
+      setArgument(advance, 2, rounds.load());
+      rig().launch(advance, {2});
+      expected = {expected[1] * 3 + rounds, expected[0] * 3 + rounds + 1};
+    }
+  });
+  for (cl_uint seen = 0; seen == 0 || seen != rounds; std::this_thread::sleep_for(100ms)) seen = rounds;
+  EXPECT_LT(rounds, kRounds);
+  EXPECT_LT(residentBytes(), before + (100 << 20));
+  expectFused(kRounds, [&] {
+    EXPECT_EQ(loops().clCancelLoopREPRISE(endless), CL_SUCCESS);
+    producer.join();
+    EXPECT_EQ(rig().read(words), expected);
   });
 }
 
+void checkLoopAtExit(unsigned rounds) {
+  static const unsigned kRounds = rounds;
+  static const Buffer* const kWords = new Buffer(rig().zeros(2));
+  startLoop(rig(), *kWords, kRounds);
+  std::atexit([] {
+    if (rig().read(*kWords) != afterLoop(kRounds)) std::_Exit(3);
+  });
+}
+
+TEST(HostLoops, LetTheProcessExitWithWorkPending) {
+  if (ranOnEachBackend()) return;
+  expectLoopsToFuse(loop());
+  checkLoopAtExit(100000);
+}
+
+// The compiler's process is given a pipe in place of its driver, so it cannot end before this one has.
 TEST(HostLoops, LetTheProcessExitDuringACompilation) {
-  // With no cache, the compilation is the process's own.
-  for (const std::string size : {"512M", "0"}) {
-    const ScratchFolder cache;
-    if (!rerunWith({"REPRISE_CACHE=" + cache.path(), "REPRISE_CACHE_SIZE=" + size})) break;
+  if (!isRerun()) {
+    for (const std::string size : {"512M", "0"}) {
+      const ScratchFolder folder;
+      ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+      writeFile(folder / "pipe.icd", folder / "pipe");
+      const Environment environment{"FOLDER=" + folder.path(), "REPRISE_CACHE=" + (folder / "cache"),
+                                    "REPRISE_CACHE_SIZE=" + size};
+      const Finished end = Process(rerunCommand(), forcing("interpreter", environment)).wait(60);
+      EXPECT_EQ(end.status, 0) << end.out << end.err;
+      EXPECT_THAT(end.err, HasSubstr("running the driver's compiler in another process"));
+      EXPECT_EQ(launchesFusedIn(end.err), 0);
+    }
+    return;
   }
-  if (!isRerun()) return;
-  ASSERT_TRUE(runHostLoop(rig(), loop(), 500));
-  std::this_thread::sleep_for(100ms);
+  loop();
+  const std::string folder = std::getenv("FOLDER");
+  setenv("OCL_ICD_VENDORS", folder.c_str(), 1);
+  checkLoopAtExit(500);
+  // This returns once the compiler has opened the other end.
+  ASSERT_GE(open((folder + "/pipe").c_str(), O_WRONLY | O_CLOEXEC), 0);
 }
 
 TEST(HostLoops, StayUnfusedWhenToldTo) {
@@ -139,7 +195,7 @@ TEST(HostLoops, StayUnfusedWhenToldTo) {
 }
 
 TEST(HostLoops, LeaveShortRunsBetweenTwoQueuesToTheDriver) {
-  if (ranWithDebugLog()) return;
+  if (rerunWith({"REPRISE_LOG=debug"})) return;
   constexpr unsigned kTurns = 200, kRounds = 6;
   const std::array<Rig, 2> sides{rig().withOwnQueue(), rig().withOwnQueue()};
   const Buffer words = rig().zeros(2);
@@ -157,17 +213,20 @@ TEST(HostLoops, LeaveShortRunsBetweenTwoQueuesToTheDriver) {
 }
 
 TEST(HostLoops, FuseLaunchesThatAllWaitForOneUploadInAnotherQueue) {
-  if (ranWithDebugLog()) return;
+  if (ranOnEachBackend()) return;
   const Rig other = rig().withOwnQueue();
-  const Buffer words = rig().zeros(2);
+  const Buffer words = rig().zeros(2), spare = rig().zeros(2);
+  const Kernel mirror = kernelOf(loop(), "mirror", words, spare),
+               advance = kernelOf(loop(), "advance", spare, words, 1U);
   const Event upload = startLoop(other, words, 1);
-  unsigned rounds = 1;
-  repeatUntilFused([&] {
-    for (const unsigned end = rounds + 500; rounds < end; ++rounds) {
+  constexpr unsigned kRounds = 500;
+  expectFused(kRounds, [&] {
+    for (unsigned round = 0; round < kRounds; ++round) {
       check(clEnqueueBarrierWithWaitList(rig().queue, 1, upload.address(), nullptr));
-      startLoop(rig(), words, 1);
+      rig().launch(mirror, {2});
+      rig().launch(advance, {2});
     }
-    ASSERT_EQ(rig().read(words), afterLoop(rounds));
+    EXPECT_EQ(rig().read(words), afterLoop(1 + kRounds));
   });
 }
 
@@ -176,16 +235,17 @@ TEST(HostLoops, SayWhyAForeignBinaryIsUnfused) {
   if (!isRerun()) {
     const ScratchFolder folder;
     rerunWith({"OPENCL_LAYERS", "BINARY=" + (folder / "binary")});
-    rerunWith({"REPRISE_LOG=info", "BINARY=" + (folder / "binary")});
+    ranOn({"interpreter", "live"}, {"BINARY=" + (folder / "binary"), "REPRISE_CACHE=" + (folder / "cache")});
     return;
   }
-  const Program foreign = programFrom(rig(), readFile(std::getenv("BINARY")));
-  EXPECT_THAT(reasonFrom("left out", [&] { ASSERT_TRUE(runHostLoop(rig(), foreign, 500)); }),
-              HasSubstr("not from source"));
+  const Program foreign = programFrom(readFile(std::getenv("BINARY")));
+  const std::string messages = messagesDuring([&] { EXPECT_TRUE(runHostLoop(rig(), foreign, 500)); });
+  EXPECT_THAT(messages, HasSubstr("left out: its program is not from source"));
+  EXPECT_EQ(launchesFusedIn(messages), 0);
 }
 
 TEST(HostLoops, SayWhyAKernelIsLeftOutAndKeepPrintfInOrder) {
-  if (ranWithDebugLog()) return;
+  if (ranOn({"interpreter", "live"})) return;
   const std::string source = R"(
 kernel void idle(global uint* words) { words[0] += 1; }
 kernel void say(global uint* words) { printf("%u\n", words[0]); })";
@@ -195,7 +255,7 @@ kernel void say(global uint* words) { printf("%u\n", words[0]); })";
   std::string expected;
   unsigned said = 0;
   const std::string printed = outputDuring([&] {
-    const std::string messages = reasonFrom("printf", [&] {
+    const std::string messages = expectFused(100, [&] {
       for (int round = 0; round < 20; ++round) {
         startLoop(rig(), words, 10);
         rig().launch(idle, {1});
@@ -204,6 +264,7 @@ kernel void say(global uint* words) { printf("%u\n", words[0]); })";
       }
       check(clFinish(rig().queue));
     });
+    EXPECT_THAT(messages, HasSubstr("'say' is left out: it calls printf"));
     EXPECT_THAT(messages, HasSubstr("'idle' is left out: its build options"));
   });
   EXPECT_EQ(printed, expected);

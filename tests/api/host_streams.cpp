@@ -1,11 +1,13 @@
-// Random streams of host commands look the same with the layer as without it. FIRST_SEED and SEEDS choose others.
+// Random streams of host commands look the same on each backend as without the layer. FIRST_SEED and SEEDS choose
+// others.
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <iostream>
+#include <map>
 #include <sstream>
 
 #include "tests/api/host_streams/stream.hpp"
+#include "tests/support/forms.hpp"
 #include "tests/support/fusion.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/seeds.hpp"
@@ -13,45 +15,82 @@
 namespace reprise::test {
 namespace {
 
-void printStreams() {
+constexpr unsigned kMostSeeds = 48;
+
+struct Form {
+  std::string name;
+  Environment environment;
+  unsigned seeds = kMostSeeds;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Form& form) { return stream << form.name; }
+
+void printStreams(unsigned count) {
   const Stage stage;
-  const bool layered = std::getenv("OPENCL_LAYERS") != nullptr;
-  for (const auto& queue : stage.queues) {
-    if (layered) repeatUntilFused([&] { runEveryKernel(stage, queue); });
-  }
-  const unsigned first = numberFrom("FIRST_SEED", 1), count = numberFrom("SEEDS", 90);
-  const std::size_t fused = launchesFusedDuring([&] {
+  const unsigned first = numberFrom("FIRST_SEED", 1);
+  std::size_t launches = 0;
+  const std::string messages = expectFused(0, [&] {
+    runEveryKernel(stage);
     for (unsigned seed = first; seed < first + count; ++seed) {
-      std::cout << "@seed " << seed << ": " << runStream(stage, seed) << '\n' << std::flush;
+      // Each loop is compiled anew, and only if it is exactly periodic.
+      if (forcedBackend() == "compiled" && seed % kSteadySeeds != 0) continue;
+      const Outcome outcome = runStream(stage, seed);
+      std::cout << "@seed " << seed << ": " << outcome.seen << '\n' << std::flush;
+      launches += outcome.launches;
     }
   });
-  std::cerr << fused << " launches were fused\n";
-  // A stream has about 600 launches.
-  EXPECT_GE(fused, layered ? count * 20 : 0);
+  const std::size_t fused = launchesFusedIn(messages, forcedBackend());
+  std::cerr << fused << " of " << launches << " launches were fused\n";
+  if (!forcedBackend().empty()) {
+    EXPECT_GT(fused, launches / 2);
+  }
 }
 
-std::vector<std::string> streamsWith(const Environment& environment) {
+// By seed.
+using Streams = std::map<std::string, std::string>;
+
+Streams streamsWith(const Environment& environment) {
   const Finished end = runCommand(rerunCommand(), environment);
-  EXPECT_EQ(end.status, 0) << end.out.substr(end.out.size() - std::min<size_t>(end.out.size(), 1000)) << end.err;
-  std::cout << end.err;
-  std::vector<std::string> streams;
+  Streams streams;
+  std::string rest;
   std::istringstream lines(end.out);
   for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("@seed")) streams.push_back(line);
+    (line.starts_with("@seed") ? streams[line.substr(1, line.find(':'))] : rest) += line + "\n";
   }
+  EXPECT_EQ(end.status, 0) << "after " << streams.size() << " streams:\n" << rest;
+  std::cout << end.err;
   return streams;
 }
 
-TEST(HostStreams, LookTheSameAsOnTheBareDriver) {
-  if (isRerun()) return printStreams();
-  const auto bare = streamsWith({"OPENCL_LAYERS"});
-  ASSERT_EQ(bare.size(), numberFrom("SEEDS", 90));
-  for (const std::string transfers : {"auto", "staged"}) {
-    const auto layered = streamsWith({"REPRISE_LOG=debug", "REPRISE_TRANSFERS=" + transfers});
-    ASSERT_EQ(layered.size(), bare.size());
-    for (size_t i = 0; i < bare.size(); ++i) ASSERT_EQ(layered[i], bare[i]) << "with " << transfers << " transfers";
+class HostStreams : public testing::TestWithParam<Form> {};
+
+TEST_P(HostStreams, LookTheSameAsOnTheBareDriver) {
+  if (isRerun()) return printStreams(numberFrom("SEEDS", GetParam().seeds));
+  static const Streams kBare =
+      streamsWith({"OPENCL_LAYERS", "SEEDS=" + std::to_string(numberFrom("SEEDS", kMostSeeds))});
+  const Streams layered = streamsWith(GetParam().environment);
+  ASSERT_FALSE(layered.empty());
+  for (const auto& [seed, seen] : layered) {
+    const std::string& bare = kBare.at(seed);
+    const size_t at = std::ranges::mismatch(seen, bare).in1 - seen.begin();
+    EXPECT_EQ(seen.substr(at, 80), bare.substr(at, 80)) << seed << " from character " << at;
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(
+    Each, HostStreams,
+    testing::Values(Form{"Driver", {"REPRISE_FUSE=0"}},
+                    Form{"DriverStaged", {"REPRISE_FUSE=0", "REPRISE_TRANSFERS=staged"}, 24},
+                    Form{"Interpreter", forcing("interpreter")},
+                    Form{"InterpreterStaged", forcing("interpreter", {"REPRISE_TRANSFERS=staged"}), 24},
+                    Form{"Compiled", forcing("compiled"), 3 * kSteadySeeds}, Form{"Live", forcing("live")},
+                    Form{"LiveStaged", forcing("live", {"REPRISE_TRANSFERS=staged"})},
+                    Form{"LiveRelaxed", forcing("live", {"REPRISE_FINISH=relaxed"}), 24},
+                    Form{"LiveResident", forcing("live", {"REPRISE_MODE=resident"}), 12},
+                    Form{"LiveTeams", forcing("live", {executorForm("teams"), "REPRISE_TRANSFERS=staged"}), 6},
+                    // Here the tuner changes the backend in mid-stream.
+                    Form{"Measured", {"REPRISE_LOG=debug"}}),
+    testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace reprise::test

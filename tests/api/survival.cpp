@@ -9,6 +9,7 @@
 #include <list>
 #include <thread>
 
+#include "tests/support/fusion.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/work.hpp"
 
@@ -150,9 +151,13 @@ TEST(Survival, TenMillionChildrenLeaveMemoryFlat) {
 }
 
 TEST(Survival, TenMillionHostLaunchesLeaveMemoryFlat) {
-  if (rerunWith({"REPRISE_LOG=info"})) return;
-  runUntilFused(rig(), rig().build(loopSource()));
-  expectFlatMemory([] { return runHostLoop(rig(), rig().build(loopSource()), 500000); });
+  if (ranOn({"interpreter"})) return;
+  expectFused(9000000, [] { expectFlatMemory([] { return runHostLoop(rig(), rig().build(loopSource()), 500000); }); });
+}
+
+TEST(Survival, TenMillionLiveLaunchesLeaveMemoryFlat) {
+  if (ranOn({"live"})) return;
+  expectFused(9000000, [] { expectFlatMemory([] { return runHostLoop(rig(), rig().build(loopSource()), 500000); }); });
 }
 
 }  // namespace

@@ -3,8 +3,10 @@
 #include <CL/cl_layer.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <deque>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <vector>
@@ -77,6 +79,25 @@ void takeWritesAtOnce() {
   };
 }
 
+bool isFused(cl_kernel kernel) {
+  std::array<char, 64> name{};
+  real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
+  return std::string_view(name.data()).starts_with("__rp_");
+}
+
+void refuseFusion() {
+  static const cl_icd_dispatch kInner = faulty;
+  faulty.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                                     const size_t* global, const size_t* local, cl_uint count, const cl_event* waits,
+                                     cl_event* event) {
+    if (faults.refusesFusedKernels && isFused(kernel)) return CL_OUT_OF_RESOURCES;
+    return kInner.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, waits, event);
+  };
+  faulty.clBuildProgram = [](auto... all) -> cl_int {
+    return faults.refusesBuilds ? CL_BUILD_PROGRAM_FAILURE : kInner.clBuildProgram(all...);
+  };
+}
+
 }  // namespace
 
 extern "C" {
@@ -96,6 +117,7 @@ extern "C" {
   faulty = real;
   replaceAll();
   takeWritesAtOnce();
+  refuseFusion();
   *tableOut = &faulty;
   return CL_SUCCESS;
 }

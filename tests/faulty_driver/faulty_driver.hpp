@@ -15,6 +15,9 @@ struct Faults {
   std::atomic<const char*> failed{nullptr};
   // A write from this address takes its bytes during the call, as some drivers' do.
   std::atomic<const void*> takenAtOnce{nullptr};
+  // The kernels that Reprise generates cannot be launched; no program can be built.
+  std::atomic<bool> refusesFusedKernels{false};
+  std::atomic<bool> refusesBuilds{false};
 };
 
 }  // namespace reprise::test

@@ -1,50 +1,57 @@
-// Whether loops are fused, as the layer's messages tell it. These need REPRISE_LOG=debug.
+// Forces fusion onto one backend, and reads from the layer's messages what that backend ran.
 #pragma once
 
-#include <chrono>
+#include <gmock/gmock.h>
+
+#include <cstdlib>
 #include <functional>
 #include <sstream>
-#include <stdexcept>
 #include <string>
-#include <thread>
+#include <vector>
 
 #include "tests/support/process.hpp"
 
 namespace reprise::test {
 
-inline bool ranWithDebugLog() { return rerunWith({"REPRISE_LOG=debug"}).has_value(); }
+inline Environment forcing(const std::string& backend, Environment more = {}) {
+  more.insert(more.begin(), {"REPRISE_FUSE=always", "REPRISE_BACKEND=" + backend, "REPRISE_LOG=debug"});
+  return more;
+}
 
-inline std::size_t launchesFusedIn(const std::string& messages) {
+// Reruns the test once for each backend:
+//   if (ranOn({"interpreter", "live"})) return;
+inline bool ranOn(const std::vector<std::string>& backends, const Environment& more = {}) {
+  for (const auto& backend : backends) rerunWith(forcing(backend, more));
+  return !isRerun();
+}
+inline bool ranOnEachBackend(const Environment& more = {}) { return ranOn({"interpreter", "compiled", "live"}, more); }
+
+// Empty if there is none.
+inline std::string forcedBackend() {
+  const char* name = std::getenv("REPRISE_BACKEND");
+  return name == nullptr ? "" : name;
+}
+
+// By any backend, if none is named. The live one counts at the first wait after 32 commands.
+inline std::size_t launchesFusedIn(const std::string& messages, const std::string& backend = "") {
   std::size_t launches = 0;
   std::istringstream lines(messages);
   for (std::string line; std::getline(lines, line);) {
     const auto end = line.find(" launches fused at ");
-    if (end != std::string::npos) launches += std::stoul(line.substr(line.rfind(' ', end - 1)));
+    if (end == std::string::npos || !line.ends_with(backend + ")")) continue;
+    launches += std::stoul(line.substr(line.rfind(' ', end - 1)));
   }
   return launches;
 }
 
-inline std::size_t launchesFusedDuring(const std::function<void()>& action) {
-  return launchesFusedIn(messagesDuring(action));
-}
-
-// Gives the background compiler time. Returns the messages, once they are as wanted.
-inline std::string repeatUntil(const std::function<bool(const std::string&)>& wanted,
-                               const std::function<void()>& action) {
-  using namespace std::chrono_literals;
-  std::string messages;
-  for (const auto end = std::chrono::steady_clock::now() + 200s; std::chrono::steady_clock::now() < end;) {
-    messages += messagesDuring([&] {
-      std::this_thread::sleep_for(50ms);
-      action();
-    });
-    if (wanted(messages)) return messages;
+// The forced backend must run at least so many of the action's launches, and none may fail. Returns the messages.
+inline std::string expectFused(std::size_t fewest, const std::function<void()>& action) {
+  std::string messages = messagesDuring(action);
+  EXPECT_GE(launchesFusedIn(messages, forcedBackend()), fewest) << messages.substr(0, 4000);
+  for (const char* failure : {"could not be built", "refused its fused kernel"}) {
+    if (const auto at = messages.find(failure); at != std::string::npos) ADD_FAILURE() << messages.substr(at, 4000);
   }
-  throw std::runtime_error("the layer has only said: " + messages.substr(0, 4000));
-}
-
-inline void repeatUntilFused(const std::function<void()>& action) {
-  repeatUntil([](const std::string& messages) { return launchesFusedIn(messages) != 0; }, action);
+  return messages;
 }
 
 }  // namespace reprise::test

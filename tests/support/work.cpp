@@ -1,11 +1,8 @@
 #include "tests/support/work.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <stdexcept>
-#include <thread>
 
-#include "tests/support/process.hpp"
+#include "tests/support/paths.hpp"
 
 namespace reprise::test {
 
@@ -35,30 +32,17 @@ kernel void advance(global const uint* from, global uint* to, uint round) {
   return text;
 }
 
-bool runHostLoop(const Rig& on, cl_program loop, cl_uint rounds) {
+bool runHostLoop(const Rig& on, cl_program loop, cl_uint rounds, cl_uint step) {
   const Buffer words = on.zeros(2), spare = on.zeros(2);
   const Kernel mirror = kernelOf(loop, "mirror", words, spare), advance = kernelOf(loop, "advance", spare, words);
   cl_uint first = 0, second = 0;
   for (cl_uint round = 0; round < rounds; ++round) {
     on.launch(mirror, {2});
-    setArgument(advance, 2, round);
+    setArgument(advance, 2, round * step);
     on.launch(advance, {2});
-    first = std::exchange(second, first * 3 + round + 1) * 3 + round;
+    first = std::exchange(second, first * 3 + round * step + 1) * 3 + round * step;
   }
   return on.read(words) == Words{first, second};
-}
-
-void runUntilFused(const Rig& on, cl_program loop) {
-  using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + 2min;
-  for (auto pause = 1ms; std::chrono::steady_clock::now() < deadline; pause = std::min(2 * pause, 200ms)) {
-    const auto messages = messagesDuring([&] {
-      if (!runHostLoop(on, loop, 300)) throw std::runtime_error("the loop's result is wrong");
-    });
-    if (messages.find("is fused") != std::string::npos) return;
-    std::this_thread::sleep_for(pause);  // Leaves the processor to the compiler.
-  }
-  throw std::runtime_error("the loop was never fused");
 }
 
 }  // namespace reprise::test

@@ -16,8 +16,7 @@ bool runChain(const Rig& on, cl_program nested, cl_uint depth);
 
 // An OpenCL 1.2 program, and a loop in which the host launches its two kernels in turn, each with an event.
 const std::string& loopSource();
-bool runHostLoop(const Rig& on, cl_program loop, cl_uint rounds);
-// Repeats that loop until the layer says that it is fused, which it does with REPRISE_LOG=info.
-void runUntilFused(const Rig& on, cl_program loop);
+// A scalar argument grows by `step` in each round. With 0, the loop is exactly periodic.
+bool runHostLoop(const Rig& on, cl_program loop, cl_uint rounds, cl_uint step = 1);
 
 }  // namespace reprise::test

@@ -1,4 +1,4 @@
-// Loops that have run for long enough to be inlined.
+// Loops that are compiled into a kernel of their own.
 #include "tests/api/command_buffers/random_loop.hpp"
 #include "tests/support/fusion.hpp"
 #include "tests/support/seeds.hpp"
@@ -6,28 +6,20 @@
 namespace reprise::test {
 namespace {
 
-void repeatUntilInlined(const std::function<void()>& action) {
-  const auto isOver = [](const std::string& messages) {
-    return messages.find("iterations inlined") != std::string::npos || testing::Test::HasFailure();
-  };
-  repeatUntil(isOver, action);
-}
-
 TEST(HotLoop, MatchesAModel) {
-  if (ranWithDebugLog()) return;
+  if (ranOn({"compiled"})) return;
   const RandomLoop keepsTheFusedKernel(0);
   for (unsigned seed = 1; seed <= numberFrom("SEEDS", 4); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomLoop loop(seed, 400);
-    ASSERT_TRUE(loop.commands.awaitFusion());
-    repeatUntilInlined([&] {
+    expectFused(3 * 600, [&] {
       for (const cl_ulong most : {8, 301, 405}) loop.expectTheModelsResult({seed % 2 == 0, seed % 4 < 2, most}, true);
     });
   }
 }
 
 TEST(HotLoop, RoundsAsPlainLaunchesDo) {
-  if (ranWithDebugLog()) return;
+  if (ranOn({"compiled"})) return;
   constexpr size_t kItems = 117, kGroup = 13, kRounds = 3000;
   const Buffer sums = rig().zeros(kItems);
   const Kernel kernel = kernelOf(rig().build(R"(
@@ -36,12 +28,20 @@ kernel void churn(global uint* sums) {
   sums[get_global_id(0)] += as_uint(0.1f * size - x) + as_uint(x / size) + as_uint(x / sqrt(size + 2));
 })"),
                                  "churn", sums);
+  // The layer leaves launches that wait for a user event to the driver.
+  const Event gate = userEvent();
+  check(clEnqueueBarrierWithWaitList(rig().queue, 1, gate.address(), nullptr));
   for (size_t round = 0; round < kRounds; ++round) rig().launch(kernel, {kItems}, {kGroup});
+  EXPECT_EQ(launchesFusedIn(messagesDuring([&] {
+              check(clSetUserEventStatus(gate, CL_COMPLETE));
+              check(clFinish(rig().queue));
+            })),
+            0);
   const Words expected = rig().read(sums);
   const Recorder commands;
   commands.launch(kernel, kItems, kGroup);
   commands.finalise();
-  repeatUntilInlined([&] {
+  expectFused(kRounds, [&] {
     overwrite(sums, Words(kItems));
     commands.runLoop(times(kRounds));
     EXPECT_EQ(rig().read(sums), expected);
@@ -49,14 +49,13 @@ kernel void churn(global uint* sums) {
 }
 
 TEST(HotLoop, TakesConstantMemory) {
-  if (ranWithDebugLog()) return;
+  if (ranOn({"compiled"})) return;
   const Buffer state = rig().zeros(2);
   const Recorder commands;
   commands.launch(tally(state));
   commands.finalise();
-  ASSERT_TRUE(commands.awaitFusion());
   // The driver's compiler takes memory too.
-  repeatUntilInlined([&] { commands.runLoop(times(1'000'000)); });
+  expectFused(1'000'000, [&] { commands.runLoop(times(1'000'000)); });
   overwrite(state, {0, 0});
   const size_t before = residentBytes();
   const Event loop = commands.runLoop(times(10'000'000));
@@ -122,15 +121,15 @@ kernel void stamp(global uint* cells, uint low, uint high, uint salt) {
 };
 
 TEST(HotLoop, FollowsUpdatesAndCanBeCancelled) {
-  if (ranWithDebugLog()) return;
+  if (ranOn({"compiled"})) return;
   Stamps stamps;
   const auto run = [&] { stamps.expectTheResultOf(stamps.start(20001)); };
-  repeatUntilInlined(run);
+  expectFused(20001, run);
   stamps.update(12, 6);
-  repeatUntilInlined(run);
+  expectFused(20001, run);
   stamps.update(12, 9);
-  repeatUntilInlined(run);
-  repeatUntilInlined([&] {
+  expectFused(20001, run);
+  expectFused(3, [&] {
     const Event endless = stamps.start(kForever);
     for (int slice = 0; slice < 3; ++slice) {
       const cl_ulong seen = iterationsOf(endless);

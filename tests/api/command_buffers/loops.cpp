@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "tests/api/command_buffers/random_loop.hpp"
+#include "tests/support/fusion.hpp"
 
 namespace reprise::test {
 namespace {
@@ -11,7 +12,6 @@ void expectRandomLoopsToMatch(bool fused) {
   for (unsigned seed = 1; seed <= 40 && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomLoop loop(seed);
-    ASSERT_TRUE(!fused || loop.commands.awaitFusion());
     for (int run = 0; run < 3; ++run) loop.expectTheModelsResult(loop.anyRun(), fused);
   }
 }
@@ -22,8 +22,6 @@ void expectProgressAndCancelling(bool fused) {
   commands.launch(tally(state));
   commands.launch(tally(state));
   commands.finalise();
-  ASSERT_TRUE(!fused || commands.awaitFusion());
-  overwrite(state, {0, 0});
   const Event loop = commands.loop(times(kForever));
   std::thread watcher([&] {
     cl_ulong seen = 0;
@@ -41,9 +39,10 @@ void expectProgressAndCancelling(bool fused) {
   watcher.join();
   EXPECT_EQ(stateOf(loop), CL_LOOP_CANCELLED_REPRISE);
   EXPECT_EQ(rig().read(state)[0], static_cast<cl_uint>(2 * iterationsOf(loop)));
+  EXPECT_EQ(fusedIterationsOf(loop), fused ? iterationsOf(loop) : 0);
 }
 
-// First, so that the fused form arrives while the loop runs.
+// Only the default mode starts a loop before its fused form has arrived.
 TEST(Loop, GoesOverToItsFusedFormMidway) {
   const Buffer a = rig().zeros(1), b = rig().zeros(1);
   const Recorder commands;
@@ -67,8 +66,9 @@ TEST(Loop, GoesOverToItsFusedFormMidway) {
 }
 
 TEST(Loop, MatchesAModel) {
-  expectRandomLoopsToMatch(true);
-  expectProgressAndCancelling(true);
+  if (ranOn({"interpreter"})) return;
+  expectFused(1, [] { expectRandomLoopsToMatch(true); });
+  expectFused(1, [] { expectProgressAndCancelling(true); });
 }
 
 TEST(Loop, MatchesAModelUnfused) {
@@ -137,7 +137,7 @@ TEST(Loop, TellsANullBufferFromACounterOfZero) {
 }
 
 TEST(Loop, SaysWhyItIsNotFused) {
-  if (const auto child = rerunWith({"REPRISE_LOG=info"})) {
+  if (const auto child = rerunWith(forcing("interpreter"))) {
     EXPECT_THAT(child->err, testing::HasSubstr("of tally runs unfused: only the driver can do one of its copies"));
     return;
   }
@@ -195,9 +195,5 @@ TEST(Loop, RefusesMisuse) {
 }
 
 }  // namespace
-
-bool Recorder::awaitFusion() const {
-  return eventually([&] { return fusedIterationsOf(runLoop(times(16))) > 0; });
-}
 
 }  // namespace reprise::test

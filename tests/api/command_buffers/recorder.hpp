@@ -126,8 +126,6 @@ class Recorder {
     check(finalStatus(event), "the loop");
     return event;
   }
-  // Runs the commands until their fused form is ready, which spoils their buffers. False if that does not happen.
-  [[nodiscard]] bool awaitFusion() const;
 
  private:
   cl_command_buffer_khr handle_ = nullptr;

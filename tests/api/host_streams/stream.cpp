@@ -1,10 +1,13 @@
 #include "tests/api/host_streams/stream.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <cstring>
 #include <deque>
 #include <functional>
 #include <random>
 #include <string_view>
+#include <thread>
 
 #include "tests/support/paths.hpp"
 
@@ -13,6 +16,7 @@ namespace {
 
 constexpr size_t kWords = 256, kBytes = kWords * sizeof(cl_uint);
 constexpr unsigned kBuffers = 5;
+constexpr unsigned kWaysToWait = 8;
 
 enum Routine : unsigned { Stir, OtherStir, Blend, Reduce, Place, kRoutines };
 constexpr std::array<const char*, kRoutines> kNames{"stir", "stir", "blend", "reduce", "place"};
@@ -23,13 +27,14 @@ struct BlendArgument {
   cl_ulong salt;
 };
 
-std::string hashOf(const void* bytes) {
-  return std::to_string(std::hash<std::string_view>()({static_cast<const char*>(bytes), kBytes})) + " ";
+std::string hashOf(const void* bytes, size_t size = kBytes) {
+  return std::to_string(std::hash<std::string_view>()({static_cast<const char*>(bytes), size})) + " ";
 }
 
 class Script {
  public:
-  Script(const Stage& stage, cl_command_queue queue, unsigned seed) : stage_(stage), queue_(queue), random_(seed) {
+  Script(const Stage& stage, cl_command_queue queue, unsigned seed)
+      : stage_(stage), queue_(queue), random_(seed), isSteady_(seed % kSteadySeeds == 0), waitsOften_(seed % 2 == 1) {
     Words start(2 * kWords);
     for (unsigned i = 0; i < kBuffers; ++i) {
       for (auto& word : start) word = random_();
@@ -43,12 +48,12 @@ class Script {
   }
 
   void launchEveryKernel() {
-    for (unsigned i = 0; i < 200 * kRoutines; ++i) launch({i % kRoutines, i % 2, 1 - i % 2, 1}, i);
+    for (unsigned i = 0; i < 8 * kRoutines; ++i) launch({i % kRoutines, i % 2, 1 - i % 2, 1}, i);
     check(clFinish(queue_));
   }
 
-  std::string run() {
-    const unsigned phases = 1 + pick(3);
+  Outcome run() {
+    const unsigned phases = isSteady_ ? 1 : 1 + pick(3);
     for (unsigned phase = 0; phase < phases; ++phase) {
       runLoop();
       for (unsigned more = pick(4); more != 0; --more) interrupt();
@@ -61,7 +66,7 @@ class Script {
     }
     for (const auto& words : host_) seen_ += hashOf(words.data());
     noteEvents();
-    return seen_;
+    return {seen_, launches_};
   }
 
  private:
@@ -69,7 +74,11 @@ class Script {
     unsigned routine, from, to, salt;
   };
   struct Habits {
-    bool counts, resizes, swaps, renewsKernels, renewsBuffers, chainsEvents, flushes, barriers, leavesGroupsOpen;
+    bool counts, resizes, swaps, renewsKernels, renewsBuffers, chainsEvents, flushes, barriers, leavesGroupsOpen,
+        pauses;
+  };
+  struct Span {
+    size_t offset, size;
   };
 
   unsigned pick(unsigned choices) { return random_() % choices; }
@@ -118,6 +127,7 @@ class Script {
       step.routine == Place ? setArgument(kernel, 2, static_cast<cl_uchar>(salt)) : setArgument(kernel, 2, salt);
       if (habits_.leavesGroupsOpen && items == kWords && (step.routine != Place || round % 16 == 0)) local.clear();
     }
+    ++launches_;
     enqueue([&](cl_uint count, const cl_event* waits, cl_event* event) {
       return clEnqueueNDRangeKernel(queue_, kernel, global.size(), offset.empty() ? nullptr : offset.data(),
                                     global.data(), local.empty() ? nullptr : local.data(), count, waits, event);
@@ -126,20 +136,44 @@ class Script {
 
   void runLoop() {
     habits_ = {sometimes(2), sometimes(3), sometimes(2), sometimes(6), sometimes(6),
-               sometimes(3), sometimes(4), sometimes(4), sometimes(4)};
-    std::vector<Step> body(1 + pick(sometimes(5) ? 64 : 5));
+               sometimes(3), sometimes(4), sometimes(4), sometimes(4), sometimes(2)};
+    if (isSteady_) {
+      habits_.counts = habits_.resizes = habits_.renewsKernels = habits_.renewsBuffers = false;
+      habits_.leavesGroupsOpen = habits_.pauses = false;
+    }
+    std::vector<Step> body(1 + pick(sometimes(5) && !isSteady_ ? 64 : 5));
     for (auto& step : body) {
       step = {pick(kRoutines), pick(kBuffers), 0, pick(100)};
       step.to = (step.from + 1 + pick(kBuffers - 1)) % kBuffers;
     }
-    const unsigned rounds = 1 + pick(600) / body.size(), interruptEvery = sometimes(2) ? 1000 : 2 + pick(40);
+    const unsigned rounds = 1 + (isSteady_ ? 1500 : pick(600)) / body.size();
+    const unsigned interruptEvery = isSteady_ ? 50 + pick(50) : sometimes(2) ? 1000 : 2 + pick(40);
+    const unsigned waitEvery = 1 + pick(4), usualWait = pick(kWaysToWait);
     for (unsigned round = 1; round <= rounds; ++round) {
       for (const auto& step : body) launch(step, round);
       if (habits_.swaps) std::swap(buffers_[0], buffers_[1]);
       if (habits_.renewsBuffers) buffers_[2] = rig().buffer(Words(kWords, round));
       if (habits_.barriers) enqueue(std::bind_front(clEnqueueBarrierWithWaitList, queue_));
       if (round % interruptEvery == 0) interrupt();
+      if (habits_.pauses && sometimes(8)) pause();
+      if (!waitsOften_ || round % waitEvery != 0) continue;
+      if (sometimes(3)) transfer();
+      wait(sometimes(4) ? pick(kWaysToWait) : usualWait);
+      if (habits_.pauses && sometimes(4)) pause();
     }
+  }
+
+  // The next command comes about when an idle live kernel leaves, which is after 300 us.
+  void pause() {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(240 + pick(140));
+    while (std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  }
+
+  // Whole, of whole words, or of any bytes.
+  Span anySpan() {
+    if (sometimes(3)) return {0, kBytes};
+    const size_t unit = sometimes(2) ? 1 : sizeof(cl_uint), units = kBytes / unit, first = pick(units / 2);
+    return {first * unit, (1 + pick(sometimes(2) ? 20 : units - first)) * unit};
   }
 
   void openGate() {
@@ -150,22 +184,38 @@ class Script {
   // The same host memory comes back often, so a write may depend on a read that has not run yet.
   cl_uint* hostWords() { return (host_.empty() || sometimes(3) ? host_.emplace_back(kWords, 7) : host_.back()).data(); }
 
+  void fill(cl_mem buffer) {
+    std::array<cl_uint, 32> pattern{};
+    std::ranges::generate(pattern, std::ref(random_));
+    const size_t unit = sometimes(2) ? sizeof(cl_uint) : 1U << pick(8), units = kBytes / unit, first = pick(units);
+    const size_t size = (1 + pick(units - first)) * unit;
+    enqueue(std::bind_front(clEnqueueFillBuffer, queue_, buffer, pattern.data(), unit, first * unit, size));
+  }
+
   void transfer() {
     cl_mem one = buffers_[pick(2)], other = buffers_[2 + pick(3)];
-    const size_t skip = sometimes(2) ? 0 : pick(kWords / 2), at = skip * sizeof(cl_uint), size = kBytes - 2 * at;
-    const cl_uint pattern = random_();
+    if (sometimes(2)) std::swap(one, other);
+    const auto [at, size] = anySpan();
+    const size_t elsewhere = sometimes(2) ? 0 : pick(kBytes - size + 1);
+    const auto host = [&] { return reinterpret_cast<char*>(hostWords()) + elsewhere; };
     const std::array<size_t, 3> origin{}, region{kBytes / 4, 4, 1};
-    switch (pick(7)) {
+    switch (pick(10)) {
       case 0:
       case 1:
-        return enqueue(std::bind_front(clEnqueueReadBuffer, queue_, one, CL_FALSE, at, size, hostWords() + skip));
+        return enqueue(std::bind_front(clEnqueueReadBuffer, queue_, one, CL_FALSE, at, size, host()));
       case 2:
       case 3:
-        return enqueue(std::bind_front(clEnqueueWriteBuffer, queue_, other, CL_FALSE, 0, size, hostWords() + skip));
+        return enqueue(std::bind_front(clEnqueueWriteBuffer, queue_, other, CL_FALSE, at, size, host()));
       case 4:
-        return enqueue(std::bind_front(clEnqueueCopyBuffer, queue_, one, other, at, 0, size));
       case 5:
-        return enqueue(std::bind_front(clEnqueueFillBuffer, queue_, one, &pattern, sizeof(pattern), at, size));
+        return enqueue(std::bind_front(clEnqueueCopyBuffer, queue_, one, other, at, elsewhere, size));
+      case 6:
+      case 7:
+        return fill(one);
+      // Only the driver runs rectangles. PoCL 3.1 crashes on a copy of one in a sub-buffer.
+      case 8:
+        return enqueue(std::bind_front(clEnqueueCopyBufferRect, queue_, buffers_[0].get(), buffers_[2].get(),
+                                       origin.data(), origin.data(), region.data(), 0, 0, 0, 0));
       default:
         return enqueue(std::bind_front(clEnqueueReadBufferRect, queue_, one, CL_FALSE, origin.data(), origin.data(),
                                        region.data(), 0, 0, 0, 0, hostWords()));
@@ -200,19 +250,62 @@ class Script {
     }
   }
 
-  void mapAndLook() {
+  void scribble(void* bytes, size_t size) {
+    std::generate_n(static_cast<unsigned char*>(bytes), size, [next = random_()]() mutable { return next += 37; });
+  }
+
+  void map(cl_bool blocking) {
+    constexpr std::array<cl_map_flags, 4> kFlags{CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
+                                                 CL_MAP_WRITE_INVALIDATE_REGION};
+    const cl_map_flags flags = kFlags[pick(kFlags.size())];
     void* mapped = nullptr;
     cl_mem buffer = buffers_[pick(kBuffers)];
-    const cl_bool blocking = pick(2);
+    const Span span = anySpan();
     enqueue([&](cl_uint count, const cl_event* waits, cl_event* event) {
       cl_int status = CL_SUCCESS;
-      mapped = clEnqueueMapBuffer(queue_, buffer, blocking, CL_MAP_READ, 0, kBytes, count, waits, event, &status);
+      mapped =
+          clEnqueueMapBuffer(queue_, buffer, blocking, flags, span.offset, span.size, count, waits, event, &status);
       return status;
     });
     if (!blocking) note(clFinish(queue_));
     if (mapped == nullptr) return;
-    seen_ += hashOf(mapped);
+    const bool isBlank = flags == CL_MAP_WRITE_INVALIDATE_REGION;
+    if (!isBlank) seen_ += hashOf(mapped, span.size);
+    if (flags != CL_MAP_READ) scribble(mapped, isBlank ? span.size : 1 + pick(span.size));
     enqueue(std::bind_front(clEnqueueUnmapMemObject, queue_, buffer, mapped));
+  }
+
+  void transferAndWait(bool isRead) {
+    cl_mem buffer = buffers_[pick(kBuffers)];
+    const auto [at, size] = anySpan();
+    std::vector<char> bytes(size);
+    if (isRead) {
+      enqueue(std::bind_front(clEnqueueReadBuffer, queue_, buffer, CL_TRUE, at, size, bytes.data()));
+      seen_ += hashOf(bytes.data(), size);
+    } else {
+      scribble(bytes.data(), size);
+      enqueue(std::bind_front(clEnqueueWriteBuffer, queue_, buffer, CL_TRUE, at, size, bytes.data()));
+      // The memory is the program's again.
+      scribble(bytes.data(), size);
+    }
+  }
+
+  void wait(unsigned way) {
+    openGate();
+    if (way < 3) return transferAndWait(way != 0);
+    if (way < 5) return map(way == 3 || !sometimes(4) ? CL_TRUE : CL_FALSE);
+    if (way == 5 || last_ == nullptr) {
+      note(clFinish(queue_));
+    } else if (way == 6) {
+      note(clWaitForEvents(1, &last_));
+    } else {
+      note(clFlush(queue_));
+      while (statusOf(last_) > CL_COMPLETE) std::this_thread::yield();
+    }
+    if (last_ != nullptr) note(statusOf(last_));
+    for (size_t i = host_.size() - std::min<size_t>(host_.size(), 8); i < host_.size(); ++i) {
+      seen_ += hashOf(host_[i].data());
+    }
   }
 
   void changeQueue() {
@@ -231,19 +324,10 @@ class Script {
     }
     if (what == 5) return makeMistake();
     if (what == 6) return changeQueue();
+    if (what != 7) return wait(pick(kWaysToWait));
     openGate();
-    if (what == 7) return mapAndLook();
-    if (what == 8) {
-      gate_ = Event(clCreateUserEvent(rig().context, nullptr));
-      gateIsNew_ = true;
-    } else if (what == 9 && last_ != nullptr) {
-      note(clWaitForEvents(1, &last_));
-      for (const auto& words : host_) seen_ += hashOf(words.data());
-    } else {
-      Words words(kWords);
-      enqueue(std::bind_front(clEnqueueReadBuffer, queue_, buffers_[0].get(), CL_TRUE, 0, kBytes, words.data()));
-      seen_ += hashOf(words.data());
-    }
+    gate_ = Event(clCreateUserEvent(rig().context, nullptr));
+    gateIsNew_ = true;
   }
 
   void noteEvents() {
@@ -266,6 +350,7 @@ class Script {
   const Stage& stage_;
   cl_command_queue queue_;
   std::mt19937 random_;
+  const bool isSteady_, waitsOften_;
   Habits habits_{};
   std::array<Kernel, kRoutines> kernels_;
   Buffer whole_;
@@ -277,6 +362,7 @@ class Script {
   Event gate_;
   bool gateIsNew_ = false;
   unsigned commands_ = 0;
+  std::size_t launches_ = 0;
   std::string seen_;
 };
 
@@ -290,8 +376,8 @@ Stage::Stage() {
             rig().newQueue(possible & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
 }
 
-void runEveryKernel(const Stage& stage, cl_command_queue queue) { Script(stage, queue, 0).launchEveryKernel(); }
+void runEveryKernel(const Stage& stage) { Script(stage, stage.queues[0], 0).launchEveryKernel(); }
 
-std::string runStream(const Stage& stage, unsigned seed) { return Script(stage, stage.queues[seed % 3], seed).run(); }
+Outcome runStream(const Stage& stage, unsigned seed) { return Script(stage, stage.queues[seed % 3], seed).run(); }
 
 }  // namespace reprise::test

@@ -16,10 +16,16 @@ struct Stage {
   std::array<Queue, 3> queues;
 };
 
-// A loop of every kernel, on one of the queues.
-void runEveryKernel(const Stage& stage, cl_command_queue queue);
+// A loop of every kernel, so that one fusion serves all streams.
+void runEveryKernel(const Stage& stage);
 
-// Returns all that the program could see: each error code, each event's status, and the memory's contents.
-std::string runStream(const Stage& stage, unsigned seed);
+// The streams whose seeds are multiples of this are one exactly periodic loop. Those with odd seeds wait often.
+constexpr unsigned kSteadySeeds = 4;
+
+struct Outcome {
+  std::string seen;  // All that the program could see: error codes, events' statuses and the memory's contents.
+  std::size_t launches = 0;
+};
+Outcome runStream(const Stage& stage, unsigned seed);
 
 }  // namespace reprise::test

@@ -105,19 +105,19 @@ plan::Plan Runner::planNodes(Command& next) {
   isObserved_ = next.event.get() != nullptr;
   if (!next.node || driverIsNext_) return {backend::driverBackend(), {first(1), 0, 1}, plan::Driver, nullptr, 0};
   if (auto plan = plan::planForExecutor({first(1), 0, 1})) return *std::move(plan);
-  if (auto plan = plan::cutRun(device_->planner(), *this)) return *std::move(plan);
-  return planForDriver();
+  auto [plan, mostForDriver] = plan::cutRun(device_->planner(), *this);
+  return plan ? *std::move(plan) : planForDriver(std::min(mostForDriver, kLongestDriverRun));
 }
 
 // Only a run's last command has an event of the driver's, so a run ends with one whose end matters.
-plan::Plan Runner::planForDriver() {
+plan::Plan Runner::planForDriver(std::size_t most) {
   const auto isPlain = [](const graph::Node* node) {
     const auto* launch = std::get_if<graph::Launch>(node);
     return launch != nullptr ? !launch->needsExecutor && launch->printfCalls == 0 : graph::functionOf(*node) != 0;
   };
   std::size_t count = 1;
-  while (count < kLongestDriverRun && isPlain(at(count - 1)) && !isObserved(command(numbers_[count - 1])) &&
-         at(count) != nullptr && isPlain(at(count)) && numbers_[count] == numbers_[count - 1] + 1) {
+  while (count < most && isPlain(at(count - 1)) && !isObserved(command(numbers_[count - 1])) && at(count) != nullptr &&
+         isPlain(at(count)) && numbers_[count] == numbers_[count - 1] + 1) {
     ++count;
   }
   return {backend::driverBackend(), {first(count), 0, count}, plan::Driver, nullptr, 0};
@@ -221,6 +221,8 @@ bool Runner::advanceOldest(bool mayBlock) {
 
 void Runner::noteTime(const Flight& flight, const backend::Progress& progress) const {
   const auto& [backend, run, way, loop, scale] = flight.plan;
+  // The driver has then run some of the commands.
+  if (way == plan::Live && device_->ring()->isBroken()) return loop->noteRefusal(way, device_->ring()->whyBroken());
   if (!loop || progress.ended == 0 || progress.status < 0) return;
   std::uint64_t launches = 0;
   for (std::size_t i = 0; i < flight.isLaunch.size(); ++i) {

@@ -53,7 +53,7 @@ class Runner : private plan::Upcoming {
   bool start(bool mayBlock, bool mayAwait);
   [[nodiscard]] cl_int awaitList(const Command& next, bool mayAwait) const;
   plan::Plan planNodes(Command& next);
-  plan::Plan planForDriver();
+  plan::Plan planForDriver(std::size_t most);
   bool submit(plan::Plan plan, bool mayBlock);
   bool followsLiveKernel(bool mayBlock);
   bool recover(const plan::Plan* refused);

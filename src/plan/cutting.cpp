@@ -52,7 +52,7 @@ class HostRunCutter {
  public:
   HostRunCutter(std::shared_ptr<Loop> loop, Upcoming& nodes) : loop_(std::move(loop)), nodes_(nodes) {}
 
-  std::optional<Plan> cut() {
+  Cut cut() {
     const bool isHot = loop_->requestBackends();
     ready_ = loop_->backends().ready();
     const auto sampled = countWhile(nodes_, kSampledNodes, [&](std::size_t i) { return belongs(*nodes_.at(i)); });
@@ -69,10 +69,10 @@ class HostRunCutter {
 
     const auto scale = scaleOf(nodes_.first(sampled), sampled);
     const auto [way, most, isTimed] = loop_->chooseForRun(scale, offered);
-    if (!isTimed) return std::nullopt;
+    if (!isTimed) return {};
     if (way == Compiled && phase_ != 0)
-      return Plan{backends[Driver], {nodes_.first(phase_), 0, phase_}, Driver, nullptr, 0};
-    return Plan{backends[way], extent(way, *backends[way], most, sampled), way, loop_, scale};
+      return {Plan{backends[Driver], {nodes_.first(phase_), 0, phase_}, Driver, nullptr, 0}};
+    return {Plan{backends[way], extent(way, *backends[way], most, sampled), way, loop_, scale}};
   }
 
  private:
@@ -89,9 +89,10 @@ class HostRunCutter {
     return obstacle == nullptr && !launch->needsExecutor;
   }
 
-  std::optional<Plan> interrupted(std::size_t after) {
+  Cut interrupted(std::size_t after) {
     if (nodes_.at(after) != nullptr) loop_->noteInterruption();
-    return std::nullopt;
+    const auto isLeftOut = [&](std::size_t i) { return i <= after || !belongs(*nodes_.at(i)); };
+    return {std::nullopt, countWhile(nodes_, kSampledNodes, isLeftOut)};
   }
 
   // The nodes may start anywhere in the loop that was compiled.
@@ -184,9 +185,9 @@ std::optional<Plan> planForExecutor(const graph::Run& run) {
   return Plan{std::move(interpreter), {run.body, run.begin, run.begin + 1, run.repetition}, Driver, nullptr, 0};
 }
 
-std::optional<Plan> cutRun(Planner& planner, Upcoming& nodes) {
+Cut cutRun(Planner& planner, Upcoming& nodes) {
   auto loop = planner.loopOf(graph::functionOf(*nodes.at(0)));
-  if (!loop || !loop->wantsBacklog()) return std::nullopt;
+  if (!loop || !loop->wantsBacklog()) return {};
   return HostRunCutter(std::move(loop), nodes).cut();
 }
 

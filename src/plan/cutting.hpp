@@ -34,8 +34,12 @@ class Upcoming {
   std::vector<const graph::Node*> nodes_;
 };
 
-// A run from the first of the nodes on. Empty if they are the driver's, to be given to it as they come.
-std::optional<Plan> cutRun(Planner& planner, Upcoming& nodes);
+struct Cut {
+  std::optional<Plan> plan;                     // Empty if the nodes are the driver's, to be given to it as they come.
+  std::size_t mostForDriver = ~std::size_t{0};  // Those after so many may be fused again.
+};
+// A run from the first of the nodes on.
+Cut cutRun(Planner& planner, Upcoming& nodes);
 
 // The next part of what is left of a command buffer's loop. `loop` is null if it has no kernel. The caller tests the
 // flag after a plan whose `way` is Driver. This may compile, and throws driver::Error.

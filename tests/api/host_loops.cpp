@@ -67,7 +67,8 @@ TEST(HostLoops, AreTriedFusedByDefault) {
 TEST(HostLoops, ProgressWithNoFurtherCallAndFreeWhatTheyHeld) {
   if (ranOnEachBackend()) return;
   for (const unsigned rounds : {50, 1000}) {
-    expectFused(rounds, [&] {
+    // The last launch leaves a short run with no period to compile.
+    expectFused(forcedBackend() == "compiled" && rounds == 50 ? 0 : rounds, [&] {
       std::promise<void> completed, freed;
       const Buffer words = rig().zeros(2);
       const Event last = startLoop(rig(), words, rounds);
@@ -252,22 +253,23 @@ kernel void say(global uint* words) { printf("%u\n", words[0]); })";
   const Buffer words = rig().zeros(2), count = rig().zeros(1);
   const Kernel idle = kernelOf(rig().build(source, "-cl-fast-relaxed-math"), "idle", count);
   const Kernel say = kernelOf(rig().build(source), "say", count);
-  std::string expected;
-  unsigned said = 0;
-  const std::string printed = outputDuring([&] {
-    const std::string messages = expectFused(100, [&] {
-      for (int round = 0; round < 20; ++round) {
+  constexpr unsigned kRounds = 20;
+  std::string expected, printed;
+  const std::string messages = expectFused(kRounds * 15, [&] {
+    printed = outputDuring([&] {
+      for (unsigned round = 1; round <= kRounds; ++round) {
         startLoop(rig(), words, 10);
         rig().launch(idle, {1});
         rig().launch(say, {1});
-        expected += std::to_string(++said) + "\n";
+        expected += std::to_string(round) + "\n";
       }
       check(clFinish(rig().queue));
     });
-    EXPECT_THAT(messages, HasSubstr("'say' is left out: it calls printf"));
-    EXPECT_THAT(messages, HasSubstr("'idle' is left out: its build options"));
   });
+  EXPECT_THAT(messages, HasSubstr("'say' is left out: it calls printf"));
+  EXPECT_THAT(messages, HasSubstr("'idle' is left out: its build options"));
   EXPECT_EQ(printed, expected);
+  EXPECT_EQ(rig().read(words), afterLoop(kRounds * 10));
 }
 
 }  // namespace

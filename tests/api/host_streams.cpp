@@ -15,7 +15,7 @@
 namespace reprise::test {
 namespace {
 
-constexpr unsigned kMostSeeds = 48;
+constexpr unsigned kMostSeeds = 96;
 
 struct Form {
   std::string name;
@@ -80,12 +80,12 @@ TEST_P(HostStreams, LookTheSameAsOnTheBareDriver) {
 INSTANTIATE_TEST_SUITE_P(
     Each, HostStreams,
     testing::Values(Form{"Driver", {"REPRISE_FUSE=0"}},
-                    Form{"DriverStaged", {"REPRISE_FUSE=0", "REPRISE_TRANSFERS=staged"}, 24},
+                    Form{"DriverStaged", {"REPRISE_FUSE=0", "REPRISE_TRANSFERS=staged"}, 48},
                     Form{"Interpreter", forcing("interpreter")},
-                    Form{"InterpreterStaged", forcing("interpreter", {"REPRISE_TRANSFERS=staged"}), 24},
-                    Form{"Compiled", forcing("compiled"), 3 * kSteadySeeds}, Form{"Live", forcing("live")},
+                    Form{"InterpreterStaged", forcing("interpreter", {"REPRISE_TRANSFERS=staged"}), 48},
+                    Form{"Compiled", forcing("compiled"), 6 * kSteadySeeds}, Form{"Live", forcing("live")},
                     Form{"LiveStaged", forcing("live", {"REPRISE_TRANSFERS=staged"})},
-                    Form{"LiveRelaxed", forcing("live", {"REPRISE_FINISH=relaxed"}), 24},
+                    Form{"LiveRelaxed", forcing("live", {"REPRISE_FINISH=relaxed"}), 48},
                     Form{"LiveResident", forcing("live", {"REPRISE_MODE=resident"}), 12},
                     Form{"LiveTeams", forcing("live", {executorForm("teams"), "REPRISE_TRANSFERS=staged"}), 6},
                     // Here the tuner changes the backend in mid-stream.

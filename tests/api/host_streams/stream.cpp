@@ -294,8 +294,10 @@ class Script {
     openGate();
     if (way < 3) return transferAndWait(way != 0);
     if (way < 5) return map(way == 3 || !sometimes(4) ? CL_TRUE : CL_FALSE);
-    if (way == 5 || last_ == nullptr) {
+    if (last_ == nullptr) {
       note(clFinish(queue_));
+    } else if (way == 5) {
+      note(clFinish(info<cl_command_queue>(clGetEventInfo, last_, CL_EVENT_COMMAND_QUEUE)));
     } else if (way == 6) {
       note(clWaitForEvents(1, &last_));
     } else {

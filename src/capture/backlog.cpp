@@ -53,9 +53,9 @@ void Backlog::makeRoom(std::unique_lock<std::mutex>& lock, bool isHindered) {
   }
 }
 
-std::uint64_t Backlog::add(std::unique_lock<std::mutex>& lock, Command command, bool isHindered) {
+std::uint64_t Backlog::add(std::unique_lock<std::mutex>& lock, Command&& command, bool isHindered) {
   const auto number = appended() + 1;
-  command.bytes +=
+  command.bytes =
       sizeof(command) + command.waits.size() * sizeof(cl_event) + (command.playback ? sizeof(Playback) : 0);
   if (auto* const event = command.event.own()) {
     event->command = number;
@@ -72,11 +72,11 @@ std::uint64_t Backlog::add(std::unique_lock<std::mutex>& lock, Command command, 
 std::uint64_t Backlog::append(Command command, bool isHindered) {
   std::unique_lock lock(mutex_);
   makeRoom(lock, isHindered);
-  if (command.node) command.bytes = bytesOf(*command.node);
+  if (command.node) bytes_ += command.nodeBytes = bytesOf(*command.node);
   return add(lock, std::move(command), isHindered);
 }
 
-std::uint64_t Backlog::appendLaunch(const runtime::KernelTarget& target, const graph::Range& range, Command command) {
+std::uint64_t Backlog::appendLaunch(const runtime::KernelTarget& target, const graph::Range& range, Command&& command) {
   const auto& arguments = target.kernel->arguments();
   constexpr std::uint64_t kScatter = 0x9e3779b97f4a7c15;
   std::uint64_t hash = (reinterpret_cast<std::uintptr_t>(&target) + range.items[0]) * kScatter;
@@ -87,12 +87,14 @@ std::uint64_t Backlog::appendLaunch(const runtime::KernelTarget& target, const g
   auto& hint = recent_[hash >> 56];
   const auto* known = hint < incoming_.size() ? std::get_if<graph::Launch>(incoming_[hint].node.get()) : nullptr;
   if (known != nullptr && known->kernel.get() == &target && known->range == range && known->arguments == arguments) {
-    command.node = incoming_[hint].node;
+    auto& earlier = incoming_[hint];
+    command.node = std::exchange(earlier.node, graph::NodeRef(graph::NodeRef(), earlier.node.get()));
+    std::swap(command.nodeBytes, earlier.nodeBytes);
   } else {
     command.node = captureLaunch(target, range);
-    command.bytes = bytesOf(*command.node);
-    hint = incoming_.size();
+    bytes_ += command.nodeBytes = bytesOf(*command.node);
   }
+  hint = incoming_.size();
   return add(lock, std::move(command), false);
 }
 
@@ -113,13 +115,12 @@ void Backlog::leaveRestToWorker(std::unique_lock<std::mutex>& lock) {
 bool Backlog::runUntil(std::unique_lock<std::mutex>& lock, std::uint64_t command, bool mayBlock) {
   const bool isWorker = command == kNoCommand;
   runningThread_ = std::this_thread::get_id();
-  std::vector<Command> taken;
   bool hasMoved = true;
   for (int steps = 0; hasMoved && finished() < std::min(command, appended()); ++steps) {
     if ((!mayBlock && steps == kStepsInATurn) || (isWorker && runtime::threadsAreStopping())) break;
-    if (!incoming_.empty()) taken.swap(incoming_);
+    if (!incoming_.empty()) taken_.swap(incoming_);
     lock.unlock();
-    runner_->take(taken);
+    runner_->take(taken_);
     // A worker is not held for as long as a user event may take.
     hasMoved = runner_->step(mayBlock, mayBlock && !(isWorker && isHindered()));
     lock.lock();

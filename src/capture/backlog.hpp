@@ -25,7 +25,7 @@ class Backlog : public runtime::Timeline, public runtime::Task, public std::enab
   // These return the command's number. They wait while the backlog is full, unless its queue `isHindered`.
   std::uint64_t append(Command command, bool isHindered);
   // The command gets the kernel's present arguments, all of which are valid. Equal launches usually share a node.
-  std::uint64_t appendLaunch(const runtime::KernelTarget& target, const graph::Range& range, Command command);
+  std::uint64_t appendLaunch(const runtime::KernelTarget& target, const graph::Range& range, Command&& command);
 
   // Whether a command may be waiting for a user event, so that the application's thread must not wait for it.
   [[nodiscard]] bool isHindered() const;
@@ -41,14 +41,14 @@ class Backlog : public runtime::Timeline, public runtime::Task, public std::enab
  private:
   // The caller of these has the lock, which some of them let go of meanwhile.
   void makeRoom(std::unique_lock<std::mutex>& lock, bool isHindered);
-  std::uint64_t add(std::unique_lock<std::mutex>& lock, Command command, bool isHindered);
+  std::uint64_t add(std::unique_lock<std::mutex>& lock, Command&& command, bool isHindered);
   // Returns false if it had to stop at something that it may not wait for.
   bool runUntil(std::unique_lock<std::mutex>& lock, std::uint64_t command, bool mayBlock);
   void leaveRestToWorker(std::unique_lock<std::mutex>& lock);
 
   std::atomic<std::uint64_t> lastHindered_ = 0;
 
-  std::mutex mutex_;  // Guards the rest, but the runner, which belongs to the thread in `runningThread_`.
+  std::mutex mutex_;  // Guards the rest, but the last two, which belong to the thread in `runningThread_`.
   std::vector<Command> incoming_;
   std::array<std::uint32_t, 256> recent_{};  // Indices into it, by a launch's hash; they may be stale.
   std::uint64_t bytes_ = 0;
@@ -58,6 +58,7 @@ class Backlog : public runtime::Timeline, public runtime::Task, public std::enab
   std::uint64_t stalledAt_ = 0;
   bool isScheduled_ = false;
   std::thread::id runningThread_;
+  std::vector<Command> taken_;
   std::unique_ptr<Runner> runner_;
 };
 

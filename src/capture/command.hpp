@@ -37,11 +37,13 @@ struct Playback {
 
 // With neither a node nor a playback, it is a marker.
 struct Command {
+  // Of the commands that share a node, only the last owns it: threads would contend for its reference count.
   graph::NodeRef node;
   std::shared_ptr<Playback> playback;
   runtime::EventReference event;
   std::vector<runtime::EventReference> waits;
-  std::uint32_t bytes = 0;  // About how much memory it keeps.
+  std::uint32_t bytes = 0;  // About how much memory it keeps,
+  std::uint32_t nodeBytes = 0;  // and the node that it owns.
 
   [[nodiscard]] bool isMarker() const { return !node && !playback; }
 };

@@ -57,6 +57,7 @@ std::uint64_t Queue::sendToRing(const Route& route, const Call& call, const grap
     return 0;
   }
   order_.noteInRing(number);
+  noteOtherQueues(call.waits);
   event.giveTo(call.event);
   if (launch != nullptr) loop->noteLiveLaunch();
   return number;

@@ -150,8 +150,7 @@ bool Runner::submit(plan::Plan plan, bool mayBlock) {
   const auto count = flight.ticket->accepted().value_or(plan.run.size());
   if (!playing_) {
     flight.numbers.assign(numbers_.begin(), numbers_.begin() + count);
-    const auto kept = plan.run.size() > plan.run.body.size() ? plan.run.body.size() : 0;
-    for (std::size_t i = 0; i < kept; ++i) flight.body.push_back(command(numbers_[i]).node);
+    flight.repeatsBody = plan.run.size() > plan.run.body.size();
   }
   started_ = playing_ ? started_ + 1 : flight.numbers.back();
   flight.plan = std::move(plan);
@@ -200,6 +199,7 @@ bool Runner::advanceOldest(bool mayBlock) {
   if (!isOver && progress.ended == flight.told) return mayBlock;
   if (isOver) {
     noteTime(flight, progress);
+    flight.repeatsBody = false;
     flight.body.clear();
   }
   if (progress.status < 0) fail(progress.status, progress.message);
@@ -245,6 +245,9 @@ void Runner::endNodes(Flight& flight, std::uint64_t count, cl_int status) {
     if (isTimed && !sharesTime) times = flight.ticket->timesOf(flight.told).value_or(runtime::Times{});
     while (finished_ + 1 < flight.numbers[flight.told])
       endOldest(status, {times.started, times.started, times.hostToDevice});
+    if (auto& node = commands_.front().node; flight.repeatsBody && node.use_count() != 0) {
+      flight.body.push_back(std::move(node));
+    }
     endOldest(status, times);
   }
 }
@@ -252,7 +255,7 @@ void Runner::endNodes(Flight& flight, std::uint64_t count, cl_int status) {
 void Runner::endOldest(cl_int status, const runtime::Times& times) {
   // What the command holds goes before its event ends.
   const auto event = std::move(commands_.front().event);
-  freedBytes_ += commands_.front().bytes;
+  freedBytes_ += commands_.front().bytes + commands_.front().nodeBytes;
   commands_.pop_front();
   started_ = std::max(started_, ++finished_);
   if (event.own() == nullptr) return;

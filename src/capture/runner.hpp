@@ -35,6 +35,7 @@ class Runner : private plan::Upcoming {
     std::vector<bool> isLaunch;          // For each node of the body, if the run is timed.
     std::uint64_t told = 0;              // How many of its nodes' commands have ended.
     std::uint64_t began = 0;
+    bool repeatsBody = false;
     bool mayOverlap = false;  // Later ones like it need not wait for its end.
   };
   // The playback that has started.

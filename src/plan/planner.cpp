@@ -94,8 +94,9 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
   if (!period_.loop || runtime::isExiting()) return {};
   ++period_.commands;
   const bool always = settings().fuse == Fuse::Always;
+  const bool mayHoldBack = always || betweenBreaks_.longest() >= kShortestHeldRun;
 
-  if (betweenWaits_.longest() >= kLongRun || !period_.loop->backends().isPossible(Live)) {
+  if ((mayHoldBack && betweenWaits_.longest() >= kLongRun) || !period_.loop->backends().isPossible(Live)) {
     period_.isTimed = false;
   } else if (period_.ring) {
     return {Route::ToRing, period_.ring};
@@ -110,7 +111,7 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
     return {};
   }
 
-  if (!always && betweenBreaks_.longest() < kShortestHeldRun) return {};
+  if (!mayHoldBack) return {};
   if (period_.loop->wantsBacklog()) return {Route::ToBacklog, nullptr};
   if (++untimed_ % kUntimedAtOnce == 0) period_.loop->noteUntimed(kUntimedAtOnce);
   return {};

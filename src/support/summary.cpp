@@ -15,7 +15,7 @@ double milliseconds(Clock::duration time) { return std::chrono::duration<double,
 
 std::string loopLines(const Summary& summary) {
   std::string text =
-      summary.loops.empty() ? "  none found: no kernels recurred in long runs without a wait or a transfer\n" : "";
+      summary.loops.empty() ? "  none found: no kernel recurred often enough\n" : "";
   for (const auto& [kernels, loop] : summary.loops) {
     if (loop.fusedLaunches != 0) text += fmt::format("  fused, {} launches: {}\n", loop.fusedLaunches, kernels);
     if (loop.reason.empty() && loop.fusedLaunches != 0) continue;

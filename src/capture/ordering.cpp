@@ -77,6 +77,7 @@ void Ordering::followDriver(bool isHindered) {
   const std::lock_guard lock(mutex_);
   const auto passed = passed_.load();
   if (followed_ >= passed && !runtime::driverIsCalledDirectly) return;
+  showAsideToDriver();
   backlog_->append(markerAfter(driver::enqueueMarker(queue_.handle).get()), isHindered);
   raiseTo(followed_, passed);
 }
@@ -123,6 +124,7 @@ bool Ordering::beforeRing() { return drainBacklog() && drainDriver() && device_-
 bool Ordering::drainDriver() {
   const auto passed = passed_.load();
   if (followed_ >= passed) return true;
+  showAsideToDriver();
   driver::Completion completion(queue_.handle);
   if (!endsInAMoment([&] { return completion.status(false); })) return false;
   raiseTo(followed_, passed);
@@ -161,12 +163,34 @@ void Ordering::noteBarrier(driver::Event barrier) {
   lastBarrier_ = std::move(barrier);
 }
 
+Backlog& Ordering::idleSideBacklog() {
+  const auto idle = std::ranges::find_if(sideBacklogs_, &Backlog::isIdle);
+  return idle != sideBacklogs_.end()
+             ? **idle
+             : *sideBacklogs_.emplace_back(std::make_shared<Backlog>(device_, queue_.profiles()));
+}
+
+// One marker serves them all. PoCL makes each marker wait for every earlier one, at a cost that grows with the cube.
+void Ordering::showAsideToDriver() {
+  if (queue_.isInOrder()) return;
+  const std::lock_guard lock(mutex_);
+  if (!hasUnshownAside_) return;
+  Command allEnded;
+  for (const auto& side : sideBacklogs_) {
+    if (side->isIdle()) continue;
+    side->append(markerWith(allEnded.waits.emplace_back(newEvent(*side, kOrderingMarker))), true);
+  }
+  if (!allEnded.waits.empty()) {
+    auto& gatherer = idleSideBacklog();
+    gatherer.append(std::move(allEnded), true);
+    holdUpDriver(gatherer);
+  }
+  hasUnshownAside_ = false;
+}
+
 void Ordering::appendAside(const std::function<Command(Backlog&)>& make) {
   const std::lock_guard lock(mutex_);
-  const auto idle = std::ranges::find_if(sideBacklogs_, &Backlog::isIdle);
-  auto& side = idle != sideBacklogs_.end()
-                   ? **idle
-                   : *sideBacklogs_.emplace_back(std::make_shared<Backlog>(device_, queue_.profiles()));
+  auto& side = idleSideBacklog();
 
   // The command follows the barriers so far: the driver's last, and any in the backlog or the ring.
   if (lastBarrier_) side.append(markerAfter(lastBarrier_.get()), true);
@@ -177,8 +201,9 @@ void Ordering::appendAside(const std::function<Command(Backlog&)>& make) {
     side.append(markerAfter(caughtUp.get()), true);
   }
   side.append(make(side), true);
+  hasUnshownAside_ = true;
   ++passed_;
-  holdUpDriver(side);
+  if (runtime::driverIsCalledDirectly) showAsideToDriver();
 }
 
 cl_int Ordering::takeFailure() {
@@ -210,6 +235,7 @@ cl_int Ordering::finish() {
     if (!mayReturnEarly || !ring->promiseAll()) ring->waitFor(inRing_);
   }
   if (unfinished_ <= passed || runtime::driverIsCalledDirectly) {
+    showAsideToDriver();
     if (const cl_int status = driver::api().clFinish(queue_.handle); status != CL_SUCCESS) return status;
     raiseTo(unfinished_, passed + 1);
     raiseTo(passedAtWait_, passed);

@@ -67,6 +67,8 @@ class Ordering {
   void holdUpDriver();
   // In an out-of-order queue, commands that may wait for a user event must not wait for each other.
   void appendAside(const std::function<Command(Backlog&)>& make);
+  // Comes before anything that waits for all of the driver's queue: a marker, a barrier or a finish.
+  void showAsideToDriver();
 
   cl_int flush();
   cl_int finish();
@@ -77,6 +79,7 @@ class Ordering {
   template <class Status>
   bool endsInAMoment(Status status);
   void holdUpDriver(Backlog& backlog);
+  Backlog& idleSideBacklog();
   void followDriver(bool isHindered);
   void followRing(std::uint64_t command);
 
@@ -98,6 +101,7 @@ class Ordering {
   // Guards the rest. Under it, the markers and barriers reach the backlog and the driver in the same order.
   std::recursive_mutex mutex_;
   std::vector<std::shared_ptr<Backlog>> sideBacklogs_;
+  bool hasUnshownAside_ = false;
   driver::Event lastBarrier_;
 };
 

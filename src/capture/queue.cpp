@@ -30,7 +30,10 @@ Queue& Queue::refuse() { throw driver::Error(CL_INVALID_COMMAND_QUEUE, "the hand
 
 void Queue::stopHoldingBack() {
   if (runtime::driverIsCalledDirectly.exchange(true)) return;
-  for (const auto& queue : registry().all()) queue->order_.beforeDriver(false);
+  for (const auto& queue : registry().all()) {
+    queue->order_.beforeDriver(false);
+    queue->order_.showAsideToDriver();
+  }
   for (const auto& kernel : runtime::Kernel::registry().all()) kernel->passArguments();
 }
 

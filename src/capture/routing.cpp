@@ -180,6 +180,7 @@ bool Queue::fill(const Call& call, Place to, std::size_t size, const void* patte
 }
 
 bool Queue::marker(const Call& call) {
+  if (call.waits.count == 0) order_.showAsideToDriver();
   return takeDeviceCommand(call, [] { return std::make_shared<graph::Node>(); });
 }
 

@@ -10,6 +10,8 @@ namespace reprise::driver {
 
 // As CL_KERNEL_EXEC_INFO_SVM_PTRS, for unified shared memory.
 constexpr unsigned kExecInfoUsmPointers = 0x4203;
+// Whether a kernel may reach host, device and shared allocations that are not its arguments.
+constexpr std::array kExecInfoIndirectUsmAccess{0x4200U, 0x4201U, 0x4202U};
 
 struct ExtensionFunction {
   enum class Role : std::uint8_t {

@@ -58,6 +58,11 @@ cl_kernel Dispatcher::bind(std::size_t index) {
     bound.stale = true;
   }
   if (!batch_.usmPointers.empty()) {
+    // Intel's runtime refuses a listed allocation of a kind that the kernel may not reach indirectly.
+    for (const unsigned kind : driver::kExecInfoIndirectUsmAccess) {
+      const cl_bool isAllowed = CL_TRUE;
+      check(api().clSetKernelExecInfo(kernel, kind, sizeof(isAllowed), &isAllowed), "clSetKernelExecInfo");
+    }
     check(api().clSetKernelExecInfo(kernel, driver::kExecInfoUsmPointers, batch_.usmPointers.size() * sizeof(void*),
                                     static_cast<const void*>(batch_.usmPointers.data())),
           "clSetKernelExecInfo");

@@ -19,6 +19,8 @@ constexpr double kTimePerTrial = 32;
 constexpr std::uint32_t kMostDoublings = 5;
 constexpr double kSwitchNanoseconds = 30e3;
 constexpr std::uint32_t kMostEncores = 3;
+// A long-standing best that is beaten may only have been disturbed, so it may lose so many trials in a row at once.
+constexpr std::uint32_t kAppeals = 3;
 constexpr double kQuietNanoseconds = 50e6;
 // A launch costs about this much on any driver.
 constexpr double kGuessedLaunchNanoseconds = 5e3;
@@ -44,6 +46,7 @@ bool Tuner::needsTrial(Way way, Way best) const {
   const auto& arm = arms_[way];
   if (!isMeasured(way)) return true;
   if (way == best) return false;
+  if (arm.appeals != 0) return true;
   return (arm.samples == kFewestSamples && arm.cost < kClose * cost(best)) || spent_ >= arm.retryAt;
 }
 
@@ -60,6 +63,7 @@ void Tuner::scheduleRetry(Way way, std::uint64_t commands, double nanoseconds) {
   const double excess = nanoseconds - static_cast<double>(commands) * cost(best_);
   const bool isPromising = way != best_ && excess < 0 && arm.encores < kMostEncores;
   arm.encores = isPromising ? arm.encores + 1 : 0;
+  if (!isPromising && arm.appeals != 0) --arm.appeals;
   const double price = std::max(excess, nanoseconds / 10) + kSwitchNanoseconds;
   arm.retryAt = isPromising ? 0 : spent_ + price * kTimePerTrial * (1U << std::min(arm.losses, kMostDoublings));
   arm.losses = way == best_ ? 0 : arm.losses + (isPromising || arm.samples <= kFewestSamples ? 0 : 1);
@@ -79,7 +83,9 @@ void Tuner::note(Way way, std::uint64_t commands, double nanoseconds) {
   scheduleRetry(way, commands, nanoseconds);
 
   for (const Way other : kTrialOrder) {
-    if (isMeasured(other) && isMeasured(best_) && score(other) * kMargin < score(best_)) best_ = other;
+    if (!isMeasured(other) || !isMeasured(best_) || score(other) * kMargin >= score(best_)) continue;
+    if (way == best_ && arm.samples > arm.latest.size()) arm.appeals = kAppeals;
+    best_ = other;
   }
 }
 

@@ -41,6 +41,7 @@ class Tuner {
     double cost = 0;
     double retryAt = 0;  // In `spent_`.
     std::uint32_t losses = 0;
+    std::uint32_t appeals = 0;
     std::uint32_t encores = 0;  // Trials in a row that beat the best.
   };
 

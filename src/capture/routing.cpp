@@ -65,6 +65,8 @@ std::uint64_t Queue::sendToRing(const Route& route, const Call& call, const grap
 
 bool Queue::goesToBacklog(const Route& route) {
   if (route.kind == Route::ToBacklog) return true;
+  // Forced fusion must not depend on whether earlier commands end in a moment.
+  if (route.kind == Route::ToRing && settings().fuse == Fuse::Always) return true;
   // A loop that waits for one command while later ones are pending would otherwise never leave the backlog.
   return order_.isHoldingBack() && !(device().waitsOften() && order_.drainBacklog());
 }

@@ -158,6 +158,10 @@ void Planner::noteWait(std::uint64_t now) {
   const std::lock_guard lock(mutex_);
   betweenWaits_.end();
   betweenBreaks_.end();
+  if (period_.ring && period_.ring->live->ring->isBroken()) {
+    period_.loop->noteRefusal(Live, period_.ring->live->ring->whyBroken());
+    return beginPeriod(period_.loop);
+  }
   if (period_.commands < kShortestPeriod) return;
   if (period_.isTimed) {
     period_.loop->notePeriod(period_.ring ? Live : Driver, period_.commands,

@@ -1,0 +1,154 @@
+// The tuner and the loop detector, on seeded, simulated programs.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "plan/loop_detector.hpp"
+#include "plan/tuner.hpp"
+
+namespace reprise::plan {
+namespace {
+
+constexpr unsigned kSeeds = 100;
+
+// Each backend costs at least half as much again as the next faster one.
+class Simulation {
+ public:
+  explicit Simulation(unsigned seed) : random_(seed) {
+    double cost = 200;
+    for (double& own : costs) own = cost *= std::uniform_real_distribution(1.5, 4.0)(random_);
+    std::ranges::shuffle(costs, random_);
+  }
+
+  // Returns the time taken without the noise, as a multiple of the least possible.
+  double run(int runs) {
+    constexpr std::uint64_t kCommands = 256;
+    double total = 0;
+    for (int i = 0; i < runs; ++i) {
+      const Way way = tuner.choose(offered).way;
+      EXPECT_TRUE(way == Driver || offered[way]);
+      const bool isDisturbed = std::bernoulli_distribution(disturbedShare)(random_);
+      const double noise = std::uniform_real_distribution(1.0, isDisturbed ? 20.0 : 1.05)(random_);
+      tuner.note(way, kCommands, kCommands * costs[way] * noise);
+      total += costs[way];
+    }
+    return total / runs / costs[fastest()];
+  }
+
+  [[nodiscard]] Way fastest() const {
+    Way best = Driver;
+    for (const Way way : {Interpreter, Compiled, Live}) best = offered[way] && costs[way] < costs[best] ? way : best;
+    return best;
+  }
+
+  Tuner tuner;
+  std::array<double, kWays> costs{};
+  Ways offered = Ways().set();
+  double disturbedShare = 0;
+
+ private:
+  std::mt19937 random_;
+};
+
+TEST(Tuner, PicksTheFastestOnOfferAndSpendsLittleOnTrials) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    Simulation loop(seed);
+    loop.offered = (1 + seed % 7) << 1;
+    loop.run(20);
+    ASSERT_EQ(loop.tuner.verdict(), loop.fastest()) << "seed " << seed;
+    ASSERT_LT(loop.run(1000), 1.1) << "seed " << seed;
+    ASSERT_LT(loop.run(5000), 1.05) << "seed " << seed;
+  }
+}
+
+TEST(Tuner, StaysSteadyWhenAQuarterOfTheRunsAreDisturbed) {
+  double sum = 0;
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    Simulation loop(seed);
+    loop.disturbedShare = 0.25;
+    loop.run(200);
+    const double slowdown = loop.run(3000);
+    ASSERT_LT(slowdown, 1.5) << "seed " << seed;
+    sum += slowdown;
+  }
+  EXPECT_LT(sum / kSeeds, 1.1);
+}
+
+TEST(Tuner, LeavesABackendThatHasBecomeSlow) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    Simulation loop(seed);
+    loop.run(2000);
+    loop.costs[loop.fastest()] *= 100;
+    loop.run(20);
+    ASSERT_EQ(loop.tuner.verdict(), loop.fastest()) << "seed " << seed;
+  }
+}
+
+TEST(Tuner, FindsABackendThatHasBecomeFast) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    Simulation loop(seed);
+    loop.run(200);
+    *std::ranges::max_element(loop.costs) = loop.costs[loop.fastest()] / 2;
+    loop.run(20000);
+    ASSERT_EQ(loop.tuner.verdict(), loop.fastest()) << "seed " << seed;
+  }
+}
+
+TEST(Tuner, StartsWithWhatWonBeforeAndThenChecksIt) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    Simulation loop(seed);
+    loop.tuner.prefer(Live);
+    ASSERT_EQ(loop.tuner.choose(loop.offered).way, Live);
+    ASSERT_FALSE(loop.tuner.choose(loop.offered).isTrial);
+    loop.run(2000);
+    ASSERT_EQ(loop.tuner.verdict(), loop.fastest()) << "seed " << seed;
+  }
+}
+
+using Functions = std::vector<graph::FunctionId>;
+
+Functions launch(LoopDetector& detector, graph::FunctionId id) { return detector.loopAround(detector.note(id)); }
+
+TEST(LoopDetector, FindsTheFunctionsThatRecurInAnyOrderAndNoOthers) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937 random(seed);
+    LoopDetector detector(false);
+    graph::FunctionId once = 1000;
+    for (auto count = random() % 300; count > 0; --count) ASSERT_EQ(launch(detector, ++once), Functions());
+
+    Functions members(1 + random() % 100), found;
+    std::iota(members.begin(), members.end(), 10);
+    auto order = members;
+    for (int round = 0; round < 40 && found.empty(); ++round) {
+      std::ranges::shuffle(order, random);
+      for (const auto id : order) found = found.empty() ? launch(detector, id) : found;
+      if (random() % 2 == 0) launch(detector, ++once);
+    }
+    ASSERT_EQ(found, members) << "seed " << seed;
+  }
+}
+
+TEST(LoopDetector, TakesAShortInnerLoopForNoLoopOfItsOwn) {
+  LoopDetector detector(false);
+  Functions found;
+  for (int i = 0; i < 100 && found.empty(); ++i) found = launch(detector, i % 10 == 9 ? 11 : 10);
+  EXPECT_EQ(found, (Functions{10, 11}));
+}
+
+TEST(LoopDetector, ForgetsFunctionsThatStayAway) {
+  LoopDetector detector(false);
+  for (graph::FunctionId id = 100; id < 50000; ++id) ASSERT_EQ(launch(detector, id % 3000 == 0 ? 10 : id), Functions());
+  EXPECT_EQ(detector.find(101), nullptr);
+  EXPECT_NE(detector.find(49999), nullptr);
+}
+
+TEST(LoopDetector, TakesASecondLaunchForALoopWhenEager) {
+  LoopDetector detector(true);
+  for (const graph::FunctionId id : {12, 11, 10}) EXPECT_EQ(launch(detector, id), Functions());
+  EXPECT_EQ(launch(detector, 11), (Functions{10, 11}));
+}
+
+}  // namespace
+}  // namespace reprise::plan

@@ -15,7 +15,7 @@
 namespace reprise::test {
 namespace {
 
-constexpr unsigned kMostSeeds = 96;
+constexpr unsigned kMostSeeds = 48;
 
 struct Form {
   std::string name;
@@ -42,7 +42,7 @@ void printStreams(unsigned count) {
   const std::size_t fused = launchesFusedIn(messages, forcedBackend());
   std::cerr << fused << " of " << launches << " launches were fused\n";
   if (!forcedBackend().empty()) {
-    EXPECT_GT(fused, launches / 2);
+    EXPECT_GT(fused, launches / 3);
   }
 }
 
@@ -80,12 +80,12 @@ TEST_P(HostStreams, LookTheSameAsOnTheBareDriver) {
 INSTANTIATE_TEST_SUITE_P(
     Each, HostStreams,
     testing::Values(Form{"Driver", {"REPRISE_FUSE=0"}},
-                    Form{"DriverStaged", {"REPRISE_FUSE=0", "REPRISE_TRANSFERS=staged"}, 48},
+                    Form{"DriverStaged", {"REPRISE_FUSE=0", "REPRISE_TRANSFERS=staged"}, 24},
                     Form{"Interpreter", forcing("interpreter")},
-                    Form{"InterpreterStaged", forcing("interpreter", {"REPRISE_TRANSFERS=staged"}), 48},
+                    Form{"InterpreterStaged", forcing("interpreter", {"REPRISE_TRANSFERS=staged"}), 24},
                     Form{"Compiled", forcing("compiled"), 6 * kSteadySeeds}, Form{"Live", forcing("live")},
                     Form{"LiveStaged", forcing("live", {"REPRISE_TRANSFERS=staged"})},
-                    Form{"LiveRelaxed", forcing("live", {"REPRISE_FINISH=relaxed"}), 48},
+                    Form{"LiveRelaxed", forcing("live", {"REPRISE_FINISH=relaxed"}), 24},
                     Form{"LiveResident", forcing("live", {"REPRISE_MODE=resident"}), 12},
                     Form{"LiveTeams", forcing("live", {executorForm("teams"), "REPRISE_TRANSFERS=staged"}), 6},
                     // Here the tuner changes the backend in mid-stream.

@@ -15,6 +15,8 @@ namespace reprise::test {
 namespace {
 
 constexpr size_t kWords = 256, kBytes = kWords * sizeof(cl_uint);
+// Beyond the largest transfer that the live kernel takes.
+constexpr size_t kLargeBytes = 300 << 10;
 constexpr unsigned kBuffers = 5;
 constexpr unsigned kWaysToWait = 8;
 
@@ -40,6 +42,8 @@ class Script {
       for (auto& word : start) word = random_();
       buffers_.push_back(rig().buffer(start));
     }
+    std::ranges::generate(largeHost_, [next = seed]() mutable { return static_cast<char>(++next % 251); });
+    for (auto& buffer : large_) buffer = rig().buffer(largeHost_);
     // The last is the second half of a buffer.
     const cl_buffer_region half{kBytes, kBytes};
     whole_ = std::move(buffers_.back());
@@ -65,6 +69,8 @@ class Script {
                                nullptr));
     }
     for (const auto& words : host_) seen_ += hashOf(words.data());
+    seen_ += hashOf(largeHost_.data(), kLargeBytes);
+    for (const auto& buffer : large_) seen_ += hashOf(rig().read(buffer).data(), kLargeBytes);
     noteEvents();
     return {seen_, launches_};
   }
@@ -152,7 +158,7 @@ class Script {
     for (unsigned round = 1; round <= rounds; ++round) {
       for (const auto& step : body) launch(step, round);
       if (habits_.swaps) std::swap(buffers_[0], buffers_[1]);
-      if (habits_.renewsBuffers) buffers_[2] = rig().buffer(Words(kWords, round));
+      if (habits_.renewsBuffers) renewBuffer(round);
       if (habits_.barriers) enqueue(std::bind_front(clEnqueueBarrierWithWaitList, queue_));
       if (round % interruptEvery == 0) interrupt();
       if (habits_.pauses && sometimes(8)) pause();
@@ -163,11 +169,19 @@ class Script {
     }
   }
 
-  // The next command comes about when an idle live kernel leaves, which is after 300 us.
-  void pause() {
-    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(240 + pick(140));
-    while (std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  // The layer may hand out a released buffer again, if neither has host memory.
+  void renewBuffer(cl_uint word) {
+    if (sometimes(4)) {
+      buffers_[2] = rig().buffer(Words(kWords, word));
+      return;
+    }
+    if (sometimes(2)) buffers_[2] = Buffer();
+    buffers_[2] = Buffer(clCreateBuffer(rig().context, CL_MEM_READ_WRITE, kBytes, nullptr, nullptr));
+    enqueue(std::bind_front(clEnqueueFillBuffer, queue_, buffers_[2].get(), &word, sizeof(word), 0, kBytes));
   }
+
+  // The next command comes about when an idle live kernel leaves, which is after 300 us. A sleep ends 50 us late.
+  void pause() { std::this_thread::sleep_for(std::chrono::microseconds(170 + pick(160))); }
 
   // Whole, of whole words, or of any bytes.
   Span anySpan() {
@@ -192,7 +206,33 @@ class Script {
     enqueue(std::bind_front(clEnqueueFillBuffer, queue_, buffer, pattern.data(), unit, first * unit, size));
   }
 
+  // Bytes move between two large buffers and the host's memory, and now and then a few to or from the loop's.
+  void transferMuch() {
+    const size_t size = 1 + pick(kLargeBytes >> pick(6)), unit = sometimes(2) ? 1 : 16;
+    const auto anyOffset = [&] { return pick(kLargeBytes - size + 1) / unit * unit; };
+    const size_t at = anyOffset(), elsewhere = anyOffset();
+    const unsigned which = pick(2);
+    cl_mem one = large_[which], other = large_[1 - which];
+    char* const host = &largeHost_[elsewhere];
+    const cl_uchar pattern = random_();
+    switch (pick(6)) {
+      case 0:
+        return enqueue(std::bind_front(clEnqueueReadBuffer, queue_, one, CL_FALSE, at, size, host));
+      case 1:
+        return enqueue(std::bind_front(clEnqueueWriteBuffer, queue_, one, CL_FALSE, at, size, host));
+      case 2:
+        return enqueue(std::bind_front(clEnqueueCopyBuffer, queue_, one, other, at, elsewhere, size));
+      case 3:
+        return enqueue(std::bind_front(clEnqueueFillBuffer, queue_, one, &pattern, 1, at, 1 + size / 8));
+      case 4:
+        return enqueue(std::bind_front(clEnqueueCopyBuffer, queue_, one, buffers_[0].get(), at / 2, 0, kBytes / 2));
+      default:
+        return enqueue(std::bind_front(clEnqueueCopyBuffer, queue_, buffers_[1].get(), one, 0, at / 2, kBytes));
+    }
+  }
+
   void transfer() {
+    if (sometimes(4)) return transferMuch();
     cl_mem one = buffers_[pick(2)], other = buffers_[2 + pick(3)];
     if (sometimes(2)) std::swap(one, other);
     const auto [at, size] = anySpan();
@@ -302,7 +342,7 @@ class Script {
       note(clWaitForEvents(1, &last_));
     } else {
       note(clFlush(queue_));
-      while (statusOf(last_) > CL_COMPLETE) std::this_thread::yield();
+      while (statusOf(last_) > CL_COMPLETE) std::this_thread::sleep_for(std::chrono::microseconds(1));
     }
     if (last_ != nullptr) note(statusOf(last_));
     for (size_t i = host_.size() - std::min<size_t>(host_.size(), 8); i < host_.size(); ++i) {
@@ -357,7 +397,9 @@ class Script {
   std::array<Kernel, kRoutines> kernels_;
   Buffer whole_;
   std::vector<Buffer> buffers_;
+  std::array<Buffer, 2> large_;
   std::deque<Words> host_;
+  std::vector<char> largeHost_ = std::vector<char>(kLargeBytes);
   std::vector<Event> events_;
   cl_event last_ = nullptr;
   bool keepsLast_ = false;

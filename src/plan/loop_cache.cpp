@@ -9,6 +9,7 @@
 #include "runtime/programs/encoding.hpp"
 #include "support/disk_cache.hpp"
 #include "support/immortal.hpp"
+#include "support/os/environment.hpp"
 #include "support/os/files.hpp"
 
 namespace reprise::backend {
@@ -37,11 +38,11 @@ auto fieldsOf(runtime::MaybeConst<StoredLoop> auto& loop) {
   return std::tie(loop.members, loop.modules, loop.options, loop.requested, loop.whenWaiting, loop.whenStreaming);
 }
 
-// With the settings that decide which kernels fuse, and how.
+// With the settings that decide which kernels fuse, and how. Not with the traits: asking for those probes the driver.
 Digest keyFor(cl_device_id device) {
   const auto& chosen = settings();
   return digest({"loops", runtime::compilerStamp(), driver::capabilities(device).identity,
-                 driver::executionTraits(device).primitives, os::readFile("/proc/self/cmdline").value_or(""),
+                 os::variable("_REPRISE_TEST_TRAITS"), os::readFile("/proc/self/cmdline").value_or(""),
                  runtime::Writer::encode(chosen.math, chosen.mode, chosen.backend, chosen.fuse, chosen.finish)});
 }
 

@@ -64,6 +64,10 @@ std::uint64_t Backlog::add(std::unique_lock<std::mutex>& lock, Command&& command
   if (isHindered && (!command.isMarker() || !command.waits.empty())) lastHindered_ = number;
   bytes_ += command.bytes;
   incoming_.push_back(std::move(command));
+  // The worker had these lines last, and letting go of the lock would wait for each.
+  if (constexpr std::size_t kAhead = 8; incoming_.size() + kAhead < incoming_.capacity()) {
+    __builtin_prefetch(incoming_.data() + incoming_.size() + kAhead, 1);
+  }
   appended_.store(number, std::memory_order_release);
   leaveRestToWorker(lock);
   return number;

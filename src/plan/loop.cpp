@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <random>
 
 #include "runtime/kernels/kernel.hpp"
 #include "support/log.hpp"
@@ -28,6 +29,7 @@ constexpr std::uint64_t kFirstRetiming = 1U << 12;
 constexpr std::uint64_t kRarestRetiming = 1U << 20;
 constexpr std::uint32_t kMostInterruptions = 256;
 constexpr std::uint32_t kMostTimesRemembered = 8;
+constexpr std::uint32_t kRunsPerRetrial = 4;
 
 constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live"};
 
@@ -103,7 +105,12 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
     if (member.function > graph::kFillFunction) ids.push_back(member.function), names.push_back(member.name);
   }
   std::shared_ptr<Loop> loop(new Loop(std::move(resources), std::move(ids), std::move(names), false));
-  const auto& [fusion, requested, whenWaiting, whenStreaming] = loop->remembered_ = remembered;
+  auto& [fusion, requested, whenWaiting, whenStreaming] = loop->remembered_ = remembered;
+  // A short program would otherwise never outlive a loss that came from a busy device.
+  if (std::random_device()() % kRunsPerRetrial == 0) {
+    if (whenWaiting == Driver) whenWaiting.reset();
+    if (whenStreaming == Driver) whenStreaming.reset();
+  }
   loop->openBackends({}, fusion);
   if (whenWaiting) loop->waiting_.prefer(*whenWaiting);
   loop->liveHasLost_ = whenWaiting == Driver;

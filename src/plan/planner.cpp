@@ -119,17 +119,22 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
 
 Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& function) {
   if (!whyNoFusion_.empty()) return {};
+  if (pass_.admits(function->id())) return {Route::ToBacklog, nullptr};
   std::unique_lock lock(mutex_);
   auto& seen = detector_.note(function->id());
   if (!seen.kernel) seen.kernel = function;
   if (!seen.loop) findLoopOf(seen, function->id());
   if (!seen.loop) {
+    pass_.revoke();
     ++betweenWaits_.present;
     ++betweenBreaks_.present;
     return {};
   }
   if (const auto& loop = serving(seen.loop); loop != period_.loop) beginPeriod(loop);
-  return route(lock);
+  auto found = route(lock);
+  const bool streams = found.kind == Route::ToBacklog && betweenBreaks_.present >= kLongRun;
+  streams ? pass_.grant(function->id()) : pass_.revoke();
+  return found;
 }
 
 Route Planner::routeOther() {
@@ -145,19 +150,24 @@ Route Planner::routeTransfer(std::size_t bytes) {
   auto found = route(lock);
   if (fuses || found.kind == Route::ToRing) return found;
   --betweenBreaks_.present;
-  betweenBreaks_.end();
+  endRun();
   return {};
+}
+
+void Planner::endRun() {
+  betweenBreaks_.end();
+  pass_.revoke();
 }
 
 void Planner::noteBreak() {
   const std::lock_guard lock(mutex_);
-  betweenBreaks_.end();
+  endRun();
 }
 
 void Planner::noteWait(std::uint64_t now) {
   const std::lock_guard lock(mutex_);
   betweenWaits_.end();
-  betweenBreaks_.end();
+  endRun();
   if (period_.ring && period_.ring->live->ring->isBroken()) {
     period_.loop->noteRefusal(Live, period_.ring->live->ring->whyBroken());
     return beginPeriod(period_.loop);

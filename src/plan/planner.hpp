@@ -5,6 +5,7 @@
 
 #include "plan/loop.hpp"
 #include "plan/loop_detector.hpp"
+#include "plan/streaming_pass.hpp"
 
 namespace reprise::plan {
 
@@ -76,10 +77,12 @@ class Planner : public std::enable_shared_from_this<Planner> {
   void findLoopOf(LoopDetector::Function& function, graph::FunctionId id);
   static const std::shared_ptr<Loop>& serving(const std::shared_ptr<Loop>& loop);
   void beginPeriod(std::shared_ptr<Loop> loop);
+  void endRun();
   Route route(std::unique_lock<std::mutex>& lock);
 
   const std::shared_ptr<Resources> resources_;
   const std::string whyNoFusion_;
+  StreamingPass pass_;
 
   std::mutex mutex_;  // Guards the rest. A loop's own lock may be taken under it.
   LoopDetector detector_;

@@ -13,14 +13,15 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-// Each other thread's state, and how often it has been switched out.
+// Each other thread's state, and how often the layer's have been switched out. A sanitizer's own thread never rests.
 std::string activityOfOtherThreads() {
   std::string activity;
   for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
     if (thread.path().filename() == std::to_string(gettid())) continue;
     std::istringstream status(readFile(thread.path() / "status"));
+    const bool isLayers = readFile(thread.path() / "comm").starts_with("reprise-");
     for (std::string line; std::getline(status, line);) {
-      if (line.starts_with("State:") || line.find("ctxt_switches") != std::string::npos) activity += line;
+      if (line.starts_with("State:") || (isLayers && line.find("ctxt_switches") != std::string::npos)) activity += line;
     }
   }
   return activity;
@@ -36,6 +37,7 @@ TEST(LiveKernel, LeavesAnIdleProgramAsleep) {
     std::this_thread::sleep_for(200ms);
     return activityOfOtherThreads() == before && before.find("running") == std::string::npos;
   })) << activityOfOtherThreads();
+  EXPECT_THAT(activityOfOtherThreads(), HasSubstr("ctxt_switches"));
   EXPECT_EQ(driverCounts().layerLaunches, launches);
 
   expectFusedBy("live", [&] { loop.run(); });

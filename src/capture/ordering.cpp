@@ -174,9 +174,8 @@ Backlog& Ordering::idleSideBacklog() {
 void Ordering::showAsideToDriver() {
   if (queue_.isInOrder()) return;
   const std::lock_guard lock(mutex_);
-  if (!hasUnshownAside_) return;
   Command allEnded;
-  for (const auto& side : sideBacklogs_) {
+  for (auto* const side : unshown_) {
     if (side->isIdle()) continue;
     side->append(markerWith(allEnded.waits.emplace_back(newEvent(*side, kOrderingMarker))), true);
   }
@@ -185,7 +184,7 @@ void Ordering::showAsideToDriver() {
     gatherer.append(std::move(allEnded), true);
     holdUpDriver(gatherer);
   }
-  hasUnshownAside_ = false;
+  unshown_.clear();
 }
 
 void Ordering::appendAside(const std::function<Command(Backlog&)>& make) {
@@ -201,7 +200,7 @@ void Ordering::appendAside(const std::function<Command(Backlog&)>& make) {
     side.append(markerAfter(caughtUp.get()), true);
   }
   side.append(make(side), true);
-  hasUnshownAside_ = true;
+  unshown_.insert(&side);
   ++passed_;
   if (runtime::driverIsCalledDirectly) showAsideToDriver();
 }

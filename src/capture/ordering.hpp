@@ -3,6 +3,8 @@
 // reverse. The ring is entered only when the other two are empty.
 #pragma once
 
+#include <unordered_set>
+
 #include "capture/backlog.hpp"
 #include "capture/device.hpp"
 
@@ -101,7 +103,7 @@ class Ordering {
   // Guards the rest. Under it, the markers and barriers reach the backlog and the driver in the same order.
   std::recursive_mutex mutex_;
   std::vector<std::shared_ptr<Backlog>> sideBacklogs_;
-  bool hasUnshownAside_ = false;
+  std::unordered_set<Backlog*> unshown_;  // Those with a command that no marker of the driver's waits for.
   driver::Event lastBarrier_;
 };
 

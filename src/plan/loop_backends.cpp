@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <thread>
 
 #include "runtime/exit.hpp"
 #include "runtime/threads.hpp"
@@ -82,8 +83,14 @@ void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> comp
 }
 
 void LoopBackends::request(Way way) {
-  if (requested()[way] || !isPossible(way) || (requested_.fetch_or(1U << way) >> way & 1) != 0) return;
-  inBackground(way, [way](LoopBackends& self) { self.compile(way); });
+  if (!requested()[way] && isPossible(way) && (requested_.fetch_or(1U << way) >> way & 1) == 0) {
+    return inBackground(way, [way](LoopBackends& self) { self.compile(way); });
+  }
+  // Forced fusion waits for another thread's request too.
+  const auto hasArrived = [&] { return way == Live ? ready().live != nullptr : ready().interpreter != nullptr; };
+  while (settings().fuse == Fuse::Always && isPossible(way) && !hasArrived() && !runtime::isExiting()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 void LoopBackends::setFusion(std::shared_ptr<const backend::Fusion> fusion) {

@@ -115,7 +115,9 @@ std::shared_ptr<const Fusion> fuse(const Functions& functions) {
     candidates.push_back({{function->id(), function->name(), 0, false, obstacleTo(*function)}, function->build()});
   }
   // A program's kernels stand together, in an order that is the same in every process.
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& it) { return it.build ? it.build->identity() : 0; });
+  std::ranges::sort(candidates, {}, [](const Candidate& it) {
+    return std::pair(it.build ? it.build->identity() : 0, it.member.function);
+  });
 
   auto fusion = std::make_shared<Fusion>();
   fusion->options = leaveOutClashingOptions(candidates);

@@ -17,19 +17,23 @@ constexpr std::uint64_t kUntimedAtOnce = 64;
 // More would take too long to compile.
 constexpr std::size_t kMostFunctions = 256;
 
-std::string obstacleToFusion(cl_device_id device) {
-  return settings().fuse == Fuse::Off ? "REPRISE_FUSE is 0" : driver::whyNoExecutor(device);
-}
-
 }  // namespace
 
 Planner::Planner(cl_context context, cl_device_id device)
     : resources_(std::make_shared<Resources>(context, device)),
-      whyNoFusion_(obstacleToFusion(device)),
+      isOff_(settings().fuse == Fuse::Off),
       detector_(settings().fuse == Fuse::Always) {}
 
+const std::string& Planner::whyNoFusion() const {
+  std::call_once(asked_, [&] {
+    whyNoFusion_ = isOff_ ? "REPRISE_FUSE is 0" : driver::whyNoExecutor(resources_->device);
+    isOff_ = !whyNoFusion_.empty();
+  });
+  return whyNoFusion_;
+}
+
 void Planner::recallLoops() {
-  if (!whyNoFusion_.empty() || settings().fuse == Fuse::Always || !remembersAny(resources_->device)) return;
+  if (isOff_ || settings().fuse == Fuse::Always || !remembersAny(resources_->device)) return;
   runtime::compileInBackground([weak = weak_from_this()] {
     const auto self = weak.lock();
     if (!self) return;
@@ -54,7 +58,7 @@ void Planner::findLoopOf(LoopDetector::Function& function, graph::FunctionId id)
     return;
   }
   const auto recurring = detector_.loopAround(function);
-  if (recurring.empty() || recurring.size() > kMostFunctions) return;
+  if (recurring.empty() || recurring.size() > kMostFunctions || !whyNoFusion().empty()) return;
 
   std::set<graph::FunctionId> ids(recurring.begin(), recurring.end());
   std::shared_ptr<Loop> predecessor;
@@ -118,7 +122,7 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
 }
 
 Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& function) {
-  if (!whyNoFusion_.empty()) return {};
+  if (isOff_) return {};
   if (pass_.admits(function->id())) return {Route::ToBacklog, nullptr};
   std::unique_lock lock(mutex_);
   auto& seen = detector_.note(function->id());
@@ -138,13 +142,13 @@ Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& funct
 }
 
 Route Planner::routeOther() {
-  if (!whyNoFusion_.empty()) return {};
+  if (isOff_) return {};
   std::unique_lock lock(mutex_);
   return route(lock);
 }
 
 Route Planner::routeTransfer(std::size_t bytes) {
-  if (!whyNoFusion_.empty()) return {};
+  if (isOff_) return {};
   std::unique_lock lock(mutex_);
   const bool fuses = bytes <= kLargestFusedTransfer && period_.loop && period_.loop->backends().isPossible(Live);
   auto found = route(lock);

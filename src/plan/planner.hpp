@@ -50,8 +50,8 @@ class Planner : public std::enable_shared_from_this<Planner> {
   std::shared_ptr<Loop> loopOf(graph::FunctionId function);
   // Command buffers with the same kernels share one. There is at least one kernel.
   std::shared_ptr<Loop> loopForCommandBuffer(Functions functions);
-  // Empty if loops may be fused.
-  [[nodiscard]] const std::string& whyNoFusion() const { return whyNoFusion_; }
+  // Empty if loops may be fused. The first call probes an unknown driver, so only a loop should ask.
+  [[nodiscard]] const std::string& whyNoFusion() const;
 
  private:
   // Commands from one wait to a later one, all of which take the same way.
@@ -81,7 +81,9 @@ class Planner : public std::enable_shared_from_this<Planner> {
   Route route(std::unique_lock<std::mutex>& lock);
 
   const std::shared_ptr<Resources> resources_;
-  const std::string whyNoFusion_;
+  mutable std::once_flag asked_;
+  mutable std::string whyNoFusion_;
+  mutable std::atomic<bool> isOff_;  // It is known that nothing will be fused.
   StreamingPass pass_;
 
   std::mutex mutex_;  // Guards the rest. A loop's own lock may be taken under it.

@@ -13,8 +13,11 @@ __RP_FUNCTION void __rp_store_cell(ulong address, uint4 cell) {
   *(volatile global uint4*)address = cell;
 }
 
-// The host's thread may be waiting for this very core, so a long wait calls sched_yield.
+// The host's thread may be waiting for this very core, so a long wait calls sched_yield. Intel's runtime compiles
+// through SPIR, which has no registers to name.
 __RP_FUNCTION void __rp_pause_polling(ulong idleTicks) {
+#ifndef __SPIR__
   ulong call = 24;
   if (idleTicks > 20000) __asm__ volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
+#endif
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "driver/calls.hpp"
+#include "driver/capabilities.hpp"
 #include "driver/ring_traits.hpp"
 #include "executor/device_sources.hpp"
 #include "executor/generator.hpp"
@@ -42,6 +43,8 @@ constexpr std::string_view kKernel =
 driver::ExecutionTraits liveTraits(cl_device_id device) {
   auto traits = driver::executionTraits(device);
   traits.localBytes -= bindingCount(traits) * sizeof(std::uint64_t);
+  // PoCL 7.1 runs the code in which a group takes its rank twice, so the groups would wait for each other for ever.
+  if (driver::capabilities(device).family == driver::Family::Pocl) traits.canReside = false;
   return traits;
 }
 

@@ -1,4 +1,4 @@
-// Buffers that a live loop has released, kept for its next ones of the same size and flags. A new buffer would have to
+// Buffers that a fused loop has released, kept for its next ones of the same size and flags. A new buffer would have to
 // be bound, and releasing one makes some drivers wait, so either would stop the live kernel.
 #pragma once
 

@@ -7,10 +7,11 @@
 namespace reprise::capture {
 namespace {
 
-// All later commands follow those in the ring, so only one elsewhere could still use the buffer when it is new again.
-bool mayBeReused(const Device& device, const runtime::Memory& memory) {
+// Whatever still uses the buffer must come before all later commands. Those in the ring always do.
+bool mayBeReused(Device& device, const runtime::Memory& memory) {
   return memory.plainFlags && !memory.hasHistory && !runtime::driverIsCalledDirectly &&
-         !device.planner().resources().sharesBuffers && device.ring()->binds(memory) && device.isIdleButForRing();
+         !device.planner().resources().sharesBuffers &&
+         ((device.ring()->binds(memory) && device.isIdleButForRing()) || device.orderAfterBacklog());
 }
 
 void release(const Device& device, const BufferPool::Buffers& buffers) {

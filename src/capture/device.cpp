@@ -39,6 +39,7 @@ std::shared_ptr<Device> Device::of(cl_context context, cl_device_id device) {
   }
   for (const auto& sibling : siblings) {
     made->planner().resources().sharesBuffers = sibling->planner().resources().sharesBuffers = true;
+    sibling->awaitOrderedCommands();
     if (auto* const ring = sibling->ring()) ring->waitFor(ring->stop());
   }
   made->planner().recallLoops();
@@ -83,8 +84,28 @@ bool Device::waitsOften() const {
 }
 
 void Device::addQueue(Ordering& queue) {
+  {
+    const std::lock_guard lock(mutex_);
+    queues_.push_back(&queue);
+  }
+  awaitOrderedCommands();
+}
+
+bool Device::orderAfterBacklog() {
   const std::lock_guard lock(mutex_);
-  queues_.push_back(&queue);
+  if (hasLostTrack_ || queues_.size() != 1 || !queues_.front()->endsWithBacklog()) return false;
+  auto& backlog = queues_.front()->backlog();
+  orderedBacklog_ = backlog.weak_from_this();
+  lastOrdered_ = backlog.appended();
+  return true;
+}
+
+void Device::awaitOrderedCommands() {
+  std::unique_lock lock(mutex_);
+  const auto backlog = orderedBacklog_.lock();
+  const auto last = lastOrdered_;
+  lock.unlock();
+  if (backlog) backlog->waitFor(last);
 }
 
 void Device::removeQueue(const Ordering& queue) {

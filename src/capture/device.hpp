@@ -8,6 +8,7 @@
 
 namespace reprise::capture {
 
+class Backlog;
 class Ordering;
 
 // Any thread may use it.
@@ -38,10 +39,15 @@ class Device {
   bool drainQueues(const Ordering& own);
   // Whether all commands that are not in the ring are known to have ended.
   [[nodiscard]] bool isIdleButForRing() const;
+  // Makes sure that every later command follows those so far. False unless they are all in the only queue's backlog.
+  bool orderAfterBacklog();
 
   BufferPool pool;
 
  private:
+  // Before there is another queue, which would not follow them by itself.
+  void awaitOrderedCommands();
+
   const std::shared_ptr<plan::Planner> planner_;
   // Threads may lose each other's changes of these, which are only estimates.
   std::atomic<std::uint64_t> waits_ = 0;
@@ -53,6 +59,8 @@ class Device {
   mutable std::recursive_mutex mutex_;  // Guards the rest.
   std::vector<Ordering*> queues_;
   bool hasLostTrack_ = false;  // A queue was released before its commands were known to have ended.
+  std::weak_ptr<Backlog> orderedBacklog_;
+  std::uint64_t lastOrdered_ = 0;
 };
 
 // Some of a driver's calls, such as a build or a release, would wait for a live kernel of the process.

@@ -131,6 +131,11 @@ bool Ordering::drainDriver() {
   return true;
 }
 
+bool Ordering::endsWithBacklog() const {
+  return queue_.isInOrder() && isHoldingBack() && followed_ >= passed_ && inRing_ <= ringFollowed_ &&
+         !user_events::anyUnset();
+}
+
 // What waits for a user event takes no compute units meanwhile.
 bool Ordering::mayBeBusyInDriver() const {
   return followed_ < passed_ && unfinished_ <= passed_ && !user_events::noteWaits(queue_, {});

@@ -34,6 +34,8 @@ class Ordering {
   [[nodiscard]] bool isIdleButForRing() const {
     return backlog_->isIdle() && (followed_ >= passed_ || unfinished_ > passed_);
   }
+  // Whether the backlog's last command follows all earlier ones, precedes all later ones, and is sure to end.
+  [[nodiscard]] bool endsWithBacklog() const;
   // How many commands the driver's queue has taken since the application last waited.
   [[nodiscard]] std::uint64_t depthInDriver() const {
     const auto ended = std::max(followed_.load(), passedAtWait_.load());

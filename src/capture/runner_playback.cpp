@@ -24,7 +24,7 @@ std::optional<plan::Plan> Runner::planPlayback(Playback& playback) {
   const auto& [nodes, body, loop, hasAllArguments] = *playback.sequence;
   auto& progress = *playback.progress;
   if (!playing_) {
-    playing_.emplace().iterations = playback.iterations.exchange(0);
+    playing_.emplace(Playing{}).iterations = playback.iterations.exchange(0);
     // Half of the range is left for the records that count iterations.
     const auto most = std::numeric_limits<std::uint64_t>::max() / 2 / std::max<std::size_t>(body.size(), 1);
     playing_->end = std::min(playing_->iterations, most) * body.size();

@@ -188,6 +188,11 @@ void Loop::noteLiveLaunch() {
   if (observe::enabled()) observe::noteFusedLoop(name_, 1);
 }
 
+bool Loop::isLosing(std::uint64_t commands, double nanoseconds) {
+  const std::lock_guard lock(mutex_);
+  return waiting_.cost(Driver) != 0 && nanoseconds > 2 * waiting_.cost(Driver) * static_cast<double>(commands);
+}
+
 void Loop::notePeriod(Way way, std::uint64_t commands, double nanoseconds) {
   std::unique_lock lock(mutex_);
   logTime(way, commands, way == Live ? liveLaunches_.exchange(0) : commands, nanoseconds);

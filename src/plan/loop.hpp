@@ -30,6 +30,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
   std::shared_ptr<const backend::live::Live> chooseForPeriod();
   void notePeriod(Way way, std::uint64_t commands, double nanoseconds);
   void noteLiveLaunch();
+  // Whether a live period that has not ended has already taken far longer than the driver would.
+  bool isLosing(std::uint64_t commands, double nanoseconds);
   [[nodiscard]] bool liveHasLost() const { return liveHasLost_.load(std::memory_order_relaxed); }
 
   // Runs that were held back are timed one by one.

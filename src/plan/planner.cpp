@@ -13,6 +13,7 @@ constexpr std::uint64_t kLongRun = 256;
 // Holding back shorter runs costs the application more overlap with the device than fusing them can save.
 constexpr std::uint64_t kShortestHeldRun = 32;
 constexpr std::uint64_t kShortestPeriod = 32;
+constexpr std::uint64_t kCommandsPerLook = 128;
 constexpr std::uint64_t kUntimedAtOnce = 64;
 // More would take too long to compile.
 constexpr std::size_t kMostFunctions = 256;
@@ -92,10 +93,20 @@ void Planner::beginPeriod(std::shared_ptr<Loop> loop) {
   period_ = {std::move(loop), std::move(period_.ring), hostNanoseconds()};
 }
 
+// A trial that lasts until a distant wait could cost more than the loop ever gains.
+void Planner::abandonPeriodIfLosing() {
+  const auto elapsed = static_cast<double>(hostNanoseconds() - period_.began);
+  if (!period_.loop->isLosing(period_.commands, elapsed)) return;
+  period_.loop->notePeriod(Live, period_.commands, elapsed);
+  beginPeriod(period_.loop);
+  period_.isTimed = period_.ring != nullptr;
+}
+
 Route Planner::route(std::unique_lock<std::mutex>& lock) {
   ++betweenWaits_.present;
   ++betweenBreaks_.present;
   if (!period_.loop || runtime::isExiting()) return {};
+  if (period_.ring && period_.isTimed && (period_.commands + 1) % kCommandsPerLook == 0) abandonPeriodIfLosing();
   ++period_.commands;
   const bool always = settings().fuse == Fuse::Always;
   const bool mayHoldBack = always || betweenBreaks_.longest() >= kShortestHeldRun;

@@ -77,6 +77,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
   void findLoopOf(LoopDetector::Function& function, graph::FunctionId id);
   static const std::shared_ptr<Loop>& serving(const std::shared_ptr<Loop>& loop);
   void beginPeriod(std::shared_ptr<Loop> loop);
+  void abandonPeriodIfLosing();
   void endRun();
   Route route(std::unique_lock<std::mutex>& lock);
 

@@ -104,7 +104,6 @@ TEST_P(DriverFaults, InAFusedLoop) {
     expectFused(100, [&] { EXPECT_TRUE(work()); });
     return work;
   };
-  // The live kernel's launch comes after a call for each of its arguments.
   const auto failed = failEachCall(setUp, /*stride=*/1, /*mostCalls=*/60);
   EXPECT_TRUE(failed.contains("clEnqueueNDRangeKernel"));
 }

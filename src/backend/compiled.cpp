@@ -38,36 +38,34 @@ class CompiledTicket : public Ticket {
 };
 
 executor::InlinedLoop compileLoop(cl_context context, cl_device_id device, const Fusion& fusion,
-                                  const executor::Blueprint& blueprint, const executor::Outline& outline) {
-  const auto traits = outline.traits(blueprint);
+                                  const executor::ExecutorLayout& layout, const executor::LoopShape& loopShape) {
+  const auto traits = loopShape.traits(layout);
   auto form = executor::deviceSources().inlined;
-  form.kernel.insert(0, outline.definitions(blueprint));
+  form.kernel.insert(0, loopShape.definitions(layout));
   const auto source = executor::generateSource(fusion.modules, traits, {.form = &form});
   const auto program =
       runtime::buildOptional(context, device, source, fusion.options, {{executor::kInlinedKernel, traits.lanes, 1}});
-  return {program.get(), outline, traits.lanes};
+  return {program.get(), loopShape, traits.lanes};
 }
 
 }  // namespace
 
-std::optional<executor::Outline> outlineOf(const graph::Run& run, const Fusion& fusion,
-                                           const executor::Blueprint& blueprint) {
+std::optional<executor::LoopShape> loopShapeOf(const graph::Run& run, const Fusion& fusion,
+                                               const executor::ExecutorLayout& layout) {
   if (run.body.size() > executor::kMostInlinedLaunches) return std::nullopt;
-  const auto batch = pack(run, fusion, blueprint);
-  return batch.launches.size() == run.body.size() ? executor::Outline::of(blueprint, batch) : std::nullopt;
+  const auto batch = pack(run, fusion, layout);
+  return batch.launches.size() == run.body.size() ? executor::LoopShape::of(layout, batch) : std::nullopt;
 }
 
 Compiled::Compiled(cl_context context, cl_device_id device, std::shared_ptr<const Fusion> fusion,
-                   const executor::Blueprint& blueprint, const executor::Outline& outline)
-    : fusion_(std::move(fusion)),
-      blueprint_(blueprint),
-      loop_(compileLoop(context, device, *fusion_, blueprint, outline)) {}
+                   const executor::ExecutorLayout& layout, const executor::LoopShape& loopShape)
+    : fusion_(std::move(fusion)), layout_(layout), loop_(compileLoop(context, device, *fusion_, layout, loopShape)) {}
 
 std::unique_ptr<Ticket> Compiled::submit(const graph::Run& run, Workspace& workspace, bool isObserved) const {
-  const auto batch = pack(run, *fusion_, blueprint_);
+  const auto batch = pack(run, *fusion_, layout_);
   const auto launches = batch.launches.size();
   const std::uint32_t stride =
-      isObserved && blueprint_.anyLoops ? kShortestStride : executor::roundUp(kLaunchesPerStride / launches, 2);
+      isObserved && layout_.anyLoops ? kShortestStride : executor::roundUp(kLaunchesPerStride / launches, 2);
   auto* const outcome = workspace.executor.controlBuffer(sizeof(std::uint64_t));
   loop_.enqueue(batch, stride, outcome, workspace.queue.get());
   return std::make_unique<CompiledTicket>(workspace.queue.get(), outcome, launches);

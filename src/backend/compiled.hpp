@@ -8,25 +8,23 @@
 namespace reprise::backend {
 
 // What would be compiled in for the run. Empty unless it is a short loop of small launches.
-std::optional<executor::Outline> outlineOf(const graph::Run& run, const Fusion& fusion,
-                                           const executor::Blueprint& blueprint);
+std::optional<executor::LoopShape> loopShapeOf(const graph::Run& run, const Fusion& fusion,
+                                               const executor::ExecutorLayout& layout);
 
-// It runs whole iterations, of runs with its outline.
+// It runs whole iterations, of runs with its shape.
 class Compiled : public Backend {
  public:
-  // Compiles. Throws driver::Error. The blueprint is the fusion's.
+  // Compiles. Throws driver::Error. The layout is the fusion's.
   Compiled(cl_context context, cl_device_id device, std::shared_ptr<const Fusion> fusion,
-           const executor::Blueprint& blueprint, const executor::Outline& outline);
+           const executor::ExecutorLayout& layout, const executor::LoopShape& loopShape);
 
-  [[nodiscard]] bool takes(const graph::Node& node) const override {
-    return fusion_->whyNot(node, blueprint_) == nullptr;
-  }
+  [[nodiscard]] bool takes(const graph::Node& node) const override { return fusion_->whyNot(node, layout_) == nullptr; }
   [[nodiscard]] std::unique_ptr<Ticket> submit(const graph::Run& run, Workspace& workspace,
                                                bool isObserved) const override;
 
  private:
   std::shared_ptr<const Fusion> fusion_;
-  executor::Blueprint blueprint_;
+  executor::ExecutorLayout layout_;
   executor::InlinedLoop loop_;
 };
 

@@ -20,9 +20,9 @@ std::uint64_t localBytesOf(const Entry& entry, const graph::Arguments& arguments
 }
 
 // As __rp_fits_team decides it.
-bool fitsTeam(const executor::Blueprint& blueprint, std::uint64_t size) {
-  const auto& traits = blueprint.traits;
-  if (size > blueprint.largestTeam) return false;
+bool fitsTeam(const executor::ExecutorLayout& layout, std::uint64_t size) {
+  const auto& traits = layout.traits;
+  if (size > layout.largestTeam) return false;
   if (traits.lanes == 1) return true;
   return traits.teams != 0 ? size <= traits.warp || size % traits.warp == 0 : size == traits.lanes;
 }
@@ -58,24 +58,24 @@ std::array<std::uint32_t, 3> groupOf(const Entry& entry, const graph::Range& ran
   return range.group[0] != 0 || required.empty() ? range.group : std::array{required[0], required[1], required[2]};
 }
 
-const char* Fusion::whyNot(const graph::Launch& launch, const executor::Blueprint& blueprint) const {
+const char* Fusion::whyNot(const graph::Launch& launch, const executor::ExecutorLayout& layout) const {
   const auto* member = find(launch.function);
   if (member == nullptr) return "it is not one of the fused kernels";
   if (!member->obstacle.empty()) return member->obstacle.c_str();
   if (member->seesGroups && launch.range.group[0] == 0) {
     return "it depends on the local size, which the launch leaves to the driver";
   }
-  const auto& entry = *blueprint.entries[member->entry].entry;
+  const auto& entry = *layout.entries[member->entry].entry;
   if (!entry.cooperative) return nullptr;
   const graph::Range range{.items = launch.range.items, .group = groupOf(entry, launch.range)};
-  if (!range.isUniform() || !fitsTeam(blueprint, range.groupSize())) {
+  if (!range.isUniform() || !fitsTeam(layout, range.groupSize())) {
     return "it has barriers or local memory, and its work-groups do not fit in the fused kernel's";
   }
-  return localBytesOf(entry, launch.arguments) <= blueprint.poolBytes ? nullptr : "it takes too much local memory";
+  return localBytesOf(entry, launch.arguments) <= layout.poolBytes ? nullptr : "it takes too much local memory";
 }
 
-const char* Fusion::whyNot(const graph::Node& node, const executor::Blueprint& blueprint) const {
-  if (const auto* launch = std::get_if<graph::Launch>(&node)) return whyNot(*launch, blueprint);
+const char* Fusion::whyNot(const graph::Node& node, const executor::ExecutorLayout& layout) const {
+  if (const auto* launch = std::get_if<graph::Launch>(&node)) return whyNot(*launch, layout);
   const auto* member = find(graph::functionOf(node));
   const bool fuses = member != nullptr && member->obstacle.empty() && movesWords(node);
   return fuses ? nullptr : "only the driver can do one of its copies or fills";

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/blueprint.hpp"
+#include "executor/executor_layout.hpp"
 #include "graph/node.hpp"
 
 namespace reprise::backend {
@@ -21,10 +21,10 @@ struct Fusion {
 
   // Null if there is none.
   [[nodiscard]] const Member* find(graph::FunctionId function) const;
-  // Null if the launch can run inside a kernel that was generated to this blueprint, with no launch of its own.
-  [[nodiscard]] const char* whyNot(const graph::Launch& launch, const executor::Blueprint& blueprint) const;
+  // Null if the launch can run inside a kernel that was generated to this layout, with no launch of its own.
+  [[nodiscard]] const char* whyNot(const graph::Launch& launch, const executor::ExecutorLayout& layout) const;
   // The same for any node, where copies and fills run as kernels.
-  [[nodiscard]] const char* whyNot(const graph::Node& node, const executor::Blueprint& blueprint) const;
+  [[nodiscard]] const char* whyNot(const graph::Node& node, const executor::ExecutorLayout& layout) const;
 
   std::vector<Member> members;  // Ordered by function.
   executor::Modules modules;    // Empty if every member is left out. Otherwise the last is that of the word kernels.

@@ -37,8 +37,8 @@ std::shared_ptr<const executor::Executable> compileExecutor(cl_context context, 
   auto traits = driver::executionTraits(device);
   // Such a driver would compile each wave in the application's process. The tuner leaves large launches to the driver.
   if (driver::capabilities(device).quirks.compilesAtLaunch) traits.aloneNanoseconds = traits.chainNanoseconds = 1e12F;
-  const executor::Blueprint blueprint(fusion.modules, traits);
-  const runtime::WarmUp warmUp{"__rp_execute", traits.lanes, blueprint.resident ? traits.computeUnits : 1};
+  const executor::ExecutorLayout layout(fusion.modules, traits);
+  const runtime::WarmUp warmUp{"__rp_execute", traits.lanes, layout.resident ? traits.computeUnits : 1};
   const auto source = executor::generateSource(fusion.modules, traits, {.executor = true});
   return std::make_shared<const executor::Executable>(
       runtime::buildOptional(context, device, source, fusion.options, {warmUp}), device, fusion.modules, traits);
@@ -63,7 +63,7 @@ Interpreter::Interpreter(cl_context context, cl_device_id device, std::shared_pt
 Interpreter::Interpreter(std::shared_ptr<const executor::Executable> executable, std::vector<Fusion::Member> kernels)
     : executable_(std::move(executable)) {
   for (auto& kernel : kernels) {
-    const auto entry = executable_->blueprint().kernelEntry(kernel.name);
+    const auto entry = executable_->layout().kernelEntry(kernel.name);
     kernel.entry = entry.value_or(0);
     if (!entry) kernel.obstacle = "it is not in its program's executor";
   }
@@ -72,13 +72,13 @@ Interpreter::Interpreter(std::shared_ptr<const executor::Executable> executable,
 
 // A program's own executable can give any launch a wave of its own.
 bool Interpreter::takes(const graph::Node& node) const {
-  if (!fusion_->modules.empty()) return fusion_->whyNot(node, executable_->blueprint()) == nullptr;
+  if (!fusion_->modules.empty()) return fusion_->whyNot(node, executable_->layout()) == nullptr;
   const auto* member = fusion_->find(graph::functionOf(node));
   return member != nullptr && member->obstacle.empty();
 }
 
 std::unique_ptr<Ticket> Interpreter::submit(const graph::Run& run, Workspace& workspace, bool /*isObserved*/) const {
-  auto batch = pack(run, *fusion_, executable_->blueprint());
+  auto batch = pack(run, *fusion_, executable_->layout());
   driver::require(!batch.launches.empty(), CL_OUT_OF_RESOURCES, "it needs more local memory than the device has left");
   return std::make_unique<InterpreterTicket>(executable_, std::move(batch), workspace);
 }

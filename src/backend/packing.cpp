@@ -9,8 +9,8 @@ namespace {
 
 class Packer {
  public:
-  Packer(const graph::Run& run, const Fusion& fusion, const executor::Blueprint& blueprint)
-      : run_(run), fusion_(fusion), blueprint_(blueprint) {}
+  Packer(const graph::Run& run, const Fusion& fusion, const executor::ExecutorLayout& layout)
+      : run_(run), fusion_(fusion), layout_(layout) {}
 
   executor::Batch pack() && {
     if (run_.repetition != nullptr) addLoopBuffers(*run_.repetition);
@@ -34,7 +34,7 @@ class Packer {
     return index;
   }
 
-  // An odd first iteration has the buffers swapped. They take the same places, so that the outline stays the same.
+  // An odd first iteration has the buffers swapped. They take the same places, so that the shape stays the same.
   void addLoopBuffers(const graph::Repetition& repetition) {
     const bool odd = run_.firstIteration() % 2 != 0;
     for (const auto& pair : repetition.swaps) {
@@ -45,7 +45,7 @@ class Packer {
 
   void addCounters(const graph::Repetition& repetition) {
     for (const auto& [position, argument] : repetition.counters) {
-      const auto& parameter = blueprint_.entries[batch_.launches[position].entry].entry->parameters[argument];
+      const auto& parameter = layout_.entries[batch_.launches[position].entry].entry->parameters[argument];
       batch_.loop.counters.push_back({static_cast<std::uint32_t>(position), parameter.offset, parameter.size});
     }
   }
@@ -76,7 +76,7 @@ class Packer {
 
   bool add(const graph::Launch& launch) {
     const auto entry = fusion_.find(launch.function)->entry;
-    const auto& member = blueprint_.entries[entry];
+    const auto& member = layout_.entries[entry];
     const auto start = static_cast<std::uint32_t>(batch_.arguments.size());
     const auto buffersBefore = batch_.buffers.size();
     batch_.arguments.resize(start + member.entry->argumentBytes);
@@ -92,9 +92,9 @@ class Packer {
       batch_.opaques[parameter.opaqueSlot].value.assign(bytes, bytes + argument.size);
     };
     const auto localBytes = writeArguments(*member.entry, launch.arguments, batch_.arguments.data() + start, special);
-    if (batch_.buffers.size() > blueprint_.bufferCount || localBytes > blueprint_.launchLocalBytes()) {
+    if (batch_.buffers.size() > layout_.bufferCount || localBytes > layout_.launchLocalBytes()) {
       batch_.arguments.resize(start);
-      batch_.buffers.resize(std::min<std::size_t>(buffersBefore, blueprint_.bufferCount));
+      batch_.buffers.resize(std::min<std::size_t>(buffersBefore, layout_.bufferCount));
       return false;
     }
 
@@ -109,14 +109,14 @@ class Packer {
 
   const graph::Run& run_;
   const Fusion& fusion_;
-  const executor::Blueprint& blueprint_;
+  const executor::ExecutorLayout& layout_;
   executor::Batch batch_;
 };
 
 }  // namespace
 
-executor::Batch pack(const graph::Run& run, const Fusion& fusion, const executor::Blueprint& blueprint) {
-  return Packer(run, fusion, blueprint).pack();
+executor::Batch pack(const graph::Run& run, const Fusion& fusion, const executor::ExecutorLayout& layout) {
+  return Packer(run, fusion, layout).pack();
 }
 
 }  // namespace reprise::backend

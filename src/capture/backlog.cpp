@@ -55,8 +55,7 @@ void Backlog::makeRoom(std::unique_lock<std::mutex>& lock, bool isHindered) {
 
 std::uint64_t Backlog::add(std::unique_lock<std::mutex>& lock, Command&& command, bool isHindered) {
   const auto number = appended() + 1;
-  command.bytes =
-      sizeof(command) + command.waits.size() * sizeof(cl_event) + (command.playback ? sizeof(Playback) : 0);
+  command.bytes = sizeof(command) + command.waits.size() * sizeof(cl_event) + (command.playback ? sizeof(Playback) : 0);
   if (auto* const event = command.event.own()) {
     event->command = number;
     command.bytes += sizeof(runtime::Event);

@@ -42,7 +42,7 @@ struct Command {
   std::shared_ptr<Playback> playback;
   runtime::EventReference event;
   std::vector<runtime::EventReference> waits;
-  std::uint32_t bytes = 0;  // About how much memory it keeps,
+  std::uint32_t bytes = 0;      // About how much memory it keeps,
   std::uint32_t nodeBytes = 0;  // and the node that it owns.
 
   [[nodiscard]] bool isMarker() const { return !node && !playback; }

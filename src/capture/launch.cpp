@@ -134,7 +134,7 @@ graph::Launch checkedLaunch(cl_kernel handle, const runtime::QueueInfo& queue, c
           "an argument is not set");
   setRange(launch, range);
   checkLocalMemory(launch);
-  if (!launch.needsExecutor && target.build && target.build->recipe().mentions("printf")) {
+  if (!launch.needsExecutor && target.build && target.build->programSource().mentions("printf")) {
     launch.printfCalls = driver::executionTraits(queue.device).printfCalls;
   }
   return launch;

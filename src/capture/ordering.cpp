@@ -175,7 +175,7 @@ Backlog& Ordering::idleSideBacklog() {
              : *sideBacklogs_.emplace_back(std::make_shared<Backlog>(device_, queue_.profiles()));
 }
 
-// One marker serves them all. PoCL makes each marker wait for every earlier one, at a cost that grows with the cube.
+// One marker serves them all. A driver may make each wait for every earlier one, at a cost that grows with the cube.
 void Ordering::showAsideToDriver() {
   if (queue_.isInOrder()) return;
   const std::lock_guard lock(mutex_);

@@ -50,7 +50,7 @@ constexpr std::array kPasses = {
 };
 
 // Optional: an optimisation whose result does not parse is undone.
-constexpr std::array kOptimisations = {inlineBarrierCalls, cutIntoStretches, deferFinalStores};
+constexpr std::array kOptimisations = {inlineBarrierCalls, cutIntoRegions, deferFinalStores};
 
 constexpr const char* kDeclarations =
 #include "embedded/declarations.cl.inc"

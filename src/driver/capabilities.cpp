@@ -34,7 +34,7 @@ constexpr std::array kKnownDrivers{
     KnownDriver{Family::Nvidia,
                 "NVIDIA",
                 CL_DEVICE_TYPE_ALL,
-                {.instructionSet = InstructionSet::Ptx,
+                {.triple = "nvptx64--nvcl",
                  .bestLanguageVersion = 200,
                  .unadvertised = {.genericPointers = true,
                                   .programScopeVariables = true,
@@ -43,7 +43,7 @@ constexpr std::array kKnownDrivers{
                  .enqueueCanBlock = true,
                  .awaitsUserEvents = true,
                  .printfCallsPerUnit = 256}},
-    KnownDriver{Family::Amd, "AMD Accelerated", CL_DEVICE_TYPE_GPU, {.instructionSet = InstructionSet::Amdgcn}},
+    KnownDriver{Family::Amd, "AMD Accelerated", CL_DEVICE_TYPE_GPU, {.triple = "amdgcn--amdhsa"}},
     KnownDriver{Family::Other, "Oclgrind", CL_DEVICE_TYPE_ALL, {.singleThreaded = true}},
     KnownDriver{Family::Other, "", CL_DEVICE_TYPE_ALL, {}},
 };

@@ -30,7 +30,7 @@ struct Features {
 
 // What no query tells.
 struct Quirks {
-  InstructionSet instructionSet = InstructionSet::Portable;
+  const char* triple = "";           // See CompileTarget.
   unsigned bestLanguageVersion = 0;  // If not 0, the -cl-std for every 2.0 and 3.0 program, such as 200.
   Features unadvertised{};           // These work too, with that -cl-std.
   bool enqueueCanBlock = false;      // Non-blocking transfers wait, on pageable memory or a deep queue.

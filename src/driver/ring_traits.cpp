@@ -36,6 +36,11 @@ std::string_view ringPrimitives(cl_device_id device) {
   return capabilities(device).family == Family::Nvidia ? kRingOnPtx : kRingOnCpu;
 }
 
+// PoCL 7.1 runs the code in which a group takes its rank twice, so the groups would wait for each other for ever.
+bool ringMayUseGrid(cl_device_id device) {
+  return executionTraits(device).canReside && capabilities(device).family != Family::Pocl;
+}
+
 double ringNanosecondsPerTick(cl_device_id device) {
   if (capabilities(device).family == Family::Nvidia) return 1;
   static const double kMeasured = measureCycleCounter();

@@ -11,6 +11,9 @@ namespace reprise::driver {
 // aligned bytes at once and past every cache. Empty if that is not known to work on this driver.
 std::string_view ringPrimitives(cl_device_id device);
 
+// Whether the live kernel may have several work-groups.
+bool ringMayUseGrid(cl_device_id device);
+
 // Of __rp_ring_ticks. The first call may take a few milliseconds.
 double ringNanosecondsPerTick(cl_device_id device);
 

@@ -11,6 +11,6 @@ target_compile_definitions(reprise_enable INTERFACE CL_ENABLE_BETA_EXTENSIONS=)
 # The application calls nothing in the library, so the linker must be told to keep it.
 target_link_options(reprise_enable INTERFACE
   LINKER:--push-state,--no-as-needed $<TARGET_LINKER_FILE:reprise::reprise> LINKER:--pop-state)
-# Where another loader comes first and ignores layers, as the CUDA toolkit's does, this puts ours before it.
+# Where another loader comes first and ignores layers, this puts ours before it.
 get_filename_component(loader_folder ${OpenCL_LIBRARY} DIRECTORY)
 target_link_options(reprise_enable PRIVATE LINKER:--auxiliary=${loader_folder}/libOpenCL.so.1)

@@ -76,7 +76,7 @@ struct Batch {
 
   std::vector<Launch> launches;
   std::vector<std::byte> arguments;
-  std::vector<cl_mem> buffers;     // No more than Blueprint::bufferCount.
+  std::vector<cl_mem> buffers;     // No more than ExecutorLayout::bufferCount.
   std::vector<void*> svmPointers;  // Every SVM allocation that the launches may reach.
   std::vector<void*> usmPointers;  // The same for USM.
   std::vector<Opaque> opaques;     // One for each slot, if the module has any.

@@ -1,14 +1,14 @@
 #include "executor/capacity.hpp"
 
-#include "executor/blueprint.hpp"
+#include "executor/executor_layout.hpp"
 #include "executor/selection.hpp"
 
 namespace reprise::executor {
 
 Capacity capacity(cl_device_id device, const Module& module) {
-  const Blueprint blueprint({selectParents(module)}, driver::executionTraits(device));
+  const ExecutorLayout layout({selectParents(module)}, driver::executionTraits(device));
   // Slot 0 stands for "none".
-  return {blueprint.bytesPerLaunch(), blueprint.slotsWithin(settings().memory) - 1};
+  return {layout.bytesPerLaunch(), layout.slotsWithin(settings().memory) - 1};
 }
 
 std::string whyModeIsUnavailable(cl_device_id device, Mode mode) {

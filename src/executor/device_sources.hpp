@@ -17,7 +17,7 @@ struct DeviceSources {
     std::string kernel;
   };
   Form executor;
-  Form inlined;  // Its kernel needs Outline::definitions before it.
+  Form inlined;  // Its kernel needs LoopShape::definitions before it.
 };
 
 const DeviceSources& deviceSources();

@@ -26,7 +26,7 @@ constexpr std::uint32_t kMostResidentGroups = 4095;
 Dispatcher::Dispatcher(const Executable& executable, Executable::Workspace& workspace, const Batch& batch,
                        Memory memory, cl_command_queue queue)
     : executable_(executable),
-      blueprint_(executable.blueprint()),
+      layout_(executable.layout()),
       workspace_(workspace),
       batch_(batch),
       memory_(memory),
@@ -58,7 +58,7 @@ cl_kernel Dispatcher::bind(std::size_t index) {
     bound.stale = true;
   }
   if (!batch_.usmPointers.empty()) {
-    // Intel's runtime refuses a listed allocation of a kind that the kernel may not reach indirectly.
+    // A driver may refuse a listed allocation of a kind that the kernel may not reach indirectly.
     for (const unsigned kind : driver::kExecInfoIndirectUsmAccess) {
       const cl_bool isAllowed = CL_TRUE;
       check(api().clSetKernelExecInfo(kernel, kind, sizeof(isAllowed), &isAllowed), "clSetKernelExecInfo");
@@ -84,22 +84,21 @@ void Dispatcher::enqueue(cl_kernel kernel, std::size_t groups, std::size_t size,
 }
 
 void Dispatcher::execute(std::uint64_t startedAt, std::size_t groups) {
-  auto* const kernel = bind(blueprint_.entries.size());
-  setArgument(kernel, kFixedParameters + blueprint_.bufferCount, startedAt);
-  enqueue(kernel, groups, blueprint_.traits.lanes);
+  auto* const kernel = bind(layout_.entries.size());
+  setArgument(kernel, kFixedParameters + layout_.bufferCount, startedAt);
+  enqueue(kernel, groups, layout_.traits.lanes);
 }
 
 void Dispatcher::plan(std::uint64_t nanosecondsSinceStart) {
-  execute(nanosecondsSinceStart,
-          blueprint_.resident ? std::min(blueprint_.traits.computeUnits, kMostResidentGroups) : 1);
+  execute(nanosecondsSinceStart, layout_.resident ? std::min(layout_.traits.computeUnits, kMostResidentGroups) : 1);
 }
 
 void Dispatcher::wave(const device::__rp_step& step) {
   if (step.place == device::__RP_WAVE) return execute(kAsWave, step.members);
   auto* const kernel = bind(step.entry);
-  cl_uint index = kFixedParameters + blueprint_.bufferCount;
+  cl_uint index = kFixedParameters + layout_.bufferCount;
   check(api().clSetKernelArg(kernel, index++, std::max(step.localBytes, kLocalAlignment), nullptr), "clSetKernelArg");
-  for (const auto slot : blueprint_.entries[step.entry].entry->opaqueSlots) {
+  for (const auto slot : layout_.entries[step.entry].entry->opaqueSlots) {
     const auto& value = batch_.opaques.at(slot).value;
     check(api().clSetKernelArg(kernel, index++, value.size(), value.data()), "clSetKernelArg");
   }

@@ -33,7 +33,7 @@ class Dispatcher {
   void enqueue(cl_kernel kernel, std::size_t groups, std::size_t size, std::size_t rows = 1, std::size_t layers = 1);
 
   const Executable& executable_;
-  const Blueprint& blueprint_;
+  const ExecutorLayout& layout_;
   Executable::Workspace& workspace_;
   const Batch& batch_;
   Memory memory_;

@@ -11,7 +11,7 @@
 namespace reprise::executor {
 
 Executable::Executable(driver::Program program, cl_device_id device, Modules modules, driver::ExecutionTraits traits)
-    : program_(std::move(program)), device_(device), blueprint_(std::move(modules), std::move(traits)) {
+    : program_(std::move(program)), device_(device), layout_(std::move(modules), std::move(traits)) {
   if (const auto reason = whyModeIsUnavailable(device, settings().mode); !reason.empty()) log(LogLevel::Info, reason);
 }
 
@@ -19,9 +19,9 @@ Executable::Executable(driver::Program program, cl_device_id device, Modules mod
     : Executable(std::move(program), device, std::move(modules), driver::executionTraits(device)) {}
 
 device::__rp_entry_state Executable::firstState(Workspace& workspace, std::size_t index) const {
-  const auto& member = blueprint_.entries[index];
+  const auto& member = layout_.entries[index];
   const auto& entry = *member.entry;
-  device::__rp_entry_state state{blueprint_.guessCost(entry), 0, {1, 1}};
+  device::__rp_entry_state state{layout_.guessCost(entry), 0, {1, 1}};
   // Only a child with a launch of its own can see sub-groups.
   if (!member.module->asksForSubGroups || entry.isKernel || entry.isolation.empty()) return state;
   auto* const wave = kernel(workspace, index).kernel.get();
@@ -46,13 +46,13 @@ Executable::Lease Executable::lease() const {
   }
   if (!workspace) {
     workspace = std::make_unique<Workspace>();
-    workspace->kernels.resize(blueprint_.entries.size() + 1);
-    for (std::size_t index = 0; index < blueprint_.entries.size(); ++index) {
+    workspace->kernels.resize(layout_.entries.size() + 1);
+    for (std::size_t index = 0; index < layout_.entries.size(); ++index) {
       workspace->states.push_back(firstState(*workspace, index));
     }
-    workspace->states.resize(blueprint_.edgeEntry() + 1, {blueprint_.traits.itemNanoseconds, 0, {1, 1}});
+    workspace->states.resize(layout_.edgeEntry() + 1, {layout_.traits.itemNanoseconds, 0, {1, 1}});
     // A chain of unknown weight starts in short segments, so that its first times are soon acted on.
-    workspace->segment = blueprint_.anyLoops ? 2 : 1024;
+    workspace->segment = layout_.anyLoops ? 2 : 1024;
   }
   return {workspace.release(), [this](Workspace* returned) {
             const std::lock_guard lock(mutex_);
@@ -67,9 +67,9 @@ driver::Kernel Executable::newKernel(const std::string& name) const {
 Executable::Workspace::BoundKernel& Executable::kernel(Workspace& workspace, std::size_t index) const {
   auto& bound = workspace.kernels.at(index);
   if (!bound.kernel || bound.stale) {
-    const auto name = index == blueprint_.entries.size() ? "__rp_execute" : "__rp_wave_" + std::to_string(index);
+    const auto name = index == layout_.entries.size() ? "__rp_execute" : "__rp_wave_" + std::to_string(index);
     bound.kernel = newKernel(name);
-    bound.buffersSet = blueprint_.bufferCount;
+    bound.buffersSet = layout_.bufferCount;
     bound.stale = false;
   }
   return bound;

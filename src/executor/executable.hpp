@@ -21,7 +21,7 @@ class Executable {
   // With the device's executionTraits.
   Executable(driver::Program program, cl_device_id device, Modules modules);
 
-  [[nodiscard]] const Blueprint& blueprint() const { return blueprint_; }
+  [[nodiscard]] const ExecutorLayout& layout() const { return layout_; }
   [[nodiscard]] driver::Kernel newKernel(const std::string& name) const;
 
   // What one run at a time needs of the program: kernels to set arguments on, and what earlier runs have measured.
@@ -44,7 +44,7 @@ class Executable {
 
   driver::Program program_;
   cl_device_id device_;
-  Blueprint blueprint_;
+  ExecutorLayout layout_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Workspace>> idle_;
 };

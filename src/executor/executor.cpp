@@ -36,58 +36,58 @@ cl_mem Executor::reserve(Storage& storage, std::size_t bytes, const char* purpos
   return storage.memory.get();
 }
 
-Dispatcher::Memory Executor::prepare(const Blueprint& blueprint, const Batch& batch) {
-  script_.write(blueprint, batch);
+Dispatcher::Memory Executor::prepare(const ExecutorLayout& layout, const Batch& batch) {
+  commandList_.write(layout, batch);
   const auto budget = settings().memory;
-  const auto slots = blueprint.slotsWithin(budget);
+  const auto slots = layout.slotsWithin(budget);
   // The whole budget, so that programs whose records differ in size share one allocation.
-  const std::uint64_t shared = blueprint.usesRuntime ? std::min(budget, blueprint.traits.largestBuffer) : 0;
-  const auto arenaBytes = std::max({shared, std::uint64_t{slots} * blueprint.bytesPerLaunch(),
-                                    std::uint64_t{slots} * blueprint.slotBytes + __RP_LOOK_AHEAD_BYTES});
-  return {.control = controlBuffer(std::bit_ceil(script_.bytes().size() + __RP_LOOK_AHEAD_BYTES)),
+  const std::uint64_t shared = layout.usesRuntime ? std::min(budget, layout.traits.largestBuffer) : 0;
+  const auto arenaBytes = std::max({shared, std::uint64_t{slots} * layout.bytesPerLaunch(),
+                                    std::uint64_t{slots} * layout.slotBytes + __RP_LOOK_AHEAD_BYTES});
+  return {.control = controlBuffer(std::bit_ceil(commandList_.bytes().size() + __RP_LOOK_AHEAD_BYTES)),
           .arena = reserve(arena_, arenaBytes, "pending launches; lower REPRISE_MEMORY"),
-          .trace = reserve(trace_, traceAndPrintBytes(blueprint), "the trace and printf"),
+          .trace = reserve(trace_, traceAndPrintBytes(layout), "the trace and printf"),
           .slots = slots};
 }
 
 BatchRun::BatchRun(Executor& executor, const Executable& executable, const Batch& batch, cl_command_queue queue)
     : executable_(executable),
       batch_(batch),
-      script_(executor.script_),
+      commandList_(executor.commandList_),
       queue_(queue),
       workspace_(executable.lease()),
-      memory_(executor.prepare(executable.blueprint(), batch)),
+      memory_(executor.prepare(executable.layout(), batch)),
       dispatcher_(executable, *workspace_, batch, memory_, queue),
       completion_(queue),
-      planned_(script_.schedule().plan.remaining) {
-  script_.schedule().plan.segment = workspace_->segment;
-  std::ranges::copy(workspace_->states, script_.entryStates().begin());
-  upload(queue, memory_.control, 0, script_.bytes());
-  if (executable.blueprint().keepsPrints) clearPrints(executable.blueprint(), memory_.trace, queue);
+      planned_(commandList_.schedule().plan.remaining) {
+  commandList_.schedule().plan.segment = workspace_->segment;
+  std::ranges::copy(workspace_->states, commandList_.entryStates().begin());
+  upload(queue, memory_.control, 0, commandList_.bytes());
+  if (executable.layout().keepsPrints) clearPrints(executable.layout(), memory_.trace, queue);
   dispatcher_.plan(std::chrono::nanoseconds(std::chrono::steady_clock::now() - began_).count());
 }
 
 std::span<std::byte> BatchRun::status() const {
-  return script_.bytes().subspan(kScheduleAt, sizeof(__rp_schedule) + script_.entryStates().size_bytes());
+  return commandList_.bytes().subspan(kScheduleAt, sizeof(__rp_schedule) + commandList_.entryStates().size_bytes());
 }
 
 // An iteration may end in a record that is no launch.
 std::uint64_t BatchRun::launchesAmong(std::uint64_t records) const {
   const std::uint64_t launches = batch_.launches.size();
-  return records / script_.period() * launches + std::min(records % script_.period(), launches);
+  return records / commandList_.period() * launches + std::min(records % commandList_.period(), launches);
 }
 
 bool BatchRun::advance(bool mayBlock) {
   if (!mayBlock && completion_.status(false) > CL_COMPLETE) return false;
   download(queue_, memory_.control, kScheduleAt, status());
-  if (executable_.blueprint().keepsPrints) printWhatWasKept(executable_, memory_.trace, queue_);
-  const bool isOver = script_.schedule().step.action == __RP_FINISH;
+  if (executable_.layout().keepsPrints) printWhatWasKept(executable_, memory_.trace, queue_);
+  const bool isOver = commandList_.schedule().step.action == __RP_FINISH;
   isOver ? conclude() : resume();
   return isOver;
 }
 
 void BatchRun::resume() {
-  auto& schedule = script_.schedule();
+  auto& schedule = commandList_.schedule();
   const auto begun = planned_ - schedule.plan.remaining;
   // A launch whose descendants have failed has not ended well.
   if (!schedule.counters.fault && !schedule.counters.exhausted) {
@@ -95,7 +95,7 @@ void BatchRun::resume() {
   }
 
   const std::uint64_t elapsed = std::chrono::nanoseconds(std::chrono::steady_clock::now() - began_).count();
-  const auto end = roundUp(std::max<std::uint64_t>(begun, 1), script_.period());
+  const auto end = roundUp(std::max<std::uint64_t>(begun, 1), commandList_.period());
   if (elapsed > __RP_SLICE_NANOSECONDS && end < planned_) {
     planned_ = end;
     schedule.plan.remaining = end - begun;
@@ -110,24 +110,24 @@ void BatchRun::resume() {
 }
 
 void BatchRun::conclude() {
-  const auto& blueprint = executable_.blueprint();
-  const auto& schedule = script_.schedule();
-  const auto states = script_.entryStates();
+  const auto& layout = executable_.layout();
+  const auto& schedule = commandList_.schedule();
+  const auto states = commandList_.entryStates();
   workspace_->segment = schedule.plan.segment;
   for (std::size_t entry = 0; entry < states.size(); ++entry) workspace_->states[entry].cost = states[entry].cost;
 
   const auto done = planned_ - schedule.plan.remaining;
   if (done != 0) {
-    const auto last = std::min<std::size_t>((done - 1) % script_.period(), batch_.launches.size() - 1);
-    explainFault(blueprint, schedule.counters, batch_.launches[last].entry, outcome_);
+    const auto last = std::min<std::size_t>((done - 1) % commandList_.period(), batch_.launches.size() - 1);
+    explainFault(layout, schedule.counters, batch_.launches[last].entry, outcome_);
   }
   outcome_.launches = launchesAmong(done - (outcome_.status < 0 ? 1 : 0));
   outcome_.flagIsSet = schedule.counters.stopped != 0;
 
-  if (blueprint.observed) {
-    std::vector<__rp_trace_row> rows(std::min(schedule.counters.traced, blueprint.traceRows));
+  if (layout.observed) {
+    std::vector<__rp_trace_row> rows(std::min(schedule.counters.traced, layout.traceRows));
     if (!rows.empty()) download(queue_, memory_.trace, 0, std::as_writable_bytes(std::span(rows)));
-    noteRun(blueprint, batch_.launches.front().entry, script_, rows, began_);
+    noteRun(layout, batch_.launches.front().entry, commandList_, rows, began_);
   }
   if (logs(LogLevel::Debug)) {
     log(LogLevel::Debug,

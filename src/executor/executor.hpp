@@ -6,10 +6,10 @@
 
 #include "driver/completion.hpp"
 #include "executor/batch.hpp"
+#include "executor/command_list.hpp"
 #include "executor/dispatcher.hpp"
 #include "executor/executable.hpp"
 #include "executor/outcome.hpp"
-#include "executor/script.hpp"
 
 namespace reprise::executor {
 
@@ -30,14 +30,14 @@ class Executor {
   };
 
   cl_mem reserve(Storage& storage, std::size_t bytes, const char* purpose);
-  // Writes the script too.
-  Dispatcher::Memory prepare(const Blueprint& blueprint, const Batch& batch);
+  // Writes the command list too.
+  Dispatcher::Memory prepare(const ExecutorLayout& layout, const Batch& batch);
 
   cl_context context_;
   Storage control_;
   Storage arena_;
   Storage trace_;
-  Script script_;
+  CommandList commandList_;
 };
 
 // The device returns to the host about every 20 ms, and for each wave. A loop then ends with its present iteration.
@@ -60,13 +60,13 @@ class BatchRun {
   const std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   const Executable& executable_;
   const Batch& batch_;
-  Script& script_;
+  CommandList& commandList_;
   cl_command_queue queue_;
   const Executable::Lease workspace_;
   const Dispatcher::Memory memory_;
   Dispatcher dispatcher_;
   driver::Completion completion_;
-  std::uint64_t planned_ = 0;  // Records of the script.
+  std::uint64_t planned_ = 0;  // Records of the command list.
   std::uint64_t waves_ = 0;
   Outcome outcome_;
 };

@@ -9,18 +9,18 @@ namespace {
 
 using namespace device;
 
-std::string describePlace(const Blueprint& blueprint, std::uint32_t code, std::uint32_t place) {
+std::string describePlace(const ExecutorLayout& layout, std::uint32_t code, std::uint32_t place) {
   if (code < __RP_FAILED_WAIT) {
-    const auto& site = blueprint.modules.front()->sites.at(place);
+    const auto& site = layout.modules.front()->sites.at(place);
     return fmt::format("the call in '{}' at {}:{}", site.function, site.file, site.line);
   }
-  if (place >= blueprint.entries.size()) return "a marker";
-  const auto& entry = *blueprint.entries[place].entry;
+  if (place >= layout.entries.size()) return "a marker";
+  const auto& entry = *layout.entries[place].entry;
   return fmt::format("{} '{}' at {}:{}", entry.isKernel ? "kernel" : "the block in", entry.name, entry.file,
                      entry.line);
 }
 
-std::pair<cl_int, std::string> describeCause(const Blueprint& blueprint, std::uint32_t code) {
+std::pair<cl_int, std::string> describeCause(const ExecutorLayout& layout, std::uint32_t code) {
   switch (code) {
     case __RP_NO_QUEUE:
       return {CL_INVALID_DEVICE_QUEUE,
@@ -30,18 +30,18 @@ std::pair<cl_int, std::string> describeCause(const Blueprint& blueprint, std::ui
           CL_INVALID_WORK_GROUP_SIZE,
           fmt::format("has an invalid ND-range; a work-group takes 1 to {} work-items, a dimension fewer than 2^32, "
                       "and the whole range fewer than 2^39",
-                      blueprint.traits.largestGroup)};
+                      layout.traits.largestGroup)};
     case __RP_BAD_WAIT_LIST:
       return {CL_INVALID_EVENT_WAIT_LIST, "has an invalid event wait list"};
     case __RP_BAD_LOCAL_SIZE:
       return {CL_OUT_OF_RESOURCES,
               fmt::format("has an invalid local memory size; each must be above 0, and all together at most {} bytes",
-                          blueprint.launchLocalBytes())};
+                          layout.launchLocalBytes())};
     case __RP_EXHAUSTED:
       return {CL_OUT_OF_RESOURCES,
               fmt::format("ran out of memory for pending launches; the budget of {} holds {} of them. Raise "
                           "REPRISE_MEMORY (or --memory)",
-                          formatBytes(settings().memory), blueprint.slotsWithin(settings().memory) - 1)};
+                          formatBytes(settings().memory), layout.slotsWithin(settings().memory) - 1)};
     case __RP_FAILED_WAIT:
       return {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "did not run, because an event that it waits for failed"};
     case __RP_STUCK:
@@ -50,22 +50,22 @@ std::pair<cl_int, std::string> describeCause(const Blueprint& blueprint, std::ui
       return {CL_INVALID_MEM_OBJECT, "cannot go on: the driver has moved a buffer to another device address"};
     default:
       return {CL_OUT_OF_RESOURCES, fmt::format("takes the work-items that are ready at one time beyond 2^{}",
-                                               blueprint.traits.wideAtomics ? 40 : 39)};
+                                               layout.traits.wideAtomics ? 40 : 39)};
   }
 }
 
 }  // namespace
 
-void explainFault(const Blueprint& blueprint, const __rp_counters& counters, std::uint32_t root, Outcome& outcome) {
+void explainFault(const ExecutorLayout& layout, const __rp_counters& counters, std::uint32_t root, Outcome& outcome) {
   // Other faults may only be consequences of these two.
   const auto fault = counters.fatal ? counters.fatal : counters.exhausted ? counters.exhausted : counters.fault;
   if (fault == __RP_NO_FAULT) return;
   const auto code = fault & ((1U << __RP_FAULT_BITS) - 1);
-  const auto [status, cause] = describeCause(blueprint, code);
+  const auto [status, cause] = describeCause(layout, code);
   outcome.status = status;
   outcome.message =
-      fmt::format("kernel '{}' failed: {} {}", blueprint.entries.at(root).entry->name,
-                  describePlace(blueprint, code, code == __RP_BUFFER_MOVED ? root : fault >> __RP_FAULT_BITS), cause);
+      fmt::format("kernel '{}' failed: {} {}", layout.entries.at(root).entry->name,
+                  describePlace(layout, code, code == __RP_BUFFER_MOVED ? root : fault >> __RP_FAULT_BITS), cause);
 }
 
 }  // namespace reprise::executor

@@ -35,25 +35,25 @@ class Definitions {
 };
 
 // Forced modes that leave single-group chains aside have no use for it.
-bool isLight(const Blueprint& plan, const Entry& entry) {
+bool isLight(const ExecutorLayout& plan, const Entry& entry) {
   const auto lanes = plan.traits.lanes;
   return plan.traits.teams != 0 && (plan.mode == Mode::Auto || plan.mode == Mode::Single) && !runsInGroups(entry) &&
          !entry.usesRuntime && plan.guessCost(entry) * static_cast<float>(lanes) <= plan.traits.chainNanoseconds;
 }
 
 // As many as the registers hold.
-std::uint32_t itemsAtOnce(const Blueprint& plan, const Entry& entry) {
+std::uint32_t itemsAtOnce(const ExecutorLayout& plan, const Entry& entry) {
   if (!plan.resident || plan.traits.lanes == 1 || entry.finalStoreBytes == 0) return 1;
   if (entry.loops || entry.usesPrivateMemory || entry.weight > 100) return 1;
   return entry.weight <= 32 ? 8 : 4;
 }
 
 // Whether the entry runs much faster in a kernel of its own than in the executor's plain loops.
-bool gainsFromVectorising(const Blueprint& plan, const Entry& entry) {
+bool gainsFromVectorising(const ExecutorLayout& plan, const Entry& entry) {
   return plan.traits.vectorisesKernels && !entry.usesRuntime && (entry.loops || entry.weight > 32);
 }
 
-std::uint32_t traitsOf(const Blueprint& plan, const Entry& entry) {
+std::uint32_t traitsOf(const ExecutorLayout& plan, const Entry& entry) {
   return (entry.cooperative ? __RP_COOPERATIVE : 0) | (needsDriverLaunch(entry, plan.traits) ? __RP_ISOLATED : 0) |
          (entry.usesGroups ? __RP_USES_GROUPS : 0) | (entry.usesRuntime ? __RP_USES_RUNTIME : 0) |
          (entry.loops ? __RP_LOOPS : 0) | (isLight(plan, entry) ? __RP_LIGHT : 0) |
@@ -61,7 +61,7 @@ std::uint32_t traitsOf(const Blueprint& plan, const Entry& entry) {
          (gainsFromVectorising(plan, entry) ? __RP_VECTORISES : 0);
 }
 
-bool runsInTeams(const Blueprint& plan, const Entry& entry) {
+bool runsInTeams(const ExecutorLayout& plan, const Entry& entry) {
   return plan.poolBytes != 0 && entry.cooperative && !needsDriverLaunch(entry, plan.traits);
 }
 
@@ -74,13 +74,13 @@ std::string listOf(std::size_t count, const std::function<bool(std::size_t)>& wa
   return list;
 }
 
-std::string entriesWhere(const Blueprint& plan, const std::function<bool(const Entry&)>& wanted) {
+std::string entriesWhere(const ExecutorLayout& plan, const std::function<bool(const Entry&)>& wanted) {
   return listOf(plan.entries.size(),
                 [&](std::size_t n) { return !isOmitted(*plan.entries[n].entry) && wanted(*plan.entries[n].entry); });
 }
 
 // Some drivers take a work-group above the device's limit, but only for a kernel that requires it.
-std::string waveAttributes(const Blueprint& plan, const Entry& entry) {
+std::string waveAttributes(const ExecutorLayout& plan, const Entry& entry) {
   const auto& sizes = entry.requiredGroupSize;
   const std::uint32_t size = sizes.empty() ? 0 : sizes[0] * sizes[1] * sizes[2];
   return size > plan.traits.largestGroup ? fmt::format("__attribute__((reqd_work_group_size({}, 1, 1)))", size) : "";
@@ -104,7 +104,7 @@ void defineDevice(Definitions& define, const driver::ExecutionTraits& traits) {
   define.real("GRID_NANOSECONDS", kGridNanoseconds);
 }
 
-void defineProgram(Definitions& define, const Blueprint& plan, Parts parts) {
+void defineProgram(Definitions& define, const ExecutorLayout& plan, Parts parts) {
   const bool unbounded = plan.recordsPerItem == Entry::kUnbounded;
   define.count("MODE", static_cast<std::size_t>(plan.mode));
   define.flag("RESIDENT", plan.resident);
@@ -145,14 +145,14 @@ void defineProgram(Definitions& define, const Blueprint& plan, Parts parts) {
 }
 
 // One value for each entry, and 0 for the executor's own two.
-std::string tableOf(const Blueprint& plan, std::string_view name,
+std::string tableOf(const ExecutorLayout& plan, std::string_view name,
                     const std::function<std::uint32_t(const Entry&)>& value) {
   std::string values;
   for (const auto& member : plan.entries) values += fmt::format("{}, ", value(*member.entry));
   return fmt::format("static constant uint {}[] = {{{}0, 0}};\n", name, values);
 }
 
-void appendEntry(std::string& source, const Blueprint& plan, std::size_t number, const DeviceSources::Form& form) {
+void appendEntry(std::string& source, const ExecutorLayout& plan, std::size_t number, const DeviceSources::Form& form) {
   const auto& member = plan.entries[number];
   const auto& entry = *member.entry;
   if (isOmitted(entry)) return;
@@ -179,7 +179,7 @@ void appendEntry(std::string& source, const Blueprint& plan, std::size_t number,
   // Work-items are independent, unless they share the loop's private memory or its producer.
   define.flag("ENTRY_INDEPENDENT", !entry.usesPrivateMemory && !entry.usesRuntime && !entry.usesPrintf &&
                                        (entry.cooperative || !entry.loops));
-  define.text("STRETCHES(X)", listOf(entry.stretches, [](std::size_t) { return true; }));
+  define.text("REGIONS(X)", listOf(entry.regions, [](std::size_t) { return true; }));
   source += deviceSources().entry + form.entry;
   define.undefine();
 }
@@ -193,7 +193,7 @@ std::string generateSource(const Modules& modules, const driver::ExecutionTraits
         "error: this device cannot have device-side enqueue, non-uniform work-groups or fused launches: " +
             traits.obstacle);
   }
-  const Blueprint plan(modules, traits);
+  const ExecutorLayout plan(modules, traits);
   const auto& sources = deviceSources();
   std::string source;
   Definitions define(source);

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "executor/blueprint.hpp"
 #include "executor/device_sources.hpp"
+#include "executor/executor_layout.hpp"
 
 namespace reprise::executor {
 

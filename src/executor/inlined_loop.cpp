@@ -13,8 +13,8 @@ constexpr std::uint64_t kMostIterations = 1U << 20;
 
 }  // namespace
 
-InlinedLoop::InlinedLoop(cl_program program, Outline outline, std::uint32_t lanes)
-    : outline_(std::move(outline)), lanes_(lanes), kernel_(driver::createKernel(program, kInlinedKernel)) {}
+InlinedLoop::InlinedLoop(cl_program program, LoopShape loopShape, std::uint32_t lanes)
+    : loopShape_(std::move(loopShape)), lanes_(lanes), kernel_(driver::createKernel(program, kInlinedKernel)) {}
 
 void InlinedLoop::enqueue(const Batch& batch, std::uint32_t stride, cl_mem outcome, cl_command_queue queue) const {
   const auto& loop = batch.loop;
@@ -27,7 +27,7 @@ void InlinedLoop::enqueue(const Batch& batch, std::uint32_t stride, cl_mem outco
   pass(stride);
   pass(loop.until ? loop.until->offset : 0);
   std::ranges::for_each(batch.buffers, pass);
-  std::ranges::for_each(outline_.values(batch), pass);
+  std::ranges::for_each(loopShape_.values(batch), pass);
   driver::enqueueOneGroup(queue, kernel_.get(), lanes_);
 }
 

@@ -3,13 +3,13 @@
 
 #include <span>
 
-#include "executor/blueprint.hpp"
-#include "executor/script.hpp"
+#include "executor/command_list.hpp"
+#include "executor/executor_layout.hpp"
 #include "support/observe.hpp"
 
 namespace reprise::executor {
 
-void noteRun(const Blueprint& blueprint, std::uint32_t root, Script& script,
+void noteRun(const ExecutorLayout& layout, std::uint32_t root, CommandList& commandList,
              std::span<const device::__rp_trace_row> rows, observe::Clock::time_point began);
 
 }  // namespace reprise::executor

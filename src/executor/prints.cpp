@@ -10,18 +10,17 @@ namespace {
 
 using namespace device;
 
-std::size_t printsAt(const Blueprint& blueprint) { return blueprint.traceRows * sizeof(__rp_trace_row); }
+std::size_t printsAt(const ExecutorLayout& layout) { return layout.traceRows * sizeof(__rp_trace_row); }
 
 }  // namespace
 
-std::size_t traceAndPrintBytes(const Blueprint& blueprint) {
-  return printsAt(blueprint) +
-         (blueprint.keepsPrints ? sizeof(__rp_prints) + __RP_PRINT_BYTES + __RP_LARGEST_PRINT : 0);
+std::size_t traceAndPrintBytes(const ExecutorLayout& layout) {
+  return printsAt(layout) + (layout.keepsPrints ? sizeof(__rp_prints) + __RP_PRINT_BYTES + __RP_LARGEST_PRINT : 0);
 }
 
-void clearPrints(const Blueprint& blueprint, cl_mem trace, cl_command_queue queue) {
+void clearPrints(const ExecutorLayout& layout, cl_mem trace, cl_command_queue queue) {
   static constexpr __rp_prints kNone{};
-  driver::upload(queue, trace, printsAt(blueprint), std::as_bytes(std::span(&kNone, 1)));
+  driver::upload(queue, trace, printsAt(layout), std::as_bytes(std::span(&kNone, 1)));
 }
 
 void printWhatWasKept(const Executable& executable, cl_mem trace, cl_command_queue queue) {
@@ -29,7 +28,7 @@ void printWhatWasKept(const Executable& executable, cl_mem trace, cl_command_que
   for (driver::Kernel reprint;;) {
     // The driver empties its own buffer here.
     driver::check(driver::api().clFinish(queue), "clFinish");
-    driver::download(queue, trace, printsAt(executable.blueprint()), std::as_writable_bytes(std::span(&prints, 1)));
+    driver::download(queue, trace, printsAt(executable.layout()), std::as_writable_bytes(std::span(&prints, 1)));
     if (prints.printed >= std::min<uint>(prints.kept, __RP_PRINT_BYTES)) break;
     if (!reprint) reprint = executable.newKernel("__rp_reprint");
     driver::setArgument(reprint.get(), 0, trace);
@@ -39,7 +38,7 @@ void printWhatWasKept(const Executable& executable, cl_mem trace, cl_command_que
     log(LogLevel::Error, "printf output may be lost or out of order: the values of one launch's calls took more than " +
                              formatBytes(__RP_PRINT_BYTES));
   }
-  if (prints.calls != 0) clearPrints(executable.blueprint(), trace, queue);
+  if (prints.calls != 0) clearPrints(executable.layout(), trace, queue);
 }
 
 }  // namespace reprise::executor

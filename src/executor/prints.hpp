@@ -7,8 +7,8 @@
 
 namespace reprise::executor {
 
-std::size_t traceAndPrintBytes(const Blueprint& blueprint);
-void clearPrints(const Blueprint& blueprint, cl_mem trace, cl_command_queue queue);
+std::size_t traceAndPrintBytes(const ExecutorLayout& layout);
+void clearPrints(const ExecutorLayout& layout, cl_mem trace, cl_command_queue queue);
 // Blocks until the driver has printed all, and then clears.
 void printWhatWasKept(const Executable& executable, cl_mem trace, cl_command_queue queue);
 

@@ -23,9 +23,6 @@ struct SourceUnit {
   std::vector<SourceFile> headers;  // clCompileProgram's embedded headers.
 };
 
-// Which inline assembly and vendor built-ins parse.
-enum class InstructionSet : std::uint8_t { Portable, Ptx, Amdgcn };
-
 // Where #include looks. A quoted name is first looked for beside the including file, which for the program's own text
 // is the working folder.
 enum class IncludeOrder : std::uint8_t { Unknown, OptionsFirst, WorkingFolderFirst };
@@ -44,7 +41,8 @@ struct NativeFeatures {
 // The device as the user's program sees it, with all that the layer adds.
 struct CompileTarget {
   std::uint32_t addressBits = 64;
-  InstructionSet instructionSet = InstructionSet::Portable;
+  // Clang's name of the target, which decides what inline assembly and built-ins parse. Empty for SPIR.
+  std::string triple;
   std::vector<std::string> macros;      // NAME or NAME=VALUE, such as __OPENCL_VERSION__=300 and __IMAGE_SUPPORT__=1.
   std::vector<std::string> extensions;  // CL_DEVICE_EXTENSIONS.
   std::vector<std::string> features;    // CL_DEVICE_OPENCL_C_FEATURES.
@@ -52,6 +50,8 @@ struct CompileTarget {
   std::uint32_t outputVersion = 120;   // The -cl-std that the driver will build the module with: 120, 200 or 300.
   std::uint32_t maxGroupItems = 1024;  // CL_DEVICE_MAX_WORK_GROUP_SIZE.
   IncludeOrder includeOrder = IncludeOrder::Unknown;
+
+  [[nodiscard]] bool isPtx() const { return triple.find("ptx") != std::string::npos; }
 };
 
 enum class CompileGoal : std::uint8_t {

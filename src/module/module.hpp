@@ -65,8 +65,8 @@ struct Entry {
   // If not 0, a work-item's only effect is at most one store of this many bytes, after which it returns.
   std::uint32_t finalStoreBytes = 0;
   // If not 0, a cooperative entry also has a form that runs from one barrier to the next; see interface.cl.
-  std::uint32_t stretches = 0;
-  std::uint32_t frameBytes = 0;  // What each of its work-items keeps from one stretch to the next.
+  std::uint32_t regions = 0;
+  std::uint32_t frameBytes = 0;  // What each of its work-items keeps from one region to the next.
   // Why each work-group must be a physical group of a driver launch with nothing before or after it (sub-groups,
   // assembly that reads thread ids, images, a barrier that some work-items may skip). Empty if it need not.
   std::string isolation;

@@ -8,7 +8,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, typeName, kind, offset, size
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, name, isKernel, file, line, parameters, argumentBytes, argumentAlignment,
                                    staticLocalBytes, requiredGroupSize, opaqueSlots, cooperative, usesGroups,
                                    usesRuntime, usesPrivateMemory, usesPrintf, makesFloatsOfIntegers, loops, weight,
-                                   recordsPerItem, isolation, finalStoreBytes, stretches, frameBytes, computesFloats,
+                                   recordsPerItem, isolation, finalStoreBytes, regions, frameBytes, computesFloats,
                                    computesFloatsInLoop, inexactFunction)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, function, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, prefix, source, kernelSource, entries, sites, opaqueTypes, variableBytes,
@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceFile, name, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceUnit, source, options, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeFeatures, genericPointers, programScopeVariables, atomics, workGroupFunctions,
                                    pipes, flatAddresses, allDevicesScope)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileTarget, addressBits, instructionSet, macros, extensions, features, native,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileTarget, addressBits, triple, macros, extensions, features, native,
                                    outputVersion, maxGroupItems, includeOrder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, units, savedFiles, prefix, target, goal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileResult, success, needsLowering, log, module, includedFiles, absentFiles,

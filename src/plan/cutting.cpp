@@ -83,8 +83,8 @@ class HostRunCutter {
     }
     const auto* launch = std::get_if<graph::Launch>(&node);
     if (launch == nullptr) return graph::functionOf(node) != 0;
-    if (!ready_.blueprint) return loop_->contains(launch->function) && !launch->needsExecutor;
-    const char* obstacle = ready_.fusion->whyNot(*launch, *ready_.blueprint);
+    if (!ready_.layout) return loop_->contains(launch->function) && !launch->needsExecutor;
+    const char* obstacle = ready_.fusion->whyNot(*launch, *ready_.layout);
     loop_->explainLeftOut(*launch, obstacle);
     return obstacle == nullptr && !launch->needsExecutor;
   }
@@ -97,19 +97,17 @@ class HostRunCutter {
 
   // The nodes may start anywhere in the loop that was compiled.
   BackendRef findCompiled(bool isHot) {
-    if (!ready_.blueprint || !loop_->backends().isPossible(Compiled)) return nullptr;
-    const auto fits = [&](const graph::Node* node) {
-      return ready_.fusion->whyNot(*node, *ready_.blueprint) == nullptr;
-    };
+    if (!ready_.layout || !loop_->backends().isPossible(Compiled)) return nullptr;
+    const auto fits = [&](const graph::Node* node) { return ready_.fusion->whyNot(*node, *ready_.layout) == nullptr; };
     if (!std::ranges::all_of(nodes_.first(period_), fits)) return nullptr;
-    const auto outlineAt = [&](std::size_t phase) {
-      return backend::outlineOf({nodes_.first(phase + period_).subspan(phase), 0, period_}, *ready_.fusion,
-                                *ready_.blueprint);
+    const auto loopShapeAt = [&](std::size_t phase) {
+      return backend::loopShapeOf({nodes_.first(phase + period_).subspan(phase), 0, period_}, *ready_.fusion,
+                                  *ready_.layout);
     };
-    const auto own = outlineAt(0);
+    const auto own = loopShapeAt(0);
     if (!own) return nullptr;
     for (phase_ = 0; phase_ < period_; ++phase_) {
-      if (auto known = loop_->backends().findCompiled(phase_ == 0 ? *own : *outlineAt(phase_), isHot)) return *known;
+      if (auto known = loop_->backends().findCompiled(phase_ == 0 ? *own : *loopShapeAt(phase_), isHot)) return *known;
     }
     phase_ = 0;
     return loop_->backends().addCompiled(*own, isHot);
@@ -145,7 +143,7 @@ bool fusesWhole(Loop& loop, const LoopBackends::Ready& ready, graph::Body body) 
     const auto* launch = std::get_if<graph::Launch>(node);
     const char* obstacle = nullptr;
     if (!ready.isOwnProgram) {
-      obstacle = ready.fusion->whyNot(*node, *ready.blueprint);
+      obstacle = ready.fusion->whyNot(*node, *ready.layout);
     } else if (!ready.interpreter->takes(*node)) {
       obstacle = launch != nullptr ? "it needs a launch of its own"
                                    : "its program has children or variables, and it a copy or a fill";
@@ -208,10 +206,10 @@ Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, gr
   if (ready.interpreter && fusesWhole(*loop, ready, rest.body)) {
     backends[Interpreter] = ready.interpreter;
     const auto mayInline = !ready.isOwnProgram && loop->backends().isPossible(Compiled);
-    if (const auto outline = mayInline ? backend::outlineOf(rest, *ready.fusion, *ready.blueprint) : std::nullopt) {
+    if (const auto loopShape = mayInline ? backend::loopShapeOf(rest, *ready.fusion, *ready.layout) : std::nullopt) {
       const bool isWanted = isWorthInlining(isHot, rest.size() / nodes);
-      const auto known = loop->backends().findCompiled(*outline, isWanted);
-      backends[Compiled] = known ? *known : loop->backends().addCompiled(*outline, isWanted);
+      const auto known = loop->backends().findCompiled(*loopShape, isWanted);
+      backends[Compiled] = known ? *known : loop->backends().addCompiled(*loopShape, isWanted);
     }
   }
 

@@ -43,7 +43,7 @@ std::string obstacleTo(const KernelFunction& function) {
   }
   if (entry->usesPrintf) return "it calls printf, whose buffer is emptied after each launch";
   if (settings().math == Strictness::Relaxed) return "";
-  const auto rounding = runtime::whyBitsMayChange(build->recipe(), *entry, function.device());
+  const auto rounding = runtime::whyBitsMayChange(build->programSource(), *entry, function.device());
   return rounding.empty() ? "" : rounding + "; REPRISE_MATH=relaxed accepts that";
 }
 
@@ -69,11 +69,11 @@ std::string leaveOutClashingOptions(std::vector<Candidate>& candidates) {
 }
 
 void addWordKernels(std::vector<Candidate>& candidates, const KernelFunction& other, const std::string& options) {
-  runtime::Recipe recipe;
-  auto& unit = recipe.units.emplace_back();
+  runtime::ProgramSource programSource;
+  auto& unit = programSource.units.emplace_back();
   unit.source = {"word_kernels.cl", kWordKernels};
   unit.options = runtime::splitOptions(options);
-  const auto build = std::make_shared<const runtime::Build>(other.context(), other.device(), std::move(recipe));
+  const auto build = std::make_shared<const runtime::Build>(other.context(), other.device(), std::move(programSource));
   candidates.push_back({{graph::kCopyFunction, "copy_words", 0, false, ""}, build});
   candidates.push_back({{graph::kFillFunction, "fill_words", 0, false, ""}, build});
 }
@@ -93,7 +93,7 @@ executor::Modules selectEntries(std::vector<Candidate>& candidates) {
       selection->entries.clear();
     }
     const auto* entry = findKernel(*whole, member.name);
-    for (const char* part : {"arguments", "entry", "common", "stretch"}) {
+    for (const char* part : {"arguments", "entry", "common", "region"}) {
       selection->source += fmt::format("\n#define {0}{1}_{2} {3}{1}_{4}\n", selection->prefix, part,
                                        selection->entries.size(), whole->prefix, entry - whole->entries.data());
     }

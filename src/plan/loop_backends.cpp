@@ -94,16 +94,16 @@ void LoopBackends::request(Way way) {
 }
 
 void LoopBackends::setFusion(std::shared_ptr<const backend::Fusion> fusion) {
-  std::shared_ptr<const executor::Blueprint> blueprint;
+  std::shared_ptr<const executor::ExecutorLayout> layout;
   if (fusion->modules.empty()) {
     withdrawn_ = ~0U;
   } else {
-    blueprint =
-        std::make_shared<const executor::Blueprint>(fusion->modules, driver::executionTraits(resources_->device));
+    layout =
+        std::make_shared<const executor::ExecutorLayout>(fusion->modules, driver::executionTraits(resources_->device));
   }
   const std::lock_guard lock(mutex_);
   ready_.fusion = std::move(fusion);
-  ready_.blueprint = std::move(blueprint);
+  ready_.layout = std::move(layout);
 }
 
 void LoopBackends::makeFusion() {
@@ -135,10 +135,10 @@ void LoopBackends::compile(Way way) {
   }
 }
 
-std::optional<std::shared_ptr<const backend::Backend>> LoopBackends::findCompiled(const executor::Outline& outline,
+std::optional<std::shared_ptr<const backend::Backend>> LoopBackends::findCompiled(const executor::LoopShape& loopShape,
                                                                                   bool isHot) {
   std::unique_lock lock(mutex_);
-  const auto shape = std::ranges::find(shapes_, outline, &Shape::outline);
+  const auto shape = std::ranges::find(shapes_, loopShape, &Shape::loopShape);
   if (shape == shapes_.end()) return std::nullopt;
   const bool isDue = ++shape->sightings >= kSightingsBeforeCompiling || settings().fuse == Fuse::Always;
   if (isHot && isDue && !std::exchange(shape->isRequested, true)) {
@@ -147,7 +147,7 @@ std::optional<std::shared_ptr<const backend::Backend>> LoopBackends::findCompile
     inBackground(Compiled, [shape](LoopBackends& self) {
       const auto ready = self.ready();
       auto compiled = std::make_shared<const backend::Compiled>(self.resources_->context.get(), self.resources_->device,
-                                                                ready.fusion, *ready.blueprint, shape->outline);
+                                                                ready.fusion, *ready.layout, shape->loopShape);
       const std::lock_guard lock(self.mutex_);
       shape->backend = std::move(compiled);
     });
@@ -156,7 +156,7 @@ std::optional<std::shared_ptr<const backend::Backend>> LoopBackends::findCompile
   return shape->backend;
 }
 
-std::shared_ptr<const backend::Backend> LoopBackends::addCompiled(const executor::Outline& outline, bool isHot) {
+std::shared_ptr<const backend::Backend> LoopBackends::addCompiled(const executor::LoopShape& loopShape, bool isHot) {
   {
     const std::lock_guard lock(mutex_);
     if (shapes_.size() == kMostShapes) {
@@ -164,9 +164,9 @@ std::shared_ptr<const backend::Backend> LoopBackends::addCompiled(const executor
       if (unwanted == shapes_.end()) return nullptr;
       shapes_.erase(unwanted);
     }
-    shapes_.push_back({outline, 0, false, nullptr});
+    shapes_.push_back({loopShape, 0, false, nullptr});
   }
-  return findCompiled(outline, isHot).value_or(nullptr);
+  return findCompiled(loopShape, isHot).value_or(nullptr);
 }
 
 }  // namespace reprise::plan

@@ -19,7 +19,7 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   // What is ready, and has not been withdrawn.
   struct Ready {
     std::shared_ptr<const backend::Fusion> fusion;
-    std::shared_ptr<const executor::Blueprint> blueprint;  // Null if no kernel fuses.
+    std::shared_ptr<const executor::ExecutorLayout> layout;  // Null if no kernel fuses.
     std::shared_ptr<const backend::Backend> interpreter;
     std::shared_ptr<const backend::live::Live> live;
     bool isOwnProgram = false;  // The interpreter is that of the kernels' own program.
@@ -42,13 +42,13 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   [[nodiscard]] bool haveArrived() const { return haveArrived_; }
   [[nodiscard]] Ready ready() const;
 
-  // Empty if no run with this outline has been seen; null if its kernel is not ready.
-  std::optional<std::shared_ptr<const backend::Backend>> findCompiled(const executor::Outline& outline, bool isHot);
-  std::shared_ptr<const backend::Backend> addCompiled(const executor::Outline& outline, bool isHot);
+  // Empty if no run with this shape has been seen; null if its kernel is not ready.
+  std::optional<std::shared_ptr<const backend::Backend>> findCompiled(const executor::LoopShape& loopShape, bool isHot);
+  std::shared_ptr<const backend::Backend> addCompiled(const executor::LoopShape& loopShape, bool isHot);
 
  private:
   struct Shape {
-    executor::Outline outline;
+    executor::LoopShape loopShape;
     std::uint32_t sightings = 0;
     bool isRequested = false;
     std::shared_ptr<const backend::Backend> backend;

@@ -14,8 +14,7 @@ constexpr std::size_t kCallsShown = 8;
 double milliseconds(Clock::duration time) { return std::chrono::duration<double, std::milli>(time).count(); }
 
 std::string loopLines(const Summary& summary) {
-  std::string text =
-      summary.loops.empty() ? "  none found: no kernel recurred often enough\n" : "";
+  std::string text = summary.loops.empty() ? "  none found: no kernel recurred often enough\n" : "";
   for (const auto& [kernels, loop] : summary.loops) {
     if (loop.fusedLaunches != 0) text += fmt::format("  fused, {} launches: {}\n", loop.fusedLaunches, kernels);
     if (loop.reason.empty() && loop.fusedLaunches != 0) continue;

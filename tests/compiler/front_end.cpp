@@ -1,4 +1,5 @@
-// What the compiler makes of a program's surroundings: the device's extensions, headers, and the size of the call graph.
+// What the compiler makes of a program's surroundings: the device's extensions, headers, and the size of the call
+// graph.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 

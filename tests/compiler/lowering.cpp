@@ -16,7 +16,7 @@ using testing::Not;
 CompileRequest requestFor(const std::string& source, const std::string& version) {
   CompileRequest request;
   request.units.push_back({{"test.cl", source}, {"-cl-std=" + version, "-I" + sourcePath("tests/api/language")}, {}});
-  request.target.instructionSet = InstructionSet::Ptx;
+  request.target.triple = "nvptx64--nvcl";
   request.target.extensions = {"cl_khr_fp64", "cl_khr_subgroups"};
   request.target.features = {"__opencl_c_device_enqueue", "__opencl_c_generic_address_space"};
   request.target.native = {true, true, true, true, true};
@@ -330,26 +330,26 @@ TEST(Property, DamagedSourceNeverTripsAPass) {
   EXPECT_GT(lowered, 10);
 }
 
-TEST(EntryForms, BarriersBecomeStretchesUnlessAPrivateAddressCrossesOne) {
+TEST(EntryForms, BarriersBecomeRegionsUnlessAPrivateAddressCrossesOne) {
   CompileRequest request = requestFor(readFile(sourcePath("tests/api/entry_forms/kernels.cl")), "CL2.0");
-  request.target.instructionSet = InstructionSet::Portable;
+  request.target.triple = "";
   const CompileResult result = compiler::compile(request);
   ASSERT_TRUE(result.success) << result.log;
-  std::vector<std::uint32_t> stretches;
+  std::vector<std::uint32_t> regions;
   for (const Entry& entry : result.module.entries) {
-    if (entry.isKernel) stretches.push_back(entry.stretches);
+    if (entry.isKernel) regions.push_back(entry.regions);
   }
-  EXPECT_THAT(stretches, testing::ElementsAre(3, 7, 3, 3, 0, 8, 0, 0));
+  EXPECT_THAT(regions, testing::ElementsAre(3, 7, 3, 3, 0, 8, 0, 0));
 }
 
-TEST(EntryForms, JumpsThatKeepAGroupTogetherLeaveItsStretches) {
+TEST(EntryForms, JumpsThatKeepAGroupTogetherLeaveItsRegions) {
   CompileRequest request = requestFor(readFile(sourcePath("tests/api/valid_programs/jumps.cl")), "CL2.0");
-  request.target.instructionSet = InstructionSet::Portable;
+  request.target.triple = "";
   const Module module = compiler::compile(request).module;
   ASSERT_EQ(module.entries.size(), 5U);
   for (const Entry& entry : module.entries) {
     EXPECT_EQ(entry.isolation, "");
-    EXPECT_EQ(entry.stretches, entry.usesRuntime ? 0U : 3U) << entry.line;
+    EXPECT_EQ(entry.regions, entry.usesRuntime ? 0U : 3U) << entry.line;
   }
 }
 
@@ -357,9 +357,9 @@ TEST(EntryForms, ATrialFindsTheIdleWorkItemsOnlyWhereThatIsCertain) {
   const auto narrows = [](const std::string& statement) {
     CompileRequest request =
         requestFor(kernelWith("int x = get_local_id(0); barrier(CLK_LOCAL_MEM_FENCE);" + statement), "CL1.2");
-    request.target.instructionSet = InstructionSet::Portable;
+    request.target.triple = "";
     const Module module = compiler::compile(request).module;
-    EXPECT_EQ(module.entries.at(0).stretches, 2U) << statement;
+    EXPECT_EQ(module.entries.at(0).regions, 2U) << statement;
     return module.source.find("__rp_busy = max") != std::string::npos;
   };
   for (const char* test : {"x < n", "n >= x", "!x", "x == n / 2", "p[x] && x < n", "x >= n || p[x]"}) {

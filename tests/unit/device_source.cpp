@@ -21,10 +21,10 @@ driver::ExecutionTraits gpuLimits() {
   return limits;
 }
 
-executor::Modules modulesOf(const std::string& file, InstructionSet instructions) {
+executor::Modules modulesOf(const std::string& file, const char* triple) {
   CompileRequest request;
   request.units.push_back({{"kernels.cl", readFile(sourcePath(file))}, {"-cl-std=CL2.0", "-DFACTOR=3"}, {}});
-  request.target.instructionSet = instructions;
+  request.target.triple = triple;
   request.target.native.genericPointers = true;
   request.target.outputVersion = 200;
   request.goal = CompileGoal::Lower;
@@ -44,19 +44,18 @@ std::string assemblyOf(const std::string& source, const std::string& extensions)
 }
 
 // Of the program whose children take every path through the executor.
-std::string assemblyFor(const driver::ExecutionTraits& traits, InstructionSet instructions,
-                        const std::string& extensions) {
-  const auto modules = modulesOf("tests/api/executor_forms/kernels.cl", instructions);
+std::string assemblyFor(const driver::ExecutionTraits& traits, const char* triple, const std::string& extensions) {
+  const auto modules = modulesOf("tests/api/executor_forms/kernels.cl", triple);
   return assemblyOf(executor::generateSource(modules, traits, {.userKernels = true, .executor = true}), extensions);
 }
 
 TEST(DeviceSource, HasALiveKernelForNvidia) {
   auto limits = gpuLimits();
   limits.wideAtomics = true;
-  const executor::Blueprint blueprint(modulesOf("tests/api/host_streams/kernels.cl", InstructionSet::Ptx),
-                                      driver::tunedForNvidia(limits, 1980));
+  const executor::ExecutorLayout layout(modulesOf("tests/api/host_streams/kernels.cl", "nvptx64--nvcl"),
+                                        driver::tunedForNvidia(limits, 1980));
   const std::string ptx =
-      assemblyOf(backend::live::generateSource(blueprint, readFile(sourcePath("src/driver/cl/ring_ptx.cl"))), "+all");
+      assemblyOf(backend::live::generateSource(layout, readFile(sourcePath("src/driver/cl/ring_ptx.cl"))), "+all");
   for (const char* text :
        {".entry __rp_live", "ld.volatile.global.v4", "st.volatile.global.v4", "red.release.gpu", "%globaltimer"}) {
     EXPECT_TRUE(ptx.find(text) != std::string::npos) << text;
@@ -66,7 +65,7 @@ TEST(DeviceSource, HasALiveKernelForNvidia) {
 TEST(DeviceSource, CompilesForNvidia) {
   auto limits = gpuLimits();
   limits.wideAtomics = true;
-  const std::string ptx = assemblyFor(driver::tunedForNvidia(limits, 1980), InstructionSet::Ptx, "+all");
+  const std::string ptx = assemblyFor(driver::tunedForNvidia(limits, 1980), "nvptx64--nvcl", "+all");
   for (const char* text : {".entry __rp_execute", "ld.acquire.gpu", "red.release.gpu", "barrier.sync", "barrier.arrive",
                            "bar.warp.sync", "%clock64"}) {
     EXPECT_TRUE(ptx.find(text) != std::string::npos) << text;
@@ -74,7 +73,7 @@ TEST(DeviceSource, CompilesForNvidia) {
 }
 
 TEST(DeviceSource, CompilesForAGpuWithout64BitAtomics) {
-  const std::string ptx = assemblyFor(driver::tunedForAnyGpu(gpuLimits()), InstructionSet::Portable,
+  const std::string ptx = assemblyFor(driver::tunedForAnyGpu(gpuLimits()), "",
                                       "+all,-cl_khr_int64_base_atomics,-cl_khr_int64_extended_atomics");
   EXPECT_TRUE(ptx.find(".entry __rp_execute") != std::string::npos);
   EXPECT_TRUE(ptx.find("atom_") == std::string::npos);

@@ -21,18 +21,18 @@ class FusionRefusals : public testing::Test {
   }
 };
 
-runtime::Recipe recipeOf(const std::string& body, const std::string& options) {
-  runtime::Recipe recipe;
-  auto& unit = recipe.units.emplace_back();
+runtime::ProgramSource programSourceOf(const std::string& body, const std::string& options) {
+  runtime::ProgramSource programSource;
+  auto& unit = programSource.units.emplace_back();
   unit.source.text = "kernel void k(global float* p, int n) {\n" + body + "\n}";
   unit.options = runtime::splitOptions(options);
-  return recipe;
+  return programSource;
 }
 
 std::string whyBitsMayChange(const std::string& body, const std::string& options = "") {
-  auto recipe = recipeOf(body, options);
-  const auto module = runtime::lowerForFusion(recipe, rig().context, rig().device).module;
-  return runtime::whyBitsMayChange(recipe, module->entries.front(), rig().device);
+  auto programSource = programSourceOf(body, options);
+  const auto module = runtime::lowerForFusion(programSource, rig().context, rig().device).module;
+  return runtime::whyBitsMayChange(programSource, module->entries.front(), rig().device);
 }
 
 TEST_F(FusionRefusals, FollowWhatTheDriverRoundsAlike) {

@@ -143,14 +143,14 @@ runtime::Binary anyBinary() {
   const auto text = [] { return textWith({"kernel", std::string(8, '\0'), "\xff\xff"}, 3); };
   const auto files = [&] { return std::vector<SourceFile>(below(3), {text(), text()}); };
   runtime::Binary binary{CL_PROGRAM_BINARY_TYPE_EXECUTABLE, {}, text()};
-  binary.recipe.needsLowering = binary.driverBinary.empty();
-  binary.recipe.units.resize(1 + below(2));
-  for (auto& unit : binary.recipe.units) {
+  binary.programSource.needsLowering = binary.driverBinary.empty();
+  binary.programSource.units.resize(1 + below(2));
+  for (auto& unit : binary.programSource.units) {
     unit.source = {text(), text()};
     unit.options = Options(below(3), text());
     unit.headers = files();
   }
-  binary.recipe.savedFiles = files();
+  binary.programSource.savedFiles = files();
   return binary;
 }
 

@@ -26,7 +26,7 @@ TEST(ReleasedBinary, OfAPlainProgramRuns) {
   const auto bytes = released("plain.bin");
   auto binary = runtime::decodeBinary(bytes);
   ASSERT_EQ(runtime::encodeBinary(binary), bytes);
-  const auto& unit = binary.recipe.units.at(0);
+  const auto& unit = binary.programSource.units.at(0);
   binary.driverBinary = binaryOf(rig().build(unit.source.text, unit.options.at(0)));
   EXPECT_EQ(resultOf(runtime::encodeBinary(binary)), 42U);
 }

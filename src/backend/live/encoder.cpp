@@ -17,7 +17,7 @@ class Program::Encoder {
 
   bool operator()(const graph::Launch& launch) {
     const auto number = program_.fusion_->find(launch.function)->entry;
-    const auto& entry = *program_.blueprint_.entries[number].entry;
+    const auto& entry = *program_.layout_.entries[number].entry;
     const auto& range = launch.range;
     // Only an entry that never sees its group may have been given none.
     auto group = groupOf(entry, range);
@@ -105,7 +105,7 @@ class Program::Encoder {
     const std::uint32_t size = group[0] * group[1] * group[2], localBytes = record_.words[__RP_WORD_LOCAL_BYTES];
     const unsigned shift = std::bit_width(std::max(size, traits.warp) - 1);
     std::uint32_t teams = std::min(traits.lanes >> shift, size > traits.warp ? traits.teams : traits.lanes);
-    if (localBytes != 0) teams = std::min(teams, program_.blueprint_.poolBytes / localBytes);
+    if (localBytes != 0) teams = std::min(teams, program_.layout_.poolBytes / localBytes);
     record_.words[__RP_WORD_SHIFTS] = shift << 16;
     shareOut(groups, traits.teams == 0 ? 1 : teams, range.items[0] / group[0], range.items[1] / group[1]);
   }

@@ -33,17 +33,17 @@ void Placement::Sample::note(float nanoseconds) const {
   }
 }
 
-Placement::Placement(const executor::Blueprint& blueprint, std::uint32_t groups)
-    : blueprint_(blueprint), groups_(groups), costs_(blueprint.entries.size()) {}
+Placement::Placement(const executor::ExecutorLayout& layout, std::uint32_t groups)
+    : layout_(layout), groups_(groups), costs_(layout.entries.size()) {}
 
 Placement::Choice Placement::choose(std::uint32_t entry, std::uint32_t items, std::uint32_t groupSize) {
-  const auto& traits = blueprint_.traits;
-  const auto& facts = *blueprint_.entries[entry].entry;
+  const auto& traits = layout_.traits;
+  const auto& facts = *layout_.entries[entry].entry;
   const auto membersWith = [&](std::uint32_t lanes) {
     return std::min(divideUp(items, facts.cooperative ? std::max(groupSize, lanes) : lanes), groups_);
   };
   const std::array<std::uint32_t, 3> members{1, membersWith(traits.warp * kWarpsPerMember), membersWith(traits.warp)};
-  if (blueprint_.mode == Mode::Resident) return {members[kMany], {}};
+  if (layout_.mode == Mode::Resident) return {members[kMany], {}};
 
   auto& costs = costs_[entry][std::bit_width(items)];
   const std::uint32_t turn = costs.launches++ % kRound;
@@ -51,7 +51,7 @@ Placement::Choice Placement::choose(std::uint32_t entry, std::uint32_t items, st
 
   // Fewer groups are tried only where the time on many leaves them a chance.
   const auto& known = costs.nanoseconds;
-  const float guess = static_cast<float>(items) * (facts.loops ? traits.itemNanoseconds : blueprint_.guessCost(facts));
+  const float guess = static_cast<float>(items) * (facts.loops ? traits.itemNanoseconds : layout_.guessCost(facts));
   const bool isShort = known[kMany] <= 2 * traits.aloneNanoseconds && (known[kMany] != 0 || !facts.loops);
   const std::array isCandidate{isShort && members[kMany] > 1 && guess <= 2 * traits.aloneNanoseconds,
                                isShort && members[kFew] > 1 && members[kFew] < members[kMany], true};
@@ -69,7 +69,7 @@ Placement::Choice Placement::choose(std::uint32_t entry, std::uint32_t items, st
 }
 
 std::uint32_t Placement::membersForBytes(std::size_t bytes) const {
-  const std::size_t perMember = blueprint_.traits.lanes * kBytesPerLane;
+  const std::size_t perMember = layout_.traits.lanes * kBytesPerLane;
   return bytes <= perMember ? 1 : std::min(divideUp(4 * bytes, perMember), groups_);
 }
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "executor/blueprint.hpp"
+#include "executor/executor_layout.hpp"
 
 namespace reprise::backend::live {
 
@@ -29,13 +29,13 @@ class Placement {
     Sample sample;
   };
 
-  Placement(const executor::Blueprint& blueprint, std::uint32_t groups);
+  Placement(const executor::ExecutorLayout& layout, std::uint32_t groups);
 
   Choice choose(std::uint32_t entry, std::uint32_t items, std::uint32_t groupSize);
   [[nodiscard]] std::uint32_t membersForBytes(std::size_t bytes) const;
 
  private:
-  const executor::Blueprint& blueprint_;
+  const executor::ExecutorLayout& layout_;
   std::uint32_t groups_;
   std::vector<std::array<Costs, 33>> costs_;  // By entry, and by the width of the number of work-items.
 };

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "driver/calls.hpp"
-#include "driver/capabilities.hpp"
 #include "driver/ring_traits.hpp"
 #include "executor/device_sources.hpp"
 #include "executor/generator.hpp"
@@ -43,8 +42,7 @@ constexpr std::string_view kKernel =
 driver::ExecutionTraits liveTraits(cl_device_id device) {
   auto traits = driver::executionTraits(device);
   traits.localBytes -= bindingCount(traits) * sizeof(std::uint64_t);
-  // PoCL 7.1 runs the code in which a group takes its rank twice, so the groups would wait for each other for ever.
-  if (driver::capabilities(device).family == driver::Family::Pocl) traits.canReside = false;
+  traits.canReside = driver::ringMayUseGrid(device);
   return traits;
 }
 
@@ -69,40 +67,39 @@ std::size_t bindingCount(const driver::ExecutionTraits& traits) {
   return std::min(kMostBindings, (traits.parameterBytes - kOwnParameterBytes) / sizeof(std::uint64_t));
 }
 
-std::string generateSource(const executor::Blueprint& blueprint, std::string_view primitives) {
-  auto traits = blueprint.traits;
+std::string generateSource(const executor::ExecutorLayout& layout, std::string_view primitives) {
+  auto traits = layout.traits;
   traits.primitives.append(primitives).append(kLayout);
   const auto bindings = bindingCount(traits);
   const executor::DeviceSources::Form form{
       std::string(kEntry),
       fmt::format("#define __RP_BINDING_COUNT {}\n#define __RP_BINDINGS(X){}\n#define __RP_LIVE_ENTRIES(X){}\n{}",
-                  bindings, everyNumberBelow(bindings), everyNumberBelow(blueprint.entries.size()), kKernel)};
-  return executor::generateSource(blueprint.modules, traits, {.form = &form});
+                  bindings, everyNumberBelow(bindings), everyNumberBelow(layout.entries.size()), kKernel)};
+  return executor::generateSource(layout.modules, traits, {.form = &form});
 }
 
 Program::Program(cl_context context, cl_device_id device, std::shared_ptr<const Fusion> fusion)
     : fusion_(std::move(fusion)),
-      blueprint_(withoutWordKernels(fusion_->modules), liveTraits(device)),
-      groups_(blueprint_.resident ? std::min(blueprint_.traits.computeUnits, kMostGroups) : 1),
-      placement_(blueprint_, groups_) {
-  const auto program =
-      runtime::buildOptional(context, device, generateSource(blueprint_, driver::ringPrimitives(device)),
-                             fusion_->options, {{kKernelName, traits().lanes, groups_}});
+      layout_(withoutWordKernels(fusion_->modules), liveTraits(device)),
+      groups_(layout_.resident ? std::min(layout_.traits.computeUnits, kMostGroups) : 1),
+      placement_(layout_, groups_) {
+  const auto program = runtime::buildOptional(context, device, generateSource(layout_, driver::ringPrimitives(device)),
+                                              fusion_->options, {{kKernelName, traits().lanes, groups_}});
   kernel_ = driver::createKernel(program.get(), kKernelName);
-  boundSerials.assign(bindingCount(blueprint_.traits), ~std::uint64_t{0});
-  for (const auto& member : blueprint_.entries) {
+  boundSerials.assign(bindingCount(layout_.traits), ~std::uint64_t{0});
+  for (const auto& member : layout_.entries) {
     asksForDimensions_.push_back(member.module->source.find("__rp_get_work_dim") != std::string::npos);
   }
 }
 
 const char* Program::whyNot(const graph::Launch& launch) const {
-  if (const char* reason = fusion_->whyNot(launch, blueprint_)) return reason;
+  if (const char* reason = fusion_->whyNot(launch, layout_)) return reason;
   const auto& range = launch.range;
   if (range.itemCount() == 0 || range.itemCount() > 1U << 31 ||
       (range.offset[0] | range.offset[1] | range.offset[2]) >> 32 != 0) {
     return "its range is empty or too large";
   }
-  const auto& entry = *blueprint_.entries[fusion_->find(launch.function)->entry].entry;
+  const auto& entry = *layout_.entries[fusion_->find(launch.function)->entry].entry;
   if (entry.argumentBytes > Record::kMostPayloadBytes) return "its arguments are too large";
   for (std::size_t i = 0; i < entry.parameters.size(); ++i) {
     const auto& argument = launch.arguments.list[i];

@@ -16,7 +16,7 @@ constexpr std::size_t kLargestTransfer = __RP_INPUT_BYTES / 4;
 bool isPossible(cl_device_id device);
 // How many buffers one launch of the kernel can have.
 std::size_t bindingCount(const driver::ExecutionTraits& traits);
-std::string generateSource(const executor::Blueprint& blueprint, std::string_view primitives);
+std::string generateSource(const executor::ExecutorLayout& layout, std::string_view primitives);
 
 // It belongs to one ring, whose lock guards all that is not const.
 class Program {
@@ -37,7 +37,7 @@ class Program {
   std::optional<Placement::Sample> encode(const graph::Node& node, Turn turn, Record& record);
 
   [[nodiscard]] cl_kernel kernel() const { return kernel_.get(); }
-  [[nodiscard]] const driver::ExecutionTraits& traits() const { return blueprint_.traits; }
+  [[nodiscard]] const driver::ExecutionTraits& traits() const { return layout_.traits; }
   [[nodiscard]] std::uint32_t groups() const { return groups_; }
 
   std::vector<std::uint64_t> boundSerials;  // What its buffer arguments are set to.
@@ -46,7 +46,7 @@ class Program {
   class Encoder;
 
   std::shared_ptr<const Fusion> fusion_;
-  executor::Blueprint blueprint_;
+  executor::ExecutorLayout layout_;
   std::uint32_t groups_;
   driver::Kernel kernel_;
   Placement placement_;

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "backend/live/layout.hpp"
-#include "executor/blueprint.hpp"
+#include "executor/executor_layout.hpp"
 
 namespace reprise::backend::live {
 

@@ -21,16 +21,8 @@ constexpr llvm::StringLiteral kOpenClHeader =
 const std::string kSystemFolder = "/<built-in>/";
 
 std::vector<std::string> targetFlags(const CompileTarget& target) {
-  const bool wide = target.addressBits == 64;
-  switch (target.instructionSet) {
-    case InstructionSet::Ptx:
-      return {"-triple", wide ? "nvptx64--nvcl" : "nvptx--nvcl"};
-    case InstructionSet::Amdgcn:
-      return {"-triple", "amdgcn--amdhsa"};
-    case InstructionSet::Portable:
-      break;
-  }
-  return {"-triple", wide ? "spir64-unknown-unknown" : "spir-unknown-unknown"};
+  if (!target.triple.empty()) return {"-triple", target.triple};
+  return {"-triple", target.addressBits == 64 ? "spir64-unknown-unknown" : "spir-unknown-unknown"};
 }
 
 // Enables every extension but those that would change a program's meaning on this device. If the program uses one that
@@ -62,7 +54,7 @@ std::vector<std::string> commandLine(const ClangInput& input, const Dialect& dia
                 "-Wno-error=int-conversion", "-Wno-error=implicit-int", "-Wno-ignored-pragmas", "-Wno-null-character",
                 "-I", kMemoryFolder});
   // Clang's header declares the built-ins of these features only for SPIR.
-  if (dialect.version >= 300 && target.instructionSet != InstructionSet::Portable) {
+  if (dialect.version >= 300 && !target.triple.empty()) {
     for (const char* feature : {"work_group_collective_functions", "atomic_scope_device", "atomic_scope_all_devices"}) {
       flags.push_back(std::string("-D__opencl_c_") + feature);
     }

@@ -62,7 +62,7 @@ std::vector<Span> unknownScopes(const Program& program, const CompileTarget& tar
 bool lacksOverload(const Program& program, const CompileTarget& target, const clang::CallExpr* call) {
   if (!program.builtinName(call).starts_with("atomic_compare_exchange_")) return false;
   const clang::QualType expected = writtenPointee(call->getArg(1));
-  if (target.instructionSet == InstructionSet::Ptx && expected->isFloatingType()) return true;
+  if (target.isPtx() && expected->isFloatingType()) return true;
   const clang::LangAS space = expected.getAddressSpace();
   return !target.native.genericPointers &&
          (space == clang::LangAS::opencl_global || space == clang::LangAS::opencl_local);

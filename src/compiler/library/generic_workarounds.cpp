@@ -57,8 +57,7 @@ const clang::Expr* localOperand(const clang::Stmt* statement) {
 }
 
 bool hasFaultyGenericPointers(const Lowering& lowering) {
-  return lowering.version >= 200 && lowering.target.native.genericPointers &&
-         lowering.target.instructionSet == InstructionSet::Ptx;
+  return lowering.version >= 200 && lowering.target.native.genericPointers && lowering.target.isPtx();
 }
 
 bool holdsGenericPointer(clang::QualType type) {

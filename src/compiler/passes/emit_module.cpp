@@ -182,7 +182,7 @@ class ModuleEmitter {
     roots.set_union(program_.kernels());
     for (std::size_t i = 0; i < module_.entries.size(); ++i) {
       roots.insert(program_.function(entryName(i)));
-      if (const auto* stretch = program_.function(stretchName(i))) roots.insert(stretch);
+      if (const auto* region = program_.function(regionName(i))) roots.insert(region);
     }
     if (const auto* reprint = program_.function(kReprintFunction)) roots.insert(reprint);
     const FunctionSet reached = reachableFrom(std::move(roots));

@@ -73,7 +73,7 @@ ParameterKind EntryArgument::kind() const {
 
 std::string entryName(std::size_t entry) { return fmt::format("__rp_entry_{}", entry); }
 std::string inlinedName(std::size_t entry) { return fmt::format("__rp_inlined_{}", entry); }
-std::string stretchName(std::size_t entry) { return fmt::format("__rp_stretch_{}", entry); }
+std::string regionName(std::size_t entry) { return fmt::format("__rp_region_{}", entry); }
 std::string argumentStructName(std::size_t entry) { return fmt::format("__rp_arguments_{}", entry); }
 std::string fieldName(std::size_t argument) { return fmt::format("a{}", argument); }
 

@@ -21,7 +21,7 @@ struct EntryArgument {
 
 std::string entryName(std::size_t entry);
 std::string inlinedName(std::size_t entry);
-std::string stretchName(std::size_t entry);
+std::string regionName(std::size_t entry);
 std::string argumentStructName(std::size_t entry);
 std::string fieldName(std::size_t argument);
 

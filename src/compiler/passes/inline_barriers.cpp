@@ -1,5 +1,5 @@
 // Clones each cooperative entry, inlines every call that reaches a barrier into the clone, and gives all its variables
-// unique names. stretches.cpp then splits the clone at its barriers.
+// unique names. regions.cpp then splits the clone at its barriers.
 #include <fmt/format.h>
 
 #include "compiler/analysis/calls.hpp"
@@ -155,8 +155,7 @@ void inlineBarrierCalls(Program& program, Lowering& lowering) {
     const llvm::StringRef text = token.text;
     return token.isDirective() && (text.contains("FP_CONTRACT") || text.contains("clang fp"));
   };
-  if (lowering.target.instructionSet != InstructionSet::Portable ||
-      llvm::any_of(program.source().tokens(), setsArithmetic)) {
+  if (!lowering.target.triple.empty() || llvm::any_of(program.source().tokens(), setsArithmetic)) {
     return;
   }
   const MayRun barriers(program, [&](const clang::Stmt* statement) { return isBarrierCall(program, statement); });

@@ -37,7 +37,7 @@ void analyseEntries(Program& program, Lowering& lowering);
 
 // These only make an entry faster.
 void inlineBarrierCalls(Program& program, Lowering& lowering);
-void cutIntoStretches(Program& program, Lowering& lowering);
+void cutIntoRegions(Program& program, Lowering& lowering);
 void deferFinalStores(Program& program, Lowering& lowering);
 
 // Completes the module from the last parse.

@@ -6,12 +6,12 @@
 #if __RP_ENTRY_IN_TEAMS && __RP_SERIAL
 // Runs the group's work-items up to the next barrier. Each writes the same values to `common`, so of those that have
 // nothing else to do, only one needs to run.
-__RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_stretch)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
+__RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_region)(private __rp_context* c, const private __RP_ARGUMENTS* arguments,
                                                    uint start, private __RP_OF_MODULE(common)* common) {
   const __RP_OF_MODULE(common) before = *common;
   const uint across = __rp_get_local_size(c, 0), items = across * __rp_get_local_size(c, 1) * __rp_get_local_size(c, 2);
   local uchar* const frames = c->machine.pool + __RP_POOL_BYTES;
-  const uint busy = clamp(__RP_OF_MODULE(stretch)(c, arguments, start, true, common, frames, 0, items), 1U, across);
+  const uint busy = clamp(__RP_OF_MODULE(region)(c, arguments, start, true, common, frames, 0, items), 1U, across);
   uint next = 0;
   for (uint first = 0; first < items; first += across) {
     __rp_set_local_id(c, first);
@@ -24,22 +24,22 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_stretch)(private __rp_context* c, cons
       c->item[0] = groupStart + x;
       c->producer.failures = 0;
       *common = before;
-      next = __RP_OF_MODULE(stretch)(c, arguments, start, false, common, frames, (size_t)first + x, items);
+      next = __RP_OF_MODULE(region)(c, arguments, start, false, common, frames, (size_t)first + x, items);
     }
   }
   return next;
 }
 
-#define __RP_STRETCH_CASE(n)                                          \
+#define __RP_REGION_CASE(n)                                          \
   case n:                                                             \
-    next = __RP_OF_ENTRY(__rp_run_stretch)(c, arguments, n, &common); \
+    next = __RP_OF_ENTRY(__rp_run_region)(c, arguments, n, &common); \
     break;
 
 __RP_FUNCTION void __RP_OF_ENTRY(__rp_call_group)(private __rp_context* c, const private __RP_ARGUMENTS* arguments) {
   __RP_OF_MODULE(common) common = {0};
   uint next = 0;
   do {
-    switch (next) { __RP_STRETCHES(__RP_STRETCH_CASE) }
+    switch (next) { __RP_REGIONS(__RP_REGION_CASE) }
     __rp_group_barrier();
   } while (next);
 }

@@ -1,4 +1,4 @@
-// The kernel of an inlined loop: one work-group, and no record to read. Outline::definitions has the macros.
+// The kernel of an inlined loop: one work-group, and no record to read. LoopShape::definitions has the macros.
 
 #if __RP_HAS_FLAG
 // The next launch may write the flag, so all read it first.

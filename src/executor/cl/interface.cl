@@ -58,12 +58,12 @@ typedef struct {
 #define __RP_MARKER 0xffffU
 #define __RP_EMPTY_LOCAL (~0UL)
 
-// For an entry N with `stretches`, the module also defines what the work-items of a group have in common, and a
+// For an entry N with `regions`, the module also defines what the work-items of a group have in common, and a
 // function that takes one of them from a barrier (0 for the start) to the next, whose number it returns (0 for the
-// end). `frames` has frameBytes for each of `items`. A trial changes nothing, and returns the local id in the
-// first dimension from which work-items have nothing to do in the stretch.
+// end). `frames` has frameBytes for each of `items`. A dry run changes nothing, and returns the local id in the
+// first dimension from which work-items have nothing to do in the region.
 //   typedef struct { ... } Pcommon_N;
-//   uint Pstretch_N(__rp, private const Parguments_N*, uint start, bool trial, private Pcommon_N*,
+//   uint Pregion_N(__rp, private const Parguments_N*, uint start, bool dryRun, private Pcommon_N*,
 //                   local uchar* frames, size_t item, size_t items);
 
 // A kernel that the driver launches directly has this shape, where BYTES is its entry's staticLocalBytes. Its local

@@ -26,7 +26,7 @@ __RP_FUNCTION uint __rp_smallest_group(const private __rp_extent* extent) {
 }
 
 // Whether a group of this size can be a team: a part of the executor's own group, with a barrier of its own, or
-// on a CPU one loop for each stretch between barriers.
+// on a CPU one loop for each region between barriers.
 __RP_FUNCTION bool __rp_fits_team(uint size, uint localBytes) {
   if (size > __RP_LARGEST_TEAM || localBytes > __RP_POOL_BYTES) return false;
   return __RP_SERIAL || (__RP_TEAMS ? size <= __RP_WARP || size % __RP_WARP == 0 : size == __RP_LANES);

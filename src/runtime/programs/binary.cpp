@@ -17,9 +17,9 @@ constexpr std::uint64_t kFormatVersion = 1;
 }  // namespace
 
 std::string encodeBinary(const Binary& binary) {
-  const auto& recipe = binary.recipe;
-  const auto body = Writer::encode(binary.type, recipe.needsLowering, recipe.units, recipe.savedFiles,
-                                   recipe.linkOptions, binary.driverBinary);
+  const auto& programSource = binary.programSource;
+  const auto body = Writer::encode(binary.type, programSource.needsLowering, programSource.units,
+                                   programSource.savedFiles, programSource.linkOptions, binary.driverBinary);
   return std::string(kMagic) + Writer::encode(kFormatVersion, digest({body}).hex(), body);
 }
 
@@ -44,11 +44,11 @@ Binary decodeBinary(std::string_view bytes) {
   if (checksum != digest({body}).hex()) refuse("is damaged");
 
   Binary binary;
-  auto& recipe = binary.recipe;
+  auto& programSource = binary.programSource;
   Reader inner(body);
-  inner.decode(binary.type, recipe.needsLowering, recipe.units, recipe.savedFiles, recipe.linkOptions,
-               binary.driverBinary);
-  if (!inner.atEnd() || recipe.units.empty() || recipe.needsLowering != binary.driverBinary.empty()) {
+  inner.decode(binary.type, programSource.needsLowering, programSource.units, programSource.savedFiles,
+               programSource.linkOptions, binary.driverBinary);
+  if (!inner.atEnd() || programSource.units.empty() || programSource.needsLowering != binary.driverBinary.empty()) {
     refuse("is damaged");
   }
   return binary;

@@ -9,14 +9,14 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/programs/recipe.hpp"
+#include "runtime/programs/program_source.hpp"
 
 namespace reprise::runtime {
 
 struct Binary {
   cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
-  Recipe recipe;
-  std::string driverBinary;  // Empty if the recipe needs lowering.
+  ProgramSource programSource;
+  std::string driverBinary;  // Empty if the source needs lowering.
 };
 
 std::string encodeBinary(const Binary& binary);

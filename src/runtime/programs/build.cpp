@@ -28,47 +28,49 @@ void refuseUnless(bool condition, const char* reason) {
 }
 
 // Lowers a program that the driver has already built. It refuses one whose results could then differ.
-std::shared_ptr<const Module> lowerLate(Recipe recipe, cl_context context, cl_device_id device) {
-  const auto maths = codeGenerationOptions(recipe.units.front().options);
+std::shared_ptr<const Module> lowerLate(ProgramSource programSource, cl_context context, cl_device_id device) {
+  const auto maths = codeGenerationOptions(programSource.units.front().options);
   const auto agrees = [&](const SourceUnit& unit) { return codeGenerationOptions(unit.options) == maths; };
-  refuseUnless(std::ranges::all_of(recipe.units, agrees) && codeGenerationOptions(recipe.linkOptions).empty(),
-               "the program was compiled and linked with different maths options");
-  const auto saved = recipe.savedFiles.size();
-  auto module = lowerForFusion(recipe, context, device).module;
-  refuseUnless(recipe.savedFiles.size() == saved, "the program includes a file that may have changed since its build");
+  refuseUnless(
+      std::ranges::all_of(programSource.units, agrees) && codeGenerationOptions(programSource.linkOptions).empty(),
+      "the program was compiled and linked with different maths options");
+  const auto saved = programSource.savedFiles.size();
+  auto module = lowerForFusion(programSource, context, device).module;
+  refuseUnless(programSource.savedFiles.size() == saved,
+               "the program includes a file that may have changed since its build");
   refuseUnless(module->variableBytes == 0, "the driver holds the program's program-scope variables");
   return module;
 }
 
 }  // namespace
 
-Build::Build(cl_context context, cl_device_id device, Recipe recipe, Lowered lowered)
+Build::Build(cl_context context, cl_device_id device, ProgramSource programSource, Lowered lowered)
     : context_(driver::Context::retain(context)),
       device_(device),
-      recipe_(std::move(recipe)),
-      identity_(recipe_.identity(device)),
+      programSource_(std::move(programSource)),
+      identity_(programSource_.identity(device)),
       lowered_(std::move(lowered)) {
   module_.value = lowered_.module;
 }
 
 bool Build::allowsNonUniformGroups() const {
   if (!advertisedFeatures(driver::capabilities(device_)).nonUniformGroups) return false;
-  return std::ranges::all_of(recipe_.units, [](const SourceUnit& unit) {
+  return std::ranges::all_of(programSource_.units, [](const SourceUnit& unit) {
     return languageVersion(unit.options) >= kVersion20 && !hasOption(unit.options, "-cl-uniform-work-group-size");
   });
 }
 
 std::shared_ptr<const Module> Build::module() const {
-  return once(module_, [&] { return lowerLate(recipe_, context_.get(), device_); });
+  return once(module_, [&] { return lowerLate(programSource_, context_.get(), device_); });
 }
 
-std::string Build::driverOptions() const { return generatedOptions(recipe_, device_); }
+std::string Build::driverOptions() const { return generatedOptions(programSource_, device_); }
 
 std::shared_ptr<const executor::Executable> Build::executable(std::vector<std::string> kernels) const {
   const auto whole = module();
   if (kernels.empty()) kernels = kernelNamesOf(*whole);
   const auto isBuilt = [&](const std::string& name) {
-    return lowered_.executable->blueprint().kernelEntry(name).has_value();
+    return lowered_.executable->layout().kernelEntry(name).has_value();
   };
   if (lowered_.executable && std::ranges::all_of(kernels, isBuilt)) return lowered_.executable;
   std::ranges::sort(kernels);
@@ -77,7 +79,7 @@ std::shared_ptr<const executor::Executable> Build::executable(std::vector<std::s
   lock.unlock();
   return once(slot, [&] {
     return buildExecutable(context_.get(), device_, {executor::selectKernels(*whole, kernels)}, driverOptions(),
-                           recipe_.anyUnitHas("-g"));
+                           programSource_.anyUnitHas("-g"));
   });
 }
 

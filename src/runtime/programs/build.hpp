@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "executor/executable.hpp"
-#include "runtime/programs/recipe.hpp"
+#include "runtime/programs/program_source.hpp"
 
 namespace reprise::runtime {
 
@@ -21,11 +21,11 @@ class Build {
     driver::Memory variables;
     std::shared_ptr<const executor::Executable> executable;
   };
-  Build(cl_context context, cl_device_id device, Recipe recipe, Lowered lowered = {});
+  Build(cl_context context, cl_device_id device, ProgramSource programSource, Lowered lowered = {});
 
   // The same for equal source, options and device, whatever the handle.
   [[nodiscard]] std::uint64_t identity() const { return identity_; }
-  [[nodiscard]] const Recipe& recipe() const { return recipe_; }
+  [[nodiscard]] const ProgramSource& programSource() const { return programSource_; }
 
   // The module that the driver's kernels came from, or null if the driver was given the user's own text. Such kernels
   // have one hidden last parameter, for variables().
@@ -55,7 +55,7 @@ class Build {
 
   driver::Context context_;
   cl_device_id device_;
-  Recipe recipe_;
+  ProgramSource programSource_;
   std::uint64_t identity_;
   Lowered lowered_;
   mutable Lazy<Module> module_;

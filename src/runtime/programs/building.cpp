@@ -33,7 +33,7 @@ void startFromSource(const DevicePrograms& parts, const SourceUnit& unit, const 
                      cl_program_binary_type type) {
   for (auto* part : parts) {
     part->restart(options);
-    part->recipe.emplace().units = {unit};
+    part->programSource.emplace().units = {unit};
     part->type = type;
   }
 }
@@ -41,7 +41,7 @@ void startFromSource(const DevicePrograms& parts, const SourceUnit& unit, const 
 // False if the layer's compiler failed. Each part then has the log.
 bool examineAll(const DevicePrograms& parts) {
   try {
-    for (auto* part : parts) examine(*part->recipe, part->device);
+    for (auto* part : parts) examine(*part->programSource, part->device);
     return true;
   } catch (const driver::Error& error) {
     for (auto* part : parts) part->fail(error.what());
@@ -49,7 +49,7 @@ bool examineAll(const DevicePrograms& parts) {
   }
 }
 
-bool needsLowering(const DeviceProgram& part) { return part.recipe && part.recipe->needsLowering; }
+bool needsLowering(const DeviceProgram& part) { return part.programSource && part.programSource->needsLowering; }
 
 // The user's options reach the driver as they are, but for a -cl-std that it would refuse.
 cl_int callDriver(const DevicePrograms& parts, const std::string& options, const DriverCall& call) {
@@ -75,14 +75,14 @@ void recordDriverResult(const UserProgram& program, const DevicePrograms& parts,
                                                     CL_PROGRAM_BUILD_STATUS) == CL_BUILD_SUCCESS;
     if (!made && program.origin() == UserProgram::Origin::Source) part->restart(std::string(part->options));
     if (made && part->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
-      part->build = std::make_shared<const Build>(program.context(), part->device, *part->recipe);
+      part->build = std::make_shared<const Build>(program.context(), part->device, *part->programSource);
     }
   }
 }
 
 void startFromBinary(const DevicePrograms& parts, const std::string& options) {
   for (auto* part : parts) {
-    if (!part->recipe) throw driver::Error(CL_INVALID_BINARY, "the program has no valid binary for a device");
+    if (!part->programSource) throw driver::Error(CL_INVALID_BINARY, "the program has no valid binary for a device");
     part->options = options;
     part->type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
     part->build = nullptr;
@@ -103,8 +103,8 @@ cl_int compileInLayer(cl_context context, const DevicePrograms& parts) {
   cl_int status = CL_SUCCESS;
   for (auto* part : parts) {
     try {
-      part->recipe->needsLowering = true;
-      part->log = checkUnit(*part->recipe, context, part->device);
+      part->programSource->needsLowering = true;
+      part->log = checkUnit(*part->programSource, context, part->device);
       part->byLayer = true;
       part->status = CL_BUILD_SUCCESS;
     } catch (const driver::Error& error) {
@@ -126,9 +126,10 @@ SourceUnit unitOf(const UserProgram& program, const std::string& options) {
 // meanwhile, since fusion may need them later.
 cl_int buildUnchanged(const UserProgram& program, const DevicePrograms& parts, const std::string& options,
                       const DriverCall& call) {
-  const auto& recipe = *parts.front()->recipe;
+  const auto& programSource = *parts.front()->programSource;
   std::future<bool> saving;
-  if (program.origin() == UserProgram::Origin::Source && recipe.version() < kVersion20 && recipe.hasIncludes()) {
+  if (program.origin() == UserProgram::Origin::Source && programSource.version() < kVersion20 &&
+      programSource.hasIncludes()) {
     saving = std::async(std::launch::async, examineAll, parts);
   }
   const cl_int status = callDriver(parts, options, call);
@@ -144,8 +145,8 @@ bool fallBackToDriver(const UserProgram& program, ProgramState& state, ProgramSt
   if (program.origin() != UserProgram::Origin::Source) return false;
   const auto parts = choose(examined, devices);
   for (auto* part : parts) {
-    if (!driverMayBuild(*part->recipe, program.context(), part->device)) return false;
-    part->recipe->needsLowering = false;
+    if (!driverMayBuild(*part->programSource, program.context(), part->device)) return false;
+    part->programSource->needsLowering = false;
   }
   // Kernels come from one driver program, so no other device may have a lowered one.
   if (std::ranges::any_of(examined.perDevice, isLoweredExecutable)) return false;

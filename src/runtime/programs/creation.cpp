@@ -84,7 +84,7 @@ cl_program createFromBinaries(cl_context context, const Devices& devices, const 
   }
   const bool foreign = !std::ranges::all_of(decoded, &std::optional<Binary>::has_value);
   const bool lowered =
-      std::ranges::any_of(decoded, [](const auto& binary) { return binary && binary->recipe.needsLowering; });
+      std::ranges::any_of(decoded, [](const auto& binary) { return binary && binary->programSource.needsLowering; });
   if (foreign && lowered) {
     std::ranges::fill(statuses, CL_INVALID_BINARY);
     throw driver::Error(CL_INVALID_BINARY, "a lowered program's binary cannot be mixed with a driver's own");
@@ -107,8 +107,8 @@ cl_program createFromBinaries(cl_context context, const Devices& devices, const 
   for (std::size_t i = 0; i < decoded.size(); ++i) {
     auto& part = state.perDevice[i];
     part.type = decoded[i]->type;
-    part.recipe = decoded[i]->recipe;
-    part.recipe->needsLowering = part.byLayer = lowered;
+    part.programSource = decoded[i]->programSource;
+    part.programSource->needsLowering = part.byLayer = lowered;
   }
   return UserProgram::add(std::move(program), context, UserProgram::Origin::Binary, {}, std::move(state));
 }

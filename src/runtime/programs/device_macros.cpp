@@ -87,17 +87,17 @@ struct Candidates {
   }
 };
 
-Names namesToProbe(const Recipe& recipe, Language language) {
+Names namesToProbe(const ProgramSource& programSource, Language language) {
   Candidates found;
-  for (const auto text : recipe.texts()) found.addText(text);
+  for (const auto text : programSource.texts()) found.addText(text);
   Names fromOptions;
-  for (const auto& unit : recipe.units) {
+  for (const auto& unit : programSource.units) {
     for (std::size_t i = 0; i < unit.options.size(); ++i) {
       if (!unit.options[i].starts_with("-D")) continue;
       const bool apart = unit.options[i] == "-D" && i + 1 < unit.options.size();
       const auto words = wordsIn(apart ? unit.options[i + 1] : unit.options[i].substr(2));
       if (words.empty()) continue;
-      if (recipe.units.size() == 1) fromOptions.insert(words.front());
+      if (programSource.units.size() == 1) fromOptions.insert(words.front());
       found.addWords(std::span(words).subspan(1), false, true);
     }
   }
@@ -157,13 +157,13 @@ std::string probe(const Names& names, cl_context context, cl_device_id device, c
 
 }  // namespace
 
-Options deviceMacros(const Recipe& recipe, Language language, cl_context context, cl_device_id device,
+Options deviceMacros(const ProgramSource& programSource, Language language, cl_context context, cl_device_id device,
                      const std::string& driverOptions) {
-  const auto names = namesToProbe(recipe, language);
+  const auto names = namesToProbe(programSource, language);
   Options options;
   if (names.empty()) return options;
   for (const auto& name : names) options.push_back("-U" + name);
-  const bool forFusion = language == Language::Driver && !recipe.needsLowering;
+  const bool forFusion = language == Language::Driver && !programSource.needsLowering;
   for (const auto& line : split(probe(names, context, device, driverOptions, forFusion), "\n")) {
     const auto value = line.find("=(") + 2;
     options.push_back(defineOption(line.substr(0, value - 2), line.substr(value, line.size() - value - 1)));

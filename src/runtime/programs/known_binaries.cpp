@@ -25,13 +25,13 @@ std::optional<Binary> decodeEntry(const std::string& entry) try {
   return std::nullopt;
 }
 
-std::set<std::string> mathsOptions(const Recipe& recipe) {
+std::set<std::string> mathsOptions(const ProgramSource& programSource) {
   std::set<std::string> all;
   const auto add = [&](const Options& options) {
     for (const auto& option : codeGenerationOptions(options)) all.insert(option);
   };
-  for (const auto& unit : recipe.units) add(unit.options);
-  add(recipe.linkOptions);
+  for (const auto& unit : programSource.units) add(unit.options);
+  add(programSource.linkOptions);
   return all;
 }
 
@@ -41,11 +41,11 @@ std::set<std::string> mathsOptions(const Recipe& recipe) {
 // nothing tells which the application has asked for, and an empty entry says so.
 void rememberSource(cl_device_id device, const Binary& binary) {
   const auto key = sourceKey(device, binary.driverBinary);
-  auto entry = encodeBinary({binary.type, binary.recipe, kOmitted});
+  auto entry = encodeBinary({binary.type, binary.programSource, kOmitted});
   if (const auto earlier = diskCache().find(key)) {
     if (*earlier == entry || earlier->empty()) return;
     const auto other = decodeEntry(*earlier);
-    if (other && mathsOptions(other->recipe) != mathsOptions(binary.recipe)) entry.clear();
+    if (other && mathsOptions(other->programSource) != mathsOptions(binary.programSource)) entry.clear();
   }
   diskCache().store(key, entry);
 }

@@ -12,27 +12,27 @@ using driver::api;
 using Inputs = std::vector<std::shared_ptr<const ProgramState>>;  // Null where the layer does not know the text.
 
 bool isLinkable(const DeviceProgram* part) {
-  return part != nullptr && part->recipe &&
+  return part != nullptr && part->programSource &&
          (part->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || part->type == CL_PROGRAM_BINARY_TYPE_LIBRARY);
 }
 
 // Nothing if no input has a binary for the device.
-std::optional<Recipe> combine(const Inputs& inputs, cl_device_id device, const Options& options) {
-  Recipe recipe;
-  recipe.linkOptions = options;
+std::optional<ProgramSource> combine(const Inputs& inputs, cl_device_id device, const Options& options) {
+  ProgramSource programSource;
+  programSource.linkOptions = options;
   std::size_t linkable = 0;
   for (const auto& input : inputs) {
     const auto* part = input->find(device);
     if (!isLinkable(part)) continue;
     ++linkable;
-    const auto& own = *part->recipe;
-    recipe.units.insert(recipe.units.end(), own.units.begin(), own.units.end());
-    recipe.linkOptions.insert(recipe.linkOptions.end(), own.linkOptions.begin(), own.linkOptions.end());
-    recipe.save(own.savedFiles);
+    const auto& own = *part->programSource;
+    programSource.units.insert(programSource.units.end(), own.units.begin(), own.units.end());
+    programSource.linkOptions.insert(programSource.linkOptions.end(), own.linkOptions.begin(), own.linkOptions.end());
+    programSource.save(own.savedFiles);
   }
   if (linkable == 0) return std::nullopt;
   if (linkable != inputs.size()) throw driver::Error(CL_INVALID_OPERATION, "an input is not compiled for a device");
-  return recipe;
+  return programSource;
 }
 
 ProgramState combineAll(const Inputs& inputs, const Devices& devices, const std::string& options) {
@@ -40,8 +40,8 @@ ProgramState combineAll(const Inputs& inputs, const Devices& devices, const std:
   auto state = emptyState(devices);
   for (auto& part : state.perDevice) {
     part.options = options;
-    part.recipe = combine(inputs, part.device, split);
-    if (!part.recipe) continue;
+    part.programSource = combine(inputs, part.device, split);
+    if (!part.programSource) continue;
     part.type =
         hasOption(split, "-create-library") ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
   }
@@ -53,8 +53,8 @@ cl_int linkInLayer(cl_context context, ProgramState& state) {
   bool executable = false;
   for (auto& part : state.perDevice) {
     part.byLayer = true;
-    if (!part.recipe) continue;
-    any = part.recipe->needsLowering = true;
+    if (!part.programSource) continue;
+    any = part.programSource->needsLowering = true;
     part.status = CL_BUILD_SUCCESS;
     executable = part.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
   }
@@ -102,7 +102,7 @@ Linked linkProgram(cl_context context, const Devices& devices, const std::string
       combineAll(states, driver::info<Devices>(api().clGetProgramInfo, program.get(), CL_PROGRAM_DEVICES), options);
   for (auto& part : state.perDevice) {
     if (part.type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) continue;
-    part.build = std::make_shared<const Build>(context, part.device, *part.recipe);
+    part.build = std::make_shared<const Build>(context, part.device, *part.programSource);
   }
   linked.program = add(std::move(program), std::move(state));
   return linked;

@@ -16,8 +16,8 @@ constexpr const char* kArgumentInfo = " -cl-kernel-arg-info";
 
 bool usesRuntime(const Module& module) { return std::ranges::any_of(module.entries, &Entry::usesRuntime); }
 
-executor::Parts wantedKernels(const Recipe& recipe, const Module& module) {
-  return {.userKernels = true, .executor = usesRuntime(module), .detailedErrors = recipe.anyUnitHas("-g")};
+executor::Parts wantedKernels(const ProgramSource& programSource, const Module& module) {
+  return {.userKernels = true, .executor = usesRuntime(module), .detailedErrors = programSource.anyUnitHas("-g")};
 }
 
 driver::Memory makeVariables(const Module& module, cl_context context, cl_device_id device, cl_program kernels) {
@@ -40,7 +40,7 @@ driver::Program buildForSeveral(cl_context context, const std::vector<DeviceProg
   for (std::size_t i = 0; i < parts.size(); ++i) {
     auto* const device = devices.emplace_back(parts[i]->device);
     sources.push_back(executor::generateSource({modules[i]}, driver::portableTraits(device), {.userKernels = true}));
-    options.push_back(generatedOptions(*parts[i]->recipe, device) + kArgumentInfo);
+    options.push_back(generatedOptions(*parts[i]->programSource, device) + kArgumentInfo);
   }
   const auto allEqual = [](const auto& list) { return std::ranges::count(list, list.front()) == std::ssize(list); };
   if (allEqual(sources) && allEqual(options)) {
@@ -63,8 +63,8 @@ driver::Program buildForSeveral(cl_context context, const std::vector<DeviceProg
 void build(cl_context context, const std::vector<DeviceProgram*>& parts, ProgramState& state) {
   Modules modules;
   for (auto* part : parts) {
-    part->recipe->needsLowering = true;
-    auto lowering = lower(*part->recipe, context, part->device);
+    part->programSource->needsLowering = true;
+    auto lowering = lower(*part->programSource, context, part->device);
     modules.push_back(std::move(lowering.module));
     part->log = std::move(lowering.log);
   }
@@ -72,10 +72,10 @@ void build(cl_context context, const std::vector<DeviceProgram*>& parts, Program
   // With one device, the user's kernels and the executor's share a build.
   std::shared_ptr<const executor::Executable> executable;
   if (const auto& first = *parts.front(); parts.size() == 1) {
-    const auto wanted = wantedKernels(*first.recipe, *modules.front());
+    const auto wanted = wantedKernels(*first.programSource, *modules.front());
     const Modules selected{executor::selectParents(*modules.front())};
     const auto [program, traits] = buildModules(context, first.device, selected, wanted,
-                                                generatedOptions(*first.recipe, first.device) + kArgumentInfo);
+                                                generatedOptions(*first.programSource, first.device) + kArgumentInfo);
     state.loweredKernels = program;
     if (wanted.executor)
       executable = std::make_shared<const executor::Executable>(program, first.device, selected, traits);
@@ -89,10 +89,11 @@ void build(cl_context context, const std::vector<DeviceProgram*>& parts, Program
     Build::Lowered lowered{modules[i], makeVariables(*modules[i], context, part.device, state.loweredKernels.get()),
                            executable};
     if (!executable && usesRuntime(*modules[i])) {
-      lowered.executable = buildExecutable(context, part.device, {executor::selectParents(*modules[i])},
-                                           generatedOptions(*part.recipe, part.device), part.recipe->anyUnitHas("-g"));
+      lowered.executable =
+          buildExecutable(context, part.device, {executor::selectParents(*modules[i])},
+                          generatedOptions(*part.programSource, part.device), part.programSource->anyUnitHas("-g"));
     }
-    part.build = std::make_shared<const Build>(context, part.device, *part.recipe, std::move(lowered));
+    part.build = std::make_shared<const Build>(context, part.device, *part.programSource, std::move(lowered));
     part.byLayer = true;
     part.status = CL_BUILD_SUCCESS;
   }
@@ -100,9 +101,10 @@ void build(cl_context context, const std::vector<DeviceProgram*>& parts, Program
 
 }  // namespace
 
-std::string loweredSource(const Recipe& recipe, const std::shared_ptr<const Module>& module, cl_device_id device) {
+std::string loweredSource(const ProgramSource& programSource, const std::shared_ptr<const Module>& module,
+                          cl_device_id device) {
   return executor::generateSource({executor::selectParents(*module)}, driver::executionTraits(device),
-                                  wantedKernels(recipe, *module));
+                                  wantedKernels(programSource, *module));
 }
 
 cl_int buildLowered(cl_context context, ProgramState& state) {

@@ -9,6 +9,7 @@ namespace reprise::runtime {
 cl_int buildLowered(cl_context context, ProgramState& state);
 
 // What the driver is given for a program with one device.
-std::string loweredSource(const Recipe& recipe, const std::shared_ptr<const Module>& module, cl_device_id device);
+std::string loweredSource(const ProgramSource& programSource, const std::shared_ptr<const Module>& module,
+                          cl_device_id device);
 
 }  // namespace reprise::runtime

@@ -41,7 +41,7 @@ CompileTarget targetFor(cl_device_id device, unsigned version, Language language
   const auto& capabilities = driver::capabilities(device);
   CompileTarget target;
   target.addressBits = deviceInfo<cl_uint>(device, CL_DEVICE_ADDRESS_BITS);
-  target.instructionSet = capabilities.quirks.instructionSet;
+  target.triple = capabilities.quirks.triple;
   target.native = nativeFeatures(capabilities);
   target.outputVersion = std::clamp(driverVersion(device, version), kVersion12, kVersion30);
   target.maxGroupItems = deviceInfo<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
@@ -86,34 +86,36 @@ std::string driverOptions(const SourceUnit& unit, cl_device_id device) {
 }
 
 // With no context, the driver is not asked for its macros.
-CompileResult compile(const Recipe& recipe, cl_context context, cl_device_id device, CompileGoal goal,
+CompileResult compile(const ProgramSource& programSource, cl_context context, cl_device_id device, CompileGoal goal,
                       Language language) {
   CompileRequest request;
-  request.units = recipe.units;
+  request.units = programSource.units;
   for (auto& unit : request.units) {
-    const auto options = language == Language::Layer ? generatedOptions(recipe, device) : driverOptions(unit, device);
-    const auto macros = context == nullptr ? Options() : deviceMacros(recipe, language, context, device, options);
+    const auto options =
+        language == Language::Layer ? generatedOptions(programSource, device) : driverOptions(unit, device);
+    const auto macros =
+        context == nullptr ? Options() : deviceMacros(programSource, language, context, device, options);
     const auto version = std::min(unitVersion(unit, device, language, macros), kVersion30);
     std::erase_if(unit.options, [](const std::string& option) { return option.starts_with("-cl-std="); });
     unit.options.insert(unit.options.begin(), macros.begin(), macros.end());
     unit.options.insert(unit.options.begin(), languageOption(version));
   }
-  request.savedFiles = recipe.savedFiles;
-  request.prefix = fmt::format("__rp{:016x}_", recipe.identity(device));
-  request.target = targetFor(device, recipe.version(), language);
+  request.savedFiles = programSource.savedFiles;
+  request.prefix = fmt::format("__rp{:016x}_", programSource.identity(device));
+  request.target = targetFor(device, programSource.version(), language);
   request.goal = goal;
   return runCompiler(request);
 }
 
 // Repeats until no new header appears, since a header may test macros and a macro may choose headers.
-CompileResult compileWithDriverMacros(Recipe& recipe, cl_context context, cl_device_id device, CompileGoal goal,
-                                      Language language) {
-  if (recipe.version() == kOtherLanguage) {
+CompileResult compileWithDriverMacros(ProgramSource& programSource, cl_context context, cl_device_id device,
+                                      CompileGoal goal, Language language) {
+  if (programSource.version() == kOtherLanguage) {
     throw driver::Error(CL_BUILD_PROGRAM_FAILURE, "error: Reprise's compiler reads no other language than OpenCL C");
   }
   for (;;) {
-    auto result = compile(recipe, context, device, goal, language);
-    if (recipe.save(result.includedFiles)) continue;
+    auto result = compile(programSource, context, device, goal, language);
+    if (programSource.save(result.includedFiles)) continue;
     if (!result.success) throw driver::Error(CL_BUILD_PROGRAM_FAILURE, result.log);
     return result;
   }
@@ -124,19 +126,20 @@ Lowering loweringOf(CompileResult result) {
 }
 
 // Whether the driver's preprocessor could take another branch than the one that the layer's device queries promise.
-bool testsChangedMacros(const Recipe& recipe, cl_device_id device) {
-  if (driverVersion(device, recipe.version()) != recipe.version()) {
-    return recipe.mentions("__OPENCL_C_VERSION__") || recipe.mentions("__opencl_c_");
+bool testsChangedMacros(const ProgramSource& programSource, cl_device_id device) {
+  if (driverVersion(device, programSource.version()) != programSource.version()) {
+    return programSource.mentions("__OPENCL_C_VERSION__") || programSource.mentions("__opencl_c_");
   }
   const auto& capabilities = driver::capabilities(device);
   return std::ranges::any_of(languageFeatures(capabilities), [&](const cl_name_version& feature) {
-    return !capabilities.hasLanguageFeature(feature.name) && recipe.mentions(feature.name);
+    return !capabilities.hasLanguageFeature(feature.name) && programSource.mentions(feature.name);
   });
 }
 
 // Whatever branch its preprocessor takes, a driver must never meet a device enqueue.
-bool mustBeLowered(const Recipe& recipe, cl_device_id device) {
-  return recipe.mentions("enqueue_kernel") || recipe.mentions("enqueue_marker") || testsChangedMacros(recipe, device);
+bool mustBeLowered(const ProgramSource& programSource, cl_device_id device) {
+  return programSource.mentions("enqueue_kernel") || programSource.mentions("enqueue_marker") ||
+         testsChangedMacros(programSource, device);
 }
 
 }  // namespace
@@ -151,72 +154,72 @@ unsigned driverVersion(cl_device_id device, unsigned version) {
   return version > kVersion30 ? version : std::min(macroForm(known.back()), kVersion30);
 }
 
-std::string generatedOptions(const Recipe& recipe, cl_device_id device) {
+std::string generatedOptions(const ProgramSource& programSource, cl_device_id device) {
   // Nearly all maths options permit something, so linked units get those that all of them have.
-  auto options = codeGenerationOptions(recipe.units.front().options);
-  for (const auto& unit : recipe.units) {
+  auto options = codeGenerationOptions(programSource.units.front().options);
+  for (const auto& unit : programSource.units) {
     std::erase_if(options, [&](const std::string& option) { return !hasOption(unit.options, option); });
   }
   constexpr std::string_view kExact = "-cl-fp32-correctly-rounded-divide-sqrt";
-  if (recipe.anyUnitHas(kExact) && !hasOption(options, kExact)) options.emplace_back(kExact);
-  options.push_back(languageOption(std::clamp(driverVersion(device, recipe.version()), kVersion12, kVersion30)));
+  if (programSource.anyUnitHas(kExact) && !hasOption(options, kExact)) options.emplace_back(kExact);
+  options.push_back(languageOption(std::clamp(driverVersion(device, programSource.version()), kVersion12, kVersion30)));
   options.emplace_back("-w");
   return joinOptions(options);
 }
 
-void examine(Recipe& recipe, cl_device_id device) {
-  if (recipe.version() == kOtherLanguage) return;
-  if (recipe.version() < kVersion20) {
+void examine(ProgramSource& programSource, cl_device_id device) {
+  if (programSource.version() == kOtherLanguage) return;
+  if (programSource.version() < kVersion20) {
     try {
-      recipe.save(compile(recipe, nullptr, device, CompileGoal::Check, Language::Driver).includedFiles);
+      programSource.save(compile(programSource, nullptr, device, CompileGoal::Check, Language::Driver).includedFiles);
     } catch (const driver::Error&) {
       return;  // Only fusion needs the files, and it will say why it cannot have them.
     }
     return;
   }
-  recipe.needsLowering = mustBeLowered(recipe, device);
-  if (recipe.needsLowering) return;
-  const auto result = compile(recipe, nullptr, device, CompileGoal::Check, Language::Layer);
-  recipe.save(result.includedFiles);
-  recipe.needsLowering = result.needsLowering || mustBeLowered(recipe, device);
+  programSource.needsLowering = mustBeLowered(programSource, device);
+  if (programSource.needsLowering) return;
+  const auto result = compile(programSource, nullptr, device, CompileGoal::Check, Language::Layer);
+  programSource.save(result.includedFiles);
+  programSource.needsLowering = result.needsLowering || mustBeLowered(programSource, device);
 }
 
-std::string checkUnit(Recipe& recipe, cl_context context, cl_device_id device) {
-  return compileWithDriverMacros(recipe, context, device, CompileGoal::Check, Language::Layer).log;
+std::string checkUnit(ProgramSource& programSource, cl_context context, cl_device_id device) {
+  return compileWithDriverMacros(programSource, context, device, CompileGoal::Check, Language::Layer).log;
 }
 
-Lowering lower(Recipe& recipe, cl_context context, cl_device_id device) {
-  return loweringOf(compileWithDriverMacros(recipe, context, device, CompileGoal::Lower, Language::Layer));
+Lowering lower(ProgramSource& programSource, cl_context context, cl_device_id device) {
+  return loweringOf(compileWithDriverMacros(programSource, context, device, CompileGoal::Lower, Language::Layer));
 }
 
-Lowering lowerForFusion(Recipe& recipe, cl_context context, cl_device_id device) {
-  auto result = compileWithDriverMacros(recipe, context, device, CompileGoal::Lower, Language::Driver);
+Lowering lowerForFusion(ProgramSource& programSource, cl_context context, cl_device_id device) {
+  auto result = compileWithDriverMacros(programSource, context, device, CompileGoal::Lower, Language::Driver);
   if (!result.unlikeDriver.empty()) throw driver::Error(CL_BUILD_PROGRAM_FAILURE, result.unlikeDriver);
   driver::require(std::ranges::none_of(result.module.entries, &Entry::usesRuntime), CL_BUILD_PROGRAM_FAILURE,
                   "the program uses the driver's own device enqueue");
   return loweringOf(std::move(result));
 }
 
-bool driverMayBuild(Recipe recipe, cl_context context, cl_device_id device) {
+bool driverMayBuild(ProgramSource programSource, cl_context context, cl_device_id device) {
   if (driver::capabilities(device).features.deviceEnqueue) return true;
-  recipe.needsLowering = true;  // The application is waiting, so a macro probe is built in its process.
+  programSource.needsLowering = true;  // The application is waiting, so a macro probe is built in its process.
   try {
-    return !compileWithDriverMacros(recipe, context, device, CompileGoal::Check, Language::Driver).needsLowering;
+    return !compileWithDriverMacros(programSource, context, device, CompileGoal::Check, Language::Driver).needsLowering;
   } catch (const driver::Error&) {
     return false;
   }
 }
 
-std::string whyBitsMayChange(const Recipe& recipe, const Entry& entry, cl_device_id device) {
+std::string whyBitsMayChange(const ProgramSource& programSource, const Entry& entry, cl_device_id device) {
   using driver::StableRounding;
   const auto stable = driver::compilerTraits(device).stableRounding;
   if (!entry.computesFloats || stable == StableRounding::Always) return "";
   for (const char* option : {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-no-signed-zeros"}) {
-    if (recipe.anyUnitHas(option) || hasOption(recipe.linkOptions, option)) {
+    if (programSource.anyUnitHas(option) || hasOption(programSource.linkOptions, option)) {
       return fmt::format("{} lets this driver rewrite the arithmetic of {} differently", option, entry.name);
     }
   }
-  if (recipe.mentions("reassociate")) {
+  if (programSource.mentions("reassociate")) {
     return fmt::format("a pragma may let this driver reorder the arithmetic of {} differently", entry.name);
   }
   if (stable == StableRounding::StrictMaths) return "";

@@ -18,9 +18,9 @@ struct Registry {
 };
 
 std::string binaryOf(cl_program program, const DeviceProgram& part) {
-  if (!part.recipe) return "";
-  Binary binary{part.type, *part.recipe, ""};
-  if (binary.recipe.needsLowering) return encodeBinary(binary);
+  if (!part.programSource) return "";
+  Binary binary{part.type, *part.programSource, ""};
+  if (binary.programSource.needsLowering) return encodeBinary(binary);
   binary.driverBinary = driverBinary(program, part.device);
   if (!binary.driverBinary.empty()) rememberSource(part.device, binary);
   return std::move(binary.driverBinary);

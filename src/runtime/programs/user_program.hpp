@@ -18,8 +18,8 @@ namespace reprise::runtime {
 // What a program holds for one device.
 struct DeviceProgram {
   cl_device_id device = nullptr;
-  std::string options;           // As the user last gave them.
-  std::optional<Recipe> recipe;  // Set if there is a binary.
+  std::string options;                         // As the user last gave them.
+  std::optional<ProgramSource> programSource;  // Set if there is a binary.
   cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
   std::shared_ptr<const Build> build;  // Set if kernels can run.
 

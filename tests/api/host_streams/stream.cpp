@@ -33,9 +33,9 @@ std::string hashOf(const void* bytes, size_t size = kBytes) {
   return std::to_string(std::hash<std::string_view>()({static_cast<const char*>(bytes), size})) + " ";
 }
 
-class Script {
+class RandomStream {
  public:
-  Script(const Stage& stage, cl_command_queue queue, unsigned seed)
+  RandomStream(const Stage& stage, cl_command_queue queue, unsigned seed)
       : stage_(stage), queue_(queue), random_(seed), isSteady_(seed % kSteadySeeds == 0), waitsOften_(seed % 2 == 1) {
     Words start(2 * kWords);
     for (unsigned i = 0; i < kBuffers; ++i) {
@@ -420,8 +420,8 @@ Stage::Stage() {
             rig().newQueue(possible & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
 }
 
-void runEveryKernel(const Stage& stage) { Script(stage, stage.queues[0], 0).launchEveryKernel(); }
+void runEveryKernel(const Stage& stage) { RandomStream(stage, stage.queues[0], 0).launchEveryKernel(); }
 
-Outcome runStream(const Stage& stage, unsigned seed) { return Script(stage, stage.queues[seed % 3], seed).run(); }
+Outcome runStream(const Stage& stage, unsigned seed) { return RandomStream(stage, stage.queues[seed % 3], seed).run(); }
 
 }  // namespace reprise::test

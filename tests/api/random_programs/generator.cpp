@@ -197,7 +197,8 @@ class Generator {
       case 4: {
         if (!mayBeGeneric(p) || !asksSpace_) break;
         const auto asked = Space(below(3));
-        return {format("ASK(!to_{}((word*){}), {:d})", kKeywords[asked], p.text, asked != p.space()), asked != p.space()};
+        return {format("ASK(!to_{}((word*){}), {:d})", kKeywords[asked], p.text, asked != p.space()),
+                asked != p.space()};
       }
       default:
         break;

@@ -12,7 +12,7 @@
 
 namespace reprise::runtime {
 
-struct Recipe {
+struct ProgramSource {
   std::vector<SourceUnit> units;
   std::vector<SourceFile> savedFiles;  // What #include read from disk, as it was at the time.
   Options linkOptions;

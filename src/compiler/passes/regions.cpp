@@ -1,4 +1,4 @@
-// Splits an inlined entry at its barriers, so that a CPU can run a work-group as one plain loop for each stretch
+// Splits an inlined entry at its barriers, so that a CPU can run a work-group as one plain loop for each region
 // (continuations, as in Karrenberg and Hack, CC 2012). A barrier returns its number, and the next call starts there.
 // A variable that is live across it is rematerialised if possible. Otherwise it is spilled: once for the group if it is
 // uniform, else to the work-item's frame. The first two let the driver vectorise the loops.
@@ -16,8 +16,8 @@
 namespace reprise::compiler {
 namespace {
 
-// Each stretch may hold a copy of most of the function.
-constexpr std::size_t kMaxStretches = 40;
+// Each region may hold a copy of most of the function.
+constexpr std::size_t kMaxRegions = 40;
 constexpr std::uint64_t kMaxFrameBytes = 512;
 
 bool canBeAssigned(clang::QualType type) {
@@ -56,7 +56,7 @@ class BarrierSplitter {
     std::vector<SpillCode> spills;
     spills.reserve(barriers_.size());
     for (const clang::CallExpr* barrier : barriers_) spills.push_back(spillAt(barrier));
-    if (refused_ || divergence_.barrier || barriers_.size() >= kMaxStretches || frameBytes_ > kMaxFrameBytes) return;
+    if (refused_ || divergence_.barrier || barriers_.size() >= kMaxRegions || frameBytes_ > kMaxFrameBytes) return;
 
     const auto noDryRun = prepareDryRun(program_, function_, divergence_, rematerialised_);
     std::string cases;
@@ -78,9 +78,9 @@ class BarrierSplitter {
             "__rp_common, "
             "local uchar* __rp_frames, size_t __rp_item, size_t __rp_items) {{ {6}switch (__rp_start) {{ {7}}} {8} "
             "{9}return 0; }}\n",
-            wrappers_, commonFields_, index, stretchName(index), argumentStructName(index), kArgumentsParameter.data(),
+            wrappers_, commonFields_, index, regionName(index), argumentStructName(index), kArgumentsParameter.data(),
             kDryRunStart, cases, source_.text(function_->getBody()), kDryRunEnd));
-    entry.stretches = barriers_.size() + 1;
+    entry.regions = barriers_.size() + 1;
     entry.frameBytes = frameBytes_;
   }
 
@@ -238,7 +238,7 @@ class BarrierSplitter {
 
 }  // namespace
 
-void cutIntoStretches(Program& program, Lowering& lowering) {
+void cutIntoRegions(Program& program, Lowering& lowering) {
   for (auto&& [index, entry] : llvm::enumerate(lowering.module.entries)) {
     if (const clang::FunctionDecl* inlined = program.function(inlinedName(index)))
       BarrierSplitter(program, inlined).split(index, entry);

@@ -8,22 +8,22 @@
 #include <vector>
 
 #include "executor/batch.hpp"
-#include "executor/blueprint.hpp"
+#include "executor/executor_layout.hpp"
 
 namespace reprise::executor {
 
 constexpr std::size_t kMostInlinedLaunches = 32;
 
-class Outline {
+class LoopShape {
  public:
   // Empty unless the batch is a short loop of small launches.
-  static std::optional<Outline> of(const Blueprint& blueprint, const Batch& batch);
-  bool operator==(const Outline&) const = default;
+  static std::optional<LoopShape> of(const ExecutorLayout& layout, const Batch& batch);
+  bool operator==(const LoopShape&) const = default;
 
   // The executor's, with no more lanes than the launches fill.
-  [[nodiscard]] driver::ExecutionTraits traits(const Blueprint& blueprint) const;
+  [[nodiscard]] driver::ExecutionTraits traits(const ExecutorLayout& layout) const;
   // The macros that cl/inlined.cl needs.
-  [[nodiscard]] std::string definitions(const Blueprint& blueprint) const;
+  [[nodiscard]] std::string definitions(const ExecutorLayout& layout) const;
   // The values of the parameters that follow the buffers.
   [[nodiscard]] std::vector<std::uint64_t> values(const Batch& batch) const;
 
@@ -40,7 +40,7 @@ class Outline {
   };
 
   [[nodiscard]] std::string textOf(std::size_t word, bool swapped) const;
-  [[nodiscard]] std::string body(const Blueprint& blueprint, bool swapped) const;
+  [[nodiscard]] std::string body(const ExecutorLayout& layout, bool swapped) const;
 
   std::vector<Batch::Launch> launches_;
   std::vector<Word> words_;

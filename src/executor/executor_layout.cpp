@@ -1,4 +1,4 @@
-#include "executor/blueprint.hpp"
+#include "executor/executor_layout.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -28,7 +28,7 @@ std::vector<std::uint32_t> bufferOffsetsOf(const Entry& entry) {
 
 }  // namespace
 
-Blueprint::Blueprint(Modules sources, driver::ExecutionTraits device)
+ExecutorLayout::ExecutorLayout(Modules sources, driver::ExecutionTraits device)
     : modules(std::move(sources)), traits(std::move(device)), mode(settings().mode) {
   std::uint32_t argumentBytes = 1;
   std::uint32_t alignment = 32;
@@ -75,29 +75,29 @@ Blueprint::Blueprint(Modules sources, driver::ExecutionTraits device)
   slotBytes = argumentsAt + roundUp(argumentBytes, alignment);
 }
 
-std::optional<std::uint32_t> Blueprint::kernelEntry(std::string_view name) const {
+std::optional<std::uint32_t> ExecutorLayout::kernelEntry(std::string_view name) const {
   for (std::uint32_t number = 0; number < entries.size(); ++number) {
     if (entries[number].entry->isKernel && entries[number].entry->name == name) return number;
   }
   return std::nullopt;
 }
 
-Range Blueprint::rangeOf(const Batch::Launch& launch) const {
+Range ExecutorLayout::rangeOf(const Batch::Launch& launch) const {
   Range range = launch.range;
   const auto& required = entries.at(launch.entry).entry->requiredGroupSize;
   if (range.group[0] == 0 && !required.empty()) std::copy_n(required.begin(), 3, range.group.begin());
   return range;
 }
 
-std::uint32_t Blueprint::bytesPerLaunch() const { return slotBytes + kListBytesPerSlot; }
+std::uint32_t ExecutorLayout::bytesPerLaunch() const { return slotBytes + kListBytesPerSlot; }
 
-std::uint32_t Blueprint::slotsWithin(std::uint64_t bytes) const {
+std::uint32_t ExecutorLayout::slotsWithin(std::uint64_t bytes) const {
   if (!usesRuntime) return kFewestSlots;
   const auto slots = std::min(bytes, traits.largestBuffer) / bytesPerLaunch();
   return std::clamp<std::uint64_t>(slots, kFewestSlots, device::__RP_SLOT_MASK);
 }
 
-float Blueprint::guessCost(const Entry& entry) const {
+float ExecutorLayout::guessCost(const Entry& entry) const {
   if (entry.loops) return 4 * kGridNanoseconds / static_cast<float>(traits.lanes);
   // Writing a record takes about as long as this many operations.
   const float enqueueing = entry.usesRuntime ? 200 : 0;

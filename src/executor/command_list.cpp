@@ -1,4 +1,4 @@
-#include "executor/script.hpp"
+#include "executor/command_list.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -18,13 +18,13 @@ constexpr std::uint32_t kFirstRecordsPerItem = 256;
 
 }  // namespace
 
-void Script::growTo(std::size_t size) {
+void CommandList::growTo(std::size_t size) {
   if (size > std::numeric_limits<std::uint32_t>::max()) throw driver::Error(CL_OUT_OF_RESOURCES, "too many launches");
   if (size > memory_.size()) memory_.resize(std::max(size, 2 * memory_.size()));
   size_ = size;
 }
 
-std::size_t Script::appendRecord(__rp_head head, const Range* shape, std::size_t argumentBytes) {
+std::size_t CommandList::appendRecord(__rp_head head, const Range* shape, std::size_t argumentBytes) {
   // The unit is a power of two.
   const std::size_t arguments = (size_ + (shape ? kShapedBytes : kPlainBytes) + unit_ - 1) & ~(unit_ - 1);
   growTo(arguments + roundUp(argumentBytes, 4));
@@ -42,13 +42,13 @@ std::size_t Script::appendRecord(__rp_head head, const Range* shape, std::size_t
   return arguments;
 }
 
-std::size_t Script::appendLaunch(const Blueprint& blueprint, const Batch& batch, const Batch::Launch& launch,
-                                 bool swapped) {
-  const auto& member = blueprint.entries.at(launch.entry);
-  const auto range = blueprint.rangeOf(launch);
+std::size_t CommandList::appendLaunch(const ExecutorLayout& layout, const Batch& batch, const Batch::Launch& launch,
+                                      bool swapped) {
+  const auto& member = layout.entries.at(launch.entry);
+  const auto range = layout.rangeOf(launch);
   const bool empty = std::ranges::count(range.items, 0) != 0;
   const bool shaped = !empty && (range.dimensions > 1 || range.offset[0] != 0);
-  const __rp_head head{.kind = empty ? blueprint.nothingEntry() | 1U << __RP_DIMENSIONS_SHIFT
+  const __rp_head head{.kind = empty ? layout.nothingEntry() | 1U << __RP_DIMENSIONS_SHIFT
                                      : launch.entry | range.dimensions << __RP_DIMENSIONS_SHIFT,
                        .items = empty ? 1 : range.items[0],
                        .group = range.group[0] | (launch.localBytes + kLocalAlignment - 1) / kLocalAlignment << 16,
@@ -65,8 +65,8 @@ std::size_t Script::appendLaunch(const Blueprint& blueprint, const Batch& batch,
   return arguments;
 }
 
-std::size_t Script::appendEdge(const Blueprint& blueprint, const Batch::Loop& loop) {
-  const __rp_head head{blueprint.edgeEntry() | 1U << __RP_DIMENSIONS_SHIFT, 1, 1, 0};
+std::size_t CommandList::appendEdge(const ExecutorLayout& layout, const Batch::Loop& loop) {
+  const __rp_head head{layout.edgeEntry() | 1U << __RP_DIMENSIONS_SHIFT, 1, 1, 0};
   const auto arguments = appendRecord(head, nullptr, sizeof(__rp_edge) + loop.counters.size() * sizeof(uint));
   auto& edge = at<__rp_edge>(arguments) = {};
   if (loop.until) {
@@ -78,7 +78,7 @@ std::size_t Script::appendEdge(const Blueprint& blueprint, const Batch::Loop& lo
 }
 
 // Each copy of the body ends in an edge, which writes the counters of the copy after it.
-void Script::numberIterations(const Batch::Loop& loop, std::size_t copies) {
+void CommandList::numberIterations(const Batch::Loop& loop, std::size_t copies) {
   for (std::size_t copy = 0; copy < copies; ++copy) {
     const std::size_t edgeAt = records_[(copy + 1) * period_ - 1] * unit_;
     auto& edge = at<__rp_edge>(edgeAt);
@@ -92,16 +92,16 @@ void Script::numberIterations(const Batch::Loop& loop, std::size_t copies) {
   }
 }
 
-void Script::appendTable(const std::vector<std::uint32_t>& table) {
+void CommandList::appendTable(const std::vector<std::uint32_t>& table) {
   const auto start = size_;
   growTo(start + table.size() * sizeof(uint));
   std::ranges::copy(table, &at<uint>(start));
 }
 
-void Script::write(const Blueprint& blueprint, const Batch& batch) {
+void CommandList::write(const ExecutorLayout& layout, const Batch& batch) {
   const auto& loop = batch.loop;
-  unit_ = blueprint.commandUnit;
-  entryCount_ = blueprint.edgeEntry() + 1;
+  unit_ = layout.commandUnit;
+  entryCount_ = layout.edgeEntry() + 1;
   records_.clear();
   bufferFields_.clear();
   growTo(sizeof(__rp_control) + entryCount_ * sizeof(__rp_entry_state));
@@ -111,8 +111,8 @@ void Script::write(const Blueprint& blueprint, const Batch& batch) {
   const std::size_t copies = loop.swaps.empty() ? 1 : 2;
   period_ = batch.launches.size() + (hasEdge ? 1 : 0);
   for (std::size_t copy = 0; copy < copies; ++copy) {
-    for (const auto& launch : batch.launches) appendLaunch(blueprint, batch, launch, copy == 1);
-    if (hasEdge) appendEdge(blueprint, loop);
+    for (const auto& launch : batch.launches) appendLaunch(layout, batch, launch, copy == 1);
+    if (hasEdge) appendEdge(layout, loop);
   }
   if (hasEdge) numberIterations(loop, copies);
   if (!records_.empty()) at<__rp_head>(records_.back() * unit_ - kPlainBytes).successor = records_.front();
@@ -126,7 +126,7 @@ void Script::write(const Blueprint& blueprint, const Batch& batch) {
   start.counters.leastKey[0] = start.counters.leastKey[1] = start.counters.nextKey = start.counters.stuck = ~0U;
   start.counters.cursor = records_.empty() ? 0 : records_.front();
   start.step.flags = loop.counters.empty() ? 0 : __RP_COUNTS_ITERATIONS;
-  start.step.entry = blueprint.nothingEntry();
+  start.step.entry = layout.nothingEntry();
   start.plan.remaining = iterations_ * period_ + loop.moreLaunches;
   start.plan.recordsPerItem = kFirstRecordsPerItem;
   start.plan.commandTable = table;

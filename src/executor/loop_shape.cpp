@@ -1,4 +1,4 @@
-#include "executor/outline.hpp"
+#include "executor/loop_shape.hpp"
 
 #include <fmt/format.h>
 
@@ -15,26 +15,25 @@ constexpr std::uint64_t kMostInlinedOperations = 10000;
 
 }  // namespace
 
-std::optional<Outline> Outline::of(const Blueprint& blueprint, const Batch& batch) {
-  const bool mayRunAlone = blueprint.mode == Mode::Auto || blueprint.mode == Mode::Single;
+std::optional<LoopShape> LoopShape::of(const ExecutorLayout& layout, const Batch& batch) {
+  const bool mayRunAlone = layout.mode == Mode::Auto || layout.mode == Mode::Single;
   const bool hasAddresses = !batch.svmPointers.empty() || !batch.usmPointers.empty();
   if (!mayRunAlone || batch.launches.size() > kMostInlinedLaunches || hasAddresses) return std::nullopt;
-  Outline outline;
-  outline.launches_ = batch.launches;
-  outline.counters_ = batch.loop.counters;
-  outline.buffers_ = batch.buffers.size();
-  outline.swaps_ = !batch.loop.swaps.empty();
-  if (batch.loop.until) outline.flagBuffer_ = batch.loop.until->buffer;
+  LoopShape loopShape;
+  loopShape.launches_ = batch.launches;
+  loopShape.counters_ = batch.loop.counters;
+  loopShape.buffers_ = batch.buffers.size();
+  loopShape.swaps_ = !batch.loop.swaps.empty();
+  if (batch.loop.until) loopShape.flagBuffer_ = batch.loop.until->buffer;
 
   std::uint64_t operations = 0;
   std::size_t parameters = kFixedLoopParameters + batch.buffers.size();
   for (std::uint32_t number = 0; number < batch.launches.size(); ++number) {
     const auto& launch = batch.launches[number];
-    const auto& member = blueprint.entries[launch.entry];
+    const auto& member = layout.entries[launch.entry];
     // More work-items are worth sharing among the device's groups.
     const double items = launch.range.itemCount();
-    if (items == 0 || items * blueprint.traits.itemNanoseconds > 2 * blueprint.traits.aloneNanoseconds)
-      return std::nullopt;
+    if (items == 0 || items * layout.traits.itemNanoseconds > 2 * layout.traits.aloneNanoseconds) return std::nullopt;
     operations += member.entry->weight;
     for (std::uint32_t offset = 0; offset < member.entry->argumentBytes; offset += kWordBytes) {
       Word word{number, offset, std::min(member.entry->argumentBytes - offset, kWordBytes), std::nullopt, 0};
@@ -46,22 +45,22 @@ std::optional<Outline> Outline::of(const Blueprint& blueprint, const Batch& batc
       } else {
         ++parameters;
       }
-      outline.words_.push_back(word);
+      loopShape.words_.push_back(word);
     }
   }
-  const bool fits = operations <= kMostInlinedOperations && parameters * kWordBytes <= blueprint.traits.parameterBytes;
-  return fits ? std::optional(std::move(outline)) : std::nullopt;
+  const bool fits = operations <= kMostInlinedOperations && parameters * kWordBytes <= layout.traits.parameterBytes;
+  return fits ? std::optional(std::move(loopShape)) : std::nullopt;
 }
 
-driver::ExecutionTraits Outline::traits(const Blueprint& blueprint) const {
-  auto traits = blueprint.traits;
+driver::ExecutionTraits LoopShape::traits(const ExecutorLayout& layout) const {
+  auto traits = layout.traits;
   std::uint64_t largest = traits.warp;
   for (const auto& launch : launches_) largest = std::max<std::uint64_t>(largest, launch.range.itemCount());
   if (traits.teams != 0) traits.lanes = std::min<std::uint64_t>(traits.lanes, std::bit_ceil(largest));
   return traits;
 }
 
-std::string Outline::textOf(std::size_t word, bool swapped) const {
+std::string LoopShape::textOf(std::size_t word, bool swapped) const {
   const auto& [launch, offset, bytes, buffer, swappedBuffer] = words_[word];
   if (buffer) return fmt::format("(ulong)__rp_buffer_{}", swapped ? swappedBuffer : *buffer);
   auto text = fmt::format("__rp_word_{}", word);
@@ -74,17 +73,17 @@ std::string Outline::textOf(std::size_t word, bool swapped) const {
   return text;
 }
 
-std::string Outline::body(const Blueprint& blueprint, bool swapped) const {
+std::string LoopShape::body(const ExecutorLayout& layout, bool swapped) const {
   std::string text;
   for (std::size_t number = 0, word = 0; number < launches_.size(); ++number) {
     const auto& launch = launches_[number];
     std::string words;
     for (; word < words_.size() && words_[word].launch == number; ++word) words += textOf(word, swapped) + ", ";
-    auto range = blueprint.rangeOf(launch);
+    auto range = layout.rangeOf(launch);
     // Only an entry that never sees its group may have been given none.
     if (range.group[0] == 0) range.group = {1, 1, 1};
     // A compiler may round differently where it knows an operand, as in 1.0f / get_global_size(0).
-    const bool hides = blueprint.entries[launch.entry].entry->makesFloatsOfIntegers;
+    const bool hides = layout.entries[launch.entry].entry->makesFloatsOfIntegers;
     const auto listOf = [&](const auto& sizes) {
       return fmt::format("{{{1}UL{0}, {2}UL{0}, {3}UL{0}}}", hides ? " + unknownZero" : "", sizes[0], sizes[1],
                          sizes[2]);
@@ -98,7 +97,7 @@ std::string Outline::body(const Blueprint& blueprint, bool swapped) const {
   return text;
 }
 
-std::string Outline::definitions(const Blueprint& blueprint) const {
+std::string LoopShape::definitions(const ExecutorLayout& layout) const {
   std::string parameters;
   for (std::size_t buffer = 0; buffer < buffers_; ++buffer)
     parameters += fmt::format(" __RP_DECLARE_BUFFER({})", buffer);
@@ -108,11 +107,10 @@ std::string Outline::definitions(const Blueprint& blueprint) const {
   return fmt::format(
       "#define __RP_LOOP_PARAMETERS {}\n#define __RP_HAS_FLAG {:d}\n#define __RP_FLAG_BUFFER __rp_buffer_{}\n"
       "#define __RP_BODY(iteration) {}\n#define __RP_SWAPS {:d}\n#define __RP_SWAPPED_BODY(iteration) {}\n",
-      parameters, flagBuffer_.has_value(), flagBuffer_.value_or(0), body(blueprint, false), swaps_,
-      body(blueprint, true));
+      parameters, flagBuffer_.has_value(), flagBuffer_.value_or(0), body(layout, false), swaps_, body(layout, true));
 }
 
-std::vector<std::uint64_t> Outline::values(const Batch& batch) const {
+std::vector<std::uint64_t> LoopShape::values(const Batch& batch) const {
   std::vector<std::uint64_t> values;
   for (const auto& word : words_) {
     if (word.buffer) continue;

@@ -17,8 +17,8 @@ namespace reprise::executor {
 // Several modules need different prefixes, and none of them may use the runtime, opaque slots, variables or printf.
 using Modules = std::vector<std::shared_ptr<const Module>>;
 
-struct Blueprint {
-  Blueprint(Modules sources, driver::ExecutionTraits device);
+struct ExecutorLayout {
+  ExecutorLayout(Modules sources, driver::ExecutionTraits device);
 
   struct Member {
     const Module* module;
@@ -73,7 +73,7 @@ inline bool runsInGroups(const Entry& entry) { return entry.cooperative || !entr
 
 // Whether each launch of the entry costs a round trip to the host.
 inline bool needsDriverLaunch(const Entry& entry, const driver::ExecutionTraits& traits) {
-  return !entry.isolation.empty() || (entry.cooperative && traits.lanes == 1 && entry.stretches == 0);
+  return !entry.isolation.empty() || (entry.cooperative && traits.lanes == 1 && entry.regions == 0);
 }
 
 constexpr std::uint64_t roundUp(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) / unit * unit; }

@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "executor/batch.hpp"
-#include "executor/blueprint.hpp"
 #include "executor/device_layout.hpp"
+#include "executor/executor_layout.hpp"
 
 namespace reprise::executor {
 
 // Keeps its memory from one batch to the next.
-class Script {
+class CommandList {
  public:
-  void write(const Blueprint& blueprint, const Batch& batch);
+  void write(const ExecutorLayout& layout, const Batch& batch);
 
   [[nodiscard]] std::span<std::byte> bytes() { return {memory_.data(), size_}; }
   [[nodiscard]] device::__rp_schedule& schedule() { return at<device::__rp_control>(0).schedule; }
@@ -34,8 +34,8 @@ class Script {
   void growTo(std::size_t size);
   // Each returns the offset of the new record's arguments.
   std::size_t appendRecord(device::__rp_head head, const Range* shape, std::size_t argumentBytes);
-  std::size_t appendLaunch(const Blueprint& blueprint, const Batch& batch, const Batch::Launch& launch, bool swapped);
-  std::size_t appendEdge(const Blueprint& blueprint, const Batch::Loop& loop);
+  std::size_t appendLaunch(const ExecutorLayout& layout, const Batch& batch, const Batch::Launch& launch, bool swapped);
+  std::size_t appendEdge(const ExecutorLayout& layout, const Batch::Loop& loop);
   void numberIterations(const Batch::Loop& loop, std::size_t copies);
   void appendTable(const std::vector<std::uint32_t>& table);
 

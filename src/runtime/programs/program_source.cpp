@@ -1,4 +1,4 @@
-#include "runtime/programs/recipe.hpp"
+#include "runtime/programs/program_source.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 
 namespace reprise::runtime {
 
-unsigned Recipe::version() const {
+unsigned ProgramSource::version() const {
   unsigned highest = kOtherLanguage;
   for (const auto& unit : units) {
     const unsigned own = languageVersion(unit.options);
@@ -18,11 +18,11 @@ unsigned Recipe::version() const {
   return highest;
 }
 
-bool Recipe::anyUnitHas(std::string_view option) const {
+bool ProgramSource::anyUnitHas(std::string_view option) const {
   return std::ranges::any_of(units, [&](const SourceUnit& unit) { return hasOption(unit.options, option); });
 }
 
-std::vector<std::string_view> Recipe::texts() const {
+std::vector<std::string_view> ProgramSource::texts() const {
   std::vector<std::string_view> all;
   for (const auto& unit : units) {
     all.emplace_back(unit.source.text);
@@ -33,11 +33,11 @@ std::vector<std::string_view> Recipe::texts() const {
   return all;
 }
 
-bool Recipe::mentions(std::string_view word) const {
+bool ProgramSource::mentions(std::string_view word) const {
   return std::ranges::any_of(texts(), [&](std::string_view text) { return text.find(word) != std::string_view::npos; });
 }
 
-bool Recipe::hasIncludes() const {
+bool ProgramSource::hasIncludes() const {
   constexpr std::string_view kWord = "include";
   for (const auto text : texts()) {
     for (auto at = text.find(kWord, 1); at != std::string_view::npos; at = text.find(kWord, at + 1)) {
@@ -48,11 +48,11 @@ bool Recipe::hasIncludes() const {
   return false;
 }
 
-std::uint64_t Recipe::identity(cl_device_id device) const {
+std::uint64_t ProgramSource::identity(cl_device_id device) const {
   return digest({encodeBinary({CL_PROGRAM_BINARY_TYPE_NONE, *this, ""}), driver::capabilities(device).identity}).low;
 }
 
-bool Recipe::save(const std::vector<SourceFile>& files) {
+bool ProgramSource::save(const std::vector<SourceFile>& files) {
   const auto before = savedFiles.size();
   for (const auto& file : files) {
     if (std::ranges::count(savedFiles, file.name, &SourceFile::name) == 0) savedFiles.push_back(file);

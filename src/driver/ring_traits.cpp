@@ -41,6 +41,10 @@ bool ringMayUseGrid(cl_device_id device) {
   return executionTraits(device).canReside && capabilities(device).family != Family::Pocl;
 }
 
+std::uint32_t ringLongestPollDelay(cl_device_id device) {
+  return capabilities(device).family == Family::Nvidia ? 2500 : 0;
+}
+
 double ringNanosecondsPerTick(cl_device_id device) {
   if (capabilities(device).family == Family::Nvidia) return 1;
   static const double kMeasured = measureCycleCounter();

@@ -3,6 +3,7 @@
 
 #include <CL/cl.h>
 
+#include <cstdint>
 #include <string_view>
 
 namespace reprise::driver {
@@ -14,6 +15,9 @@ std::string_view ringPrimitives(cl_device_id device);
 // Whether the live kernel may have several work-groups.
 bool ringMayUseGrid(cl_device_id device);
 
+// In nanoseconds, about the round trip of one poll. 0 where polls are cheap.
+std::uint32_t ringLongestPollDelay(cl_device_id device);
+
 // Of __rp_ring_ticks. The first call may take a few milliseconds.
 double ringNanosecondsPerTick(cl_device_id device);
 
@@ -21,6 +25,14 @@ double ringNanosecondsPerTick(cl_device_id device);
 inline void relaxProcessor() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
+#endif
+}
+
+inline void prefetchToWrite(const void* address) {
+#ifdef __x86_64__
+  __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
 #endif
 }
 

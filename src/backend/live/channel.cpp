@@ -4,6 +4,8 @@
 #include <atomic>
 #include <bit>
 
+#include "driver/ring_traits.hpp"
+
 namespace reprise::backend::live {
 
 Channel::Channel(cl_context context, cl_command_queue queue) : memory_(context, queue, __RP_RING_BYTES) {
@@ -43,6 +45,12 @@ void Channel::send(const Record& record) {
     const std::uint32_t lap = used_.records / __RP_RECORD_CELLS + 1;
     std::atomic_ref(cell[__RP_CELL_WORDS])
         .store(lap << __RP_LAP_SHIFT | record.addressBits[i], std::memory_order_release);
+  }
+}
+
+void Channel::prepareToSend() const {
+  for (std::uint32_t i = 0; i < __RP_POLLED_CELLS / 2; i += __RP_LINE_WORDS / __RP_CELL_WORDS) {
+    driver::prefetchToWrite(cellAt(__RP_RECORDS_AT, (used_.records + i) % __RP_RECORD_CELLS));
   }
 }
 

@@ -38,6 +38,8 @@ class Channel {
   // Returns the copy.
   std::byte* copyInput(std::span<const std::byte> bytes);
   void send(const Record& record);
+  // Takes back the cache lines of the next records, which the device has been polling.
+  void prepareToSend() const;
 
   static std::uint32_t cellsFor(std::size_t bytes) { return (bytes + kCellPayload - 1) / kCellPayload; }
   // False if the cells have not all arrived; `bytes` may then be partly written.

@@ -1,6 +1,7 @@
 // One command as the live kernel reads it; see cl/ring_layout.h.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -24,9 +25,11 @@ class Record {
     words[__RP_WORD_SIZES] = length | members << 16;
   }
 
+  [[nodiscard]] std::uint32_t operation() const { return words[0] & __RP_OPERATION_MASK; }
   [[nodiscard]] std::uint32_t cells() const { return (words[__RP_WORD_SIZES] & 0xffff) / __RP_CELL_WORDS; }
   [[nodiscard]] std::byte* payload() { return reinterpret_cast<std::byte*>(&words[__RP_WORD_PAYLOAD]); }
 
+  void putPollDelay(std::uint32_t ticks) { words[0] |= std::min(ticks, ~0U >> __RP_DELAY_SHIFT) << __RP_DELAY_SHIFT; }
   void putNumber(std::size_t word, std::uint64_t number) { std::memcpy(&words[word], &number, sizeof(number)); }
   // The device replaces the two words by the address of the buffer that is bound there.
   void putAddress(std::size_t word, std::uint32_t binding) {

@@ -43,7 +43,8 @@ Ring::Ring(cl_context context, cl_device_id device)
     : context_(driver::Context::retain(context)),
       instances_(context, device),
       channel_(context, instances_.queue()),
-      bindings_(bindingCount(driver::executionTraits(device))) {}
+      bindings_(bindingCount(driver::executionTraits(device))),
+      pollDelays_(driver::ringLongestPollDelay(device)) {}
 
 bool Ring::admits(const std::shared_ptr<Program>& program, const graph::Node& node) const {
   // A kernel that leaves early hands its records to the next, so that must be of the same program.
@@ -89,6 +90,7 @@ std::uint64_t Ring::push(const std::shared_ptr<Program>& program, Command comman
   record_.words[__RP_WORD_RESULT] = pending.results;
   if (pending.isTimed) record_.words[0] |= __RP_TELL_TIME;
   if (isRead || event != nullptr || command.isObserved) record_.words[0] |= __RP_TELL_END;
+  record_.putPollDelay(pollDelays_.noteRecord(record_.operation()) / program->traits().nanosecondsPerTick);
   if (transfer != nullptr && !isRead) {
     pending.input = channel_.copyInput({transfer->host, transfer->size});
     record_.putNumber(__RP_WORD_FROM, reinterpret_cast<std::uintptr_t>(pending.input));
@@ -230,6 +232,7 @@ bool Ring::waitAtMost(std::uint64_t command, std::uint64_t nanoseconds) {
     {
       Access access(*this);
       collect(access);
+      if (finished() >= command) pollDelays_.noteWait(began, began + waited), channel_.prepareToSend();
       if (waited > kYieldNanoseconds) checkKernel(access);
     }
     if (finished() >= command) break;

@@ -9,6 +9,7 @@
 
 #include "backend/live/channel.hpp"
 #include "backend/live/instances.hpp"
+#include "backend/live/poll_delays.hpp"
 #include "runtime/events/event.hpp"
 #include "runtime/threads.hpp"
 
@@ -94,6 +95,7 @@ class Ring : public runtime::Timeline, public runtime::Task, public std::enable_
   Instances instances_;
   Channel channel_;
   Bindings bindings_;
+  PollDelays pollDelays_;
   Record record_;
   std::shared_ptr<Program> program_;
   std::deque<Pending> pending_;

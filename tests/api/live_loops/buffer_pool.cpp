@@ -15,11 +15,15 @@ class BufferPool : public testing::Test {
 
   // Passes the loop's words through the buffer, which binds it.
   void use(cl_mem temporary) {
+    enqueueUse(temporary);
+    check(clFinish(rig().queue));
+  }
+
+  void enqueueUse(cl_mem temporary) {
     loop_->launch();
     copyWords(loop_->words, temporary);
     fillWords(loop_->words, 0);
     copyWords(temporary, loop_->words);
-    check(clFinish(rig().queue));
   }
 
   std::optional<Stirring> loop_;
@@ -42,6 +46,26 @@ TEST_F(BufferPool, GivesBuffersThatLookNew) {
   }
   EXPECT_LT(driverCounts().buffersCreated - before, 20);
   EXPECT_TRUE(loop_->isRight());
+}
+
+TEST_F(BufferPool, ServesALoopThatNeverWaits) {
+  if (!isReady()) return;
+  const long before = driverCounts().buffersCreated;
+  for (int i = 0; i < 1000; ++i) enqueueUse(newBuffer(Stirring::kBytes));
+  EXPECT_LT(driverCounts().buffersCreated - before, 500);
+  EXPECT_TRUE(loop_->isRight());
+}
+
+TEST_F(BufferPool, GivesALaterQueueNoBufferThatIsStillInUse) {
+  if (!isReady()) return;
+  for (int i = 0; i < 1000; ++i) enqueueUse(newBuffer(Stirring::kBytes));
+  const Queue later = rig().newQueue();
+  const Buffer buffer = newBuffer(Stirring::kBytes);
+  const Words sevens(Stirring::kWords, 7);
+  check(clEnqueueWriteBuffer(later, buffer, CL_TRUE, 0, Stirring::kBytes, sevens.data(), 0, nullptr, nullptr));
+  check(clFinish(later));
+  EXPECT_TRUE(loop_->isRight());
+  EXPECT_EQ(rig().read(buffer), sevens);
 }
 
 TEST_F(BufferPool, TakesNoBufferThatIsStillRetained) {

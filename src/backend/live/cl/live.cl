@@ -70,6 +70,7 @@ __RP_OUT_OF_LINE void __rp_serve_ring(__rp_ring ring, local __rp_batch* batch, l
     }
     if (m.rank != 0) __rp_group_barrier();
     if (leaves) return;
+    if (m.rank == 0 && lane < batch->polled) __rp_delay_poll(lastFlags >> __RP_DELAY_SHIFT);
   }
 }
 

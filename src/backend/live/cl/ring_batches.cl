@@ -75,6 +75,13 @@ __RP_FUNCTION void __rp_delimit_batch(const private __rp_ring* ring, local __rp_
   batch->written = UINT_MAX;
 }
 
+__RP_FUNCTION void __rp_delay_poll(uint ticks) {
+  if (ticks == 0) return;
+  const uint began = __rp_ticks();
+  while ((uint)__rp_ticks() - began < ticks) {
+  }
+}
+
 // Returns with a batch, or when it is time to leave.
 __RP_FUNCTION void __rp_fetch_batch(const private __rp_ring* ring, local __rp_batch* batch, local uint4* records,
                                     const local uint* addresses, uint lane) {

@@ -36,6 +36,7 @@ enum {
   __RP_IS_ROW = 1 << 16,     // A launch of one dimension, with no offset.
   __RP_TELL_END = 1 << 17,   // The host is told as soon as it has ended, and not only after its batch.
   __RP_TELL_TIME = 1 << 18,  // Its first result cell gets its duration.
+  __RP_DELAY_SHIFT = 19,     // Above it: if the record ends a batch, how many ticks the next poll is put off.
 };
 
 // Where the rest is, in words. Every lane reads a record, so the host computes all that it can.

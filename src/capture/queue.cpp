@@ -46,6 +46,22 @@ Queue::Queue(driver::Queue queue)
       isSingleThreaded_(driver::capabilities(info_.device).quirks.singleThreaded),
       order_(info_, *this, Device::of(info_.context, info_.device)) {}
 
+bool Queue::retainInLayer() {
+  const auto* ring = device().ring();
+  if (ring == nullptr || !ring->isActive()) return false;
+  ++referencesInLayer_;
+  return true;
+}
+
+bool Queue::releaseInLayer() {
+  if (referencesInLayer_ == 0) return false;
+  flush();
+  auto count = referencesInLayer_.load();
+  while (count != 0 && !referencesInLayer_.compare_exchange_weak(count, count - 1)) {
+  }
+  return count != 0;
+}
+
 void Queue::noteWaitFor(cl_event event) {
   const auto queue = registry().hold(runtime::queueOf(event));
   // A second look at an event is no second wait.

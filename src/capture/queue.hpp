@@ -39,6 +39,12 @@ class Queue : public runtime::Shared {
   [[nodiscard]] Device& device() const { return order_.device(); }
   [[nodiscard]] std::uint64_t commandsSoFar() const { return order_.commandsSoFar(); }
 
+  // Bindings retain a queue around every call, so a live loop's references are counted here and spare the driver. The
+  // first two return false for a reference that is the driver's to count.
+  bool retainInLayer();
+  bool releaseInLayer();
+  [[nodiscard]] cl_uint referencesInLayer() const { return referencesInLayer_; }
+
   cl_int launch(const Call& call, cl_kernel kernel, const runtime::NdRange& range);
   // Each of these is empty or false if the command is the driver's to take, or to refuse.
   std::optional<cl_int> transfer(const Call& call, bool blocks, Place place, std::size_t size, void* host);
@@ -120,6 +126,7 @@ class Queue : public runtime::Shared {
   const bool transfersBlock_;
   const bool isSingleThreaded_;  // The driver allows only one thread to wait, so that must be the application's.
   Ordering order_;
+  std::atomic<cl_uint> referencesInLayer_ = 0;
   std::atomic<std::uint64_t> lastHostTransfer_ = 0;  // In the backlog: the last that is not hindered.
   std::atomic<std::uint64_t> awaitedAt_ = 0;         // commandsSoFar, when another queue last waited for this one.
   std::atomic<std::uint64_t> waitedAt_ = 0;          // The same, when the application last did.

@@ -8,6 +8,7 @@
 #include "cli/devices.hpp"
 #include "cli/warm_up.hpp"
 #include "driver/capabilities.hpp"
+#include "plan/preparation.hpp"
 #include "runtime/programs/compile_job.hpp"
 #include "runtime/programs/driver_program.hpp"
 #include "support/os/process.hpp"
@@ -26,11 +27,7 @@ cl_device_id deviceOf(const runtime::CompileJob& job) {
   return *found;
 }
 
-std::string binaryFor(const runtime::CompileJob& job) {
-  auto* const device = deviceOf(job);
-  cl_int status = CL_SUCCESS;
-  auto* const context = driver::api().clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status);
-  driver::check(status, "clCreateContext, in `reprise prepare`,");
+std::string binaryFor(const runtime::CompileJob& job, cl_context context, cl_device_id device) {
   const auto program = runtime::programFromSource(context, job.source);
   runtime::buildInDriver(program.get(), {device}, job.options + " -cl-kernel-arg-info");
   // A driver that compiles at a launch puts that code in the binary too.
@@ -40,6 +37,30 @@ std::string binaryFor(const runtime::CompileJob& job) {
   driver::require(!binary.empty() && runtime::loadBinary(context, device, binary, job.options), CL_INVALID_BINARY,
                   "the driver gives no binary that it can load again");
   return binary;
+}
+
+runtime::JobResult recorded(const runtime::CompileJob& job, const std::function<std::string()>& work) {
+  job.recordStart();
+  runtime::JobResult result;
+  try {
+    result.text = work();
+  } catch (const driver::Error& error) {
+    result = {error.code(), error.what()};
+  }
+  job.record(result);
+  return result;
+}
+
+std::string resultOf(const runtime::CompileJob& job) {
+  auto* const device = deviceOf(job);
+  cl_int status = CL_SUCCESS;
+  auto* const context = driver::api().clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status);
+  driver::check(status, "clCreateContext, in `reprise prepare`,");
+  if (job.loop.empty()) return binaryFor(job, context, device);
+  runtime::compileWith(
+      [=](const auto& step) { return recorded(step, [&] { return binaryFor(step, context, device); }); });
+  plan::prepareHere(context, device, job.loop, job.loopsKey);
+  return "prepared";
 }
 
 }  // namespace
@@ -54,14 +75,7 @@ int prepare() {
   runtime::CompileJob job;
   runtime::Reader(input.view()).decode(job);
 
-  job.recordStart();
-  runtime::JobResult result;
-  try {
-    result.text = binaryFor(job);
-  } catch (const driver::Error& error) {
-    result = {error.code(), error.what()};
-  }
-  job.record(result);
+  const auto result = recorded(job, [&] { return resultOf(job); });
   std::cout << job.key().hex() << runtime::Writer::encode(result) << std::flush;
   std::_Exit(0);  // A driver's exit handlers can only take time or crash.
 }

@@ -54,6 +54,7 @@ cl_command_queue CL_API_CALL createCommandQueueWithProperties(cl_context context
 cl_int CL_API_CALL retainCommandQueue(cl_command_queue queue) {
   return guard("clRetainCommandQueue", [&] {
     if (deviceQueueOf(queue) != nullptr && DeviceQueue::registry().retain(queue)) return;
+    if (auto* const record = Queue::find(queue); record != nullptr && record->retainInLayer()) return;
     driver::check(api().clRetainCommandQueue(queue), "The driver");
     if (!Queue::registry().retain(queue)) Queue::track(queue);
   });
@@ -61,6 +62,7 @@ cl_int CL_API_CALL retainCommandQueue(cl_command_queue queue) {
 
 cl_int CL_API_CALL releaseCommandQueue(cl_command_queue queue) {
   return guard("clReleaseCommandQueue", [&] {
+    if (auto* const record = Queue::find(queue); record != nullptr && record->releaseInLayer()) return CL_SUCCESS;
     const runtime::Waiting waiting;
     if (deviceQueueOf(queue) != nullptr) {
       DeviceQueue::registry().release(queue);
@@ -99,8 +101,13 @@ cl_int CL_API_CALL getCommandQueueInfo(cl_command_queue handle, cl_command_queue
                                        size_t* sizeReturned) {
   return guard("clGetCommandQueueInfo", [&] {
     const Reply reply{size, value, sizeReturned};
-    if (auto* const queue = deviceQueueOf(handle)) return answerForDeviceQueue(*queue, name, reply);
-    if (const auto* queue = Queue::find(handle); queue != nullptr && name == CL_QUEUE_DEVICE_DEFAULT) {
+    if (auto* const own = deviceQueueOf(handle)) return answerForDeviceQueue(*own, name, reply);
+    const auto* queue = Queue::find(handle);
+    if (queue != nullptr && name == CL_QUEUE_REFERENCE_COUNT) {
+      return reply.value<cl_uint>(driver::info<cl_uint>(api().clGetCommandQueueInfo, handle, name) +
+                                  queue->referencesInLayer());
+    }
+    if (queue != nullptr && name == CL_QUEUE_DEVICE_DEFAULT) {
       return reply.value<cl_command_queue>(DeviceQueue::defaultOf(queue->info().context, queue->info().device));
     }
     return api().clGetCommandQueueInfo(handle, name, size, value, sizeReturned);

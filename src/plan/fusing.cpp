@@ -108,10 +108,8 @@ executor::Modules selectEntries(std::vector<Candidate>& candidates) {
 
 std::shared_ptr<const Fusion> fuse(const Functions& functions) {
   std::vector<Candidate> candidates;
-  const auto began = std::chrono::steady_clock::now();
   for (const auto& function : functions) {
-    // Exit gives this a moment, so that a short program gets its loop compiled. Each module is cached by itself.
-    if (std::chrono::steady_clock::now() - began > std::chrono::seconds(1)) runtime::waitOutsideDriver([] {});
+    runtime::OutsideDriver().begin();  // Exit waits for one program at most.
     candidates.push_back({{function->id(), function->name(), 0, false, obstacleTo(*function)}, function->build()});
   }
   // A program's kernels stand together, in an order that is the same in every process.

@@ -46,7 +46,7 @@ class Remembering : public runtime::Task {
 
   Delay work(bool /*mayBlock*/) noexcept override {
     try {
-      remember(device_, loop_);
+      remember(loopsKey(device_), loop_);
     } catch (const std::exception& error) {
       log(LogLevel::Debug, std::string("a loop is not remembered: ") + error.what());
     }

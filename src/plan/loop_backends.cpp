@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "plan/preparation.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/threads.hpp"
 
@@ -106,8 +107,9 @@ void LoopBackends::setFusion(std::shared_ptr<const backend::Fusion> fusion) {
   ready_.layout = std::move(layout);
 }
 
-void LoopBackends::makeFusion() {
+void LoopBackends::makeFusion(Way way) {
   if (ready().fusion) return;
+  if (!isRecorded_ && settings().fuse != Fuse::Always) prepareElsewhere(functions_, way);
   setFusion(fuse(functions_));
   listener_("");
 }
@@ -120,7 +122,7 @@ void LoopBackends::compile(Way way) {
     ready_.isOwnProgram = true;
     return;
   }
-  makeFusion();
+  makeFusion(way);
   if (!isPossible(way)) return;
   const auto fusion = ready().fusion;
   if (way == Live) {

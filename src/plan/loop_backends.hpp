@@ -55,7 +55,7 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   };
 
   void inBackground(Way way, std::function<void(LoopBackends&)> compile);
-  void makeFusion();
+  void makeFusion(Way way);
   void setFusion(std::shared_ptr<const backend::Fusion> fusion);
   void compile(Way way);
 

@@ -38,14 +38,6 @@ auto fieldsOf(runtime::MaybeConst<StoredLoop> auto& loop) {
   return std::tie(loop.members, loop.modules, loop.options, loop.requested, loop.whenWaiting, loop.whenStreaming);
 }
 
-// With the settings that decide which kernels fuse, and how. Not with the traits: asking for those probes the driver.
-Digest keyFor(cl_device_id device) {
-  const auto& chosen = settings();
-  return digest({"loops", runtime::compilerStamp(), driver::capabilities(device).identity,
-                 os::variable("_REPRISE_TEST_TRAITS"), os::readFile("/proc/self/cmdline").value_or(""),
-                 runtime::Writer::encode(chosen.math, chosen.mode, chosen.backend, chosen.fuse, chosen.finish)});
-}
-
 std::vector<StoredLoop> load(const Digest& key) try {
   std::vector<StoredLoop> loops;
   if (const auto bytes = diskCache().find(key)) runtime::Reader(*bytes).decode(loops);
@@ -58,7 +50,15 @@ std::optional<Way> asWay(unsigned number) { return number < kWays ? std::optiona
 
 }  // namespace
 
-void remember(cl_device_id device, const RememberedLoop& loop) {
+// With the settings that decide which kernels fuse, and how. Not with the traits: asking for those probes the driver.
+Digest loopsKey(cl_device_id device) {
+  const auto& chosen = settings();
+  return digest({"loops", runtime::compilerStamp(), driver::capabilities(device).identity,
+                 os::variable("_REPRISE_TEST_TRAITS"), os::readFile("/proc/self/cmdline").value_or(""),
+                 runtime::Writer::encode(chosen.math, chosen.mode, chosen.backend, chosen.fuse, chosen.finish)});
+}
+
+void remember(const Digest& key, const RememberedLoop& loop) {
   const auto& fusion = *loop.fusion;
   StoredLoop stored{fusion.members, {}, fusion.options, static_cast<unsigned>(loop.requested.to_ulong())};
   for (const auto& module : fusion.modules) stored.modules.push_back(serialize(*module));
@@ -67,7 +67,6 @@ void remember(cl_device_id device, const RememberedLoop& loop) {
 
   struct Updating : std::mutex {};
   const std::lock_guard lock(immortal<Updating>());
-  const auto key = keyFor(device);
   auto loops = load(key);
   std::erase_if(loops, [&](const StoredLoop& other) {
     return std::ranges::any_of(other.members, [&](const auto& member) {
@@ -81,7 +80,7 @@ void remember(cl_device_id device, const RememberedLoop& loop) {
 
 std::vector<RememberedLoop> recall(cl_device_id device) {
   std::vector<RememberedLoop> loops;
-  for (auto& stored : load(keyFor(device))) {
+  for (auto& stored : load(loopsKey(device))) {
     auto fusion = std::make_shared<backend::Fusion>(backend::Fusion{std::move(stored.members), {}, stored.options});
     for (const auto& bytes : stored.modules) {
       auto module = deserialize<Module>(bytes);
@@ -93,6 +92,6 @@ std::vector<RememberedLoop> recall(cl_device_id device) {
   return loops;
 }
 
-bool remembersAny(cl_device_id device) { return diskCache().find(keyFor(device)).has_value(); }
+bool remembersAny(cl_device_id device) { return diskCache().find(loopsKey(device)).has_value(); }
 
 }  // namespace reprise::plan

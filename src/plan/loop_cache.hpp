@@ -7,6 +7,7 @@
 
 #include "backend/fusion.hpp"
 #include "plan/tuner.hpp"
+#include "support/hash.hpp"
 
 namespace reprise::plan {
 
@@ -20,8 +21,10 @@ struct RememberedLoop {
   bool operator==(const RememberedLoop&) const = default;
 };
 
+// Where this command line keeps its loops.
+Digest loopsKey(cl_device_id device);
 // It replaces the loops that share a kernel with it.
-void remember(cl_device_id device, const RememberedLoop& loop);
+void remember(const Digest& key, const RememberedLoop& loop);
 // The oldest first.
 std::vector<RememberedLoop> recall(cl_device_id device);
 bool remembersAny(cl_device_id device);

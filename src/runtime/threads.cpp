@@ -166,10 +166,12 @@ void callBack(std::function<void()> task) {
   immortal<CallbackThread>().post(std::move(task));
 }
 
-void waitOutsideDriver(const std::function<void()>& wait) {
-  if (isCompiler) setCompiling(false);
-  runLogged(wait);
-  if (isCompiler) setCompiling(true);
+void OutsideDriver::begin() {
+  if (isCompiler && !std::exchange(hasBegun_, true)) setCompiling(false);
+}
+
+OutsideDriver::~OutsideDriver() {
+  if (hasBegun_) setCompiling(true);
 }
 
 void schedule(std::shared_ptr<Task> task, std::chrono::microseconds delay) {

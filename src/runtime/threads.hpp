@@ -12,8 +12,21 @@ namespace reprise::runtime {
 // Each kind runs on one thread, in order. Exit waits for a compilation until that waits for another process.
 void compileInBackground(std::function<void()> task);
 void callBack(std::function<void()> task);
-// Runs `wait`. In a task of compileInBackground, exit does not wait for it, and it never returns once exit has begun.
-void waitOutsideDriver(const std::function<void()>& wait);
+
+// In a task of compileInBackground, around a wait that makes no call to the driver. From `begin` on, exit does not wait
+// for the task, and the destructor never returns once exit has begun.
+class OutsideDriver {
+ public:
+  OutsideDriver() = default;
+  OutsideDriver(const OutsideDriver&) = delete;
+  OutsideDriver& operator=(const OutsideDriver&) = delete;
+  ~OutsideDriver();
+
+  void begin();
+
+ private:
+  bool hasBegun_ = false;
+};
 
 // Work that a few shared threads do in steps.
 class Task {

@@ -23,6 +23,9 @@ struct CompileJob {
   std::string source;
   std::string options;
   std::vector<WarmUp> warmUps;
+  // These two stand in place of the last three in a job that prepares a loop; see plan/preparation.hpp.
+  std::string loop{};
+  Digest loopsKey{};
 
   [[nodiscard]] Digest key() const;
 
@@ -38,7 +41,8 @@ struct CompileJob {
 auto fieldsOf(MaybeConst<WarmUp> auto& launch) { return std::tie(launch.kernel, launch.groupSize, launch.groups); }
 auto fieldsOf(MaybeConst<JobResult> auto& result) { return std::tie(result.status, result.text); }
 auto fieldsOf(MaybeConst<CompileJob> auto& job) {
-  return std::tie(job.loader, job.device, job.source, job.options, job.warmUps);
+  return std::tie(job.loader, job.device, job.source, job.options, job.warmUps, job.loop, job.loopsKey.low,
+                  job.loopsKey.high);
 }
 
 }  // namespace reprise::runtime

@@ -24,6 +24,10 @@ struct ApplicationLoader {
   std::string path;
 };
 
+struct OwnCompiler : std::function<JobResult(const CompileJob&)> {
+  using function::operator=;
+};
+
 std::chrono::seconds compileLimit() { return std::chrono::seconds(settings().compileSeconds); }
 
 os::Descriptor tryLockCompilerSlot() {
@@ -34,7 +38,7 @@ os::Descriptor tryLockCompilerSlot() {
 }
 
 // The compiler inherits the locks, so they last as long as it does.
-JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor slot) {
+JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor slot, OutsideDriver& outside) {
   auto environment = os::environment();
   for (const char* name : {"OPENCL_LAYERS", "REPRISE_REPORT", "REPRISE_TRACE"}) environment.erase(name);
   environment["REPRISE_LOG"] = "off";
@@ -46,8 +50,8 @@ JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor s
   locks.push_back(std::move(slot));
 
   log(LogLevel::Debug, "running the driver's compiler in another process");
-  const auto child =
-      os::runChild({commandPath(), "prepare"}, environment, Writer::encode(job), compileLimit(), std::move(locks));
+  const auto child = os::runChild({commandPath(), "prepare"}, environment, Writer::encode(job), compileLimit(),
+                                  std::move(locks), [&] { outside.begin(); });
   // The driver may print too, so the result follows a mark.
   const auto mark = job.key().hex();
   JobResult result;
@@ -66,19 +70,23 @@ JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor s
 
 // A job waits here, in the application, so no process is left waiting when that ends. It holds no lock meanwhile, which
 // a fork of the application would keep.
-JobResult awaitJob(const CompileJob& job, const std::optional<std::string>& staleBinary) {
+JobResult awaitJob(const CompileJob& job, const std::optional<std::string>& staleBinary) try {
+  OutsideDriver outside;
   const auto lockName = "job/" + digest({diskCache().folder().string(), job.key().hex()}).hex();
   // Long enough for the compilers that hold the slots to reach a usual limit.
   const auto patience = 2 * std::max(compileLimit(), std::chrono::seconds(std::chrono::minutes(2)));
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(kLockRetry)) {
+  for (; std::chrono::steady_clock::now() < deadline; outside.begin(), std::this_thread::sleep_for(kLockRetry)) {
     auto jobLock = os::tryLock(lockName);
     if (!jobLock) continue;
     if (auto binary = job.findBinary(); binary && binary != staleBinary) return {CL_SUCCESS, std::move(*binary)};
     if (auto failure = job.findFailure()) return *failure;
-    if (auto slot = tryLockCompilerSlot()) return runJob(job, std::move(jobLock), std::move(slot));
+    if (const auto& own = immortal<OwnCompiler>()) return own(job);
+    if (auto slot = tryLockCompilerSlot()) return runJob(job, std::move(jobLock), std::move(slot), outside);
   }
   return {CL_COMPILER_NOT_AVAILABLE, "this user's compilers were busy for " + std::to_string(patience.count()) + " s"};
+} catch (const std::runtime_error& error) {
+  return {CL_COMPILER_NOT_AVAILABLE, std::string("the driver's compiler was not started: ") + error.what()};
 }
 
 }  // namespace
@@ -90,19 +98,20 @@ driver::Program buildOptional(cl_context context, cl_device_id device, const std
   const auto cached = job.findBinary();
   if (auto program = cached ? loadBinary(context, device, *cached, options) : driver::Program()) return program;
 
-  JobResult result{CL_COMPILER_NOT_AVAILABLE, "the driver's compiler was not started"};
-  waitOutsideDriver([&] {
-    try {
-      result = awaitJob(job, cached);
-    } catch (const std::runtime_error& error) {
-      result.text += std::string(": ") + error.what();
-    }
-  });
+  const auto result = awaitJob(job, cached);
   if (result.status != CL_SUCCESS) throw driver::Error(result.status, result.text);
   auto program = loadBinary(context, device, result.text, options);
   driver::require(static_cast<bool>(program), CL_INVALID_BINARY,
                   "the driver refuses the binary that its compiler made");
   return program;
+}
+
+void prepareLoop(cl_device_id device, const std::string& loop, const Digest& loopsKey) {
+  awaitJob({immortal<ApplicationLoader>().path, driver::capabilities(device).identity, "", "", {}, loop, loopsKey}, {});
+}
+
+void compileWith(std::function<JobResult(const CompileJob&)> compiler) {
+  immortal<OwnCompiler>() = std::move(compiler);
 }
 
 void setApplicationLoader(const std::string& path) { immortal<ApplicationLoader>().path = path; }

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "driver/handle.hpp"
+#include "support/hash.hpp"
 
 namespace reprise::runtime {
 
@@ -26,6 +28,14 @@ struct WarmUp {
 // CL_COMPILER_NOT_AVAILABLE if the compiler crashes, overruns REPRISE_COMPILE_SECONDS or cannot be started.
 driver::Program buildOptional(cl_context context, cl_device_id device, const std::string& source,
                               const std::string& options, const std::vector<WarmUp>& warmUps);
+
+// Has `reprise prepare` do all that a loop needs, unless it has before. Blocks, but exit does not wait for it.
+void prepareLoop(cl_device_id device, const std::string& loop, const Digest& loopsKey);
+
+struct CompileJob;
+struct JobResult;
+// For `reprise prepare` itself, which has a compiler's slot already: from now on, jobs run in this process.
+void compileWith(std::function<JobResult(const CompileJob&)> compiler);
 
 // The loader through which the compiler finds the application's drivers; empty for the system's. Called once, at start.
 void setApplicationLoader(const std::string& path);

@@ -75,7 +75,7 @@ void lowerLimit(int resource, rlim_t value) {
 }  // namespace
 
 Finished runChild(const Command& command, const std::map<std::string, std::string>& environment, std::string_view input,
-                  std::chrono::seconds limit, std::vector<Descriptor> inherited) try {
+                  std::chrono::seconds limit, std::vector<Descriptor> inherited, std::function<void()> whenFed) try {
   const auto deadline = std::chrono::steady_clock::now() + limit;
   std::vector<std::string> variables;
   variables.reserve(environment.size());
@@ -98,6 +98,7 @@ Finished runChild(const Command& command, const std::map<std::string, std::strin
         {{in.ours.get(), POLLOUT, 0}, {out.ours.get(), POLLIN, 0}, {err.ours.get(), POLLIN, 0}}};
     poll(waits.data(), waits.size(), out.ours ? 100 : 1);
     in.send(input);
+    if (!in.ours && whenFed) std::exchange(whenFed, {})();
     out.receive(finished.output);
     err.receive(finished.errors);
   }

@@ -78,6 +78,21 @@ TEST(LiveKernel, LetsTheProcessExitWithCommandsPending) {
   std::exit(0);
 }
 
+TEST(LiveKernel, KeepsTheCountOfAQueuesReferences) {
+  if (rerunWith(forcedOn("live"))) return;
+  Stirring loop;
+  const Queue queue = rig().newQueue();
+  const auto references = [&] { return info<cl_uint>(clGetCommandQueueInfo, queue.get(), CL_QUEUE_REFERENCE_COUNT); };
+  expectFusedBy("live", [&] { loop.run(80, queue); });
+  const cl_uint before = references();
+  for (int i = 0; i < 10; ++i) loop.run(1, queue), check(clRetainCommandQueue(queue));
+  EXPECT_EQ(references(), before + 10);
+  for (int i = 0; i < 10; ++i) check(clReleaseCommandQueue(queue));
+  EXPECT_EQ(references(), before);
+  loop.run(1, queue);
+  EXPECT_TRUE(loop.isRight());
+}
+
 TEST(LiveKernel, EndsWithCtrlC) {
   if (isRerun()) {
     // A shell's background job starts with this signal ignored.
@@ -94,6 +109,12 @@ TEST(LiveKernel, EndsWithCtrlC) {
   const Finished end = child.wait(30);
   EXPECT_EQ(end.status, 128 + SIGINT);
   EXPECT_THAT(end.err, HasSubstr("(live)"));
+}
+
+bool holdsText(const ScratchFolder& cache, const std::string& text) {
+  return std::ranges::any_of(std::filesystem::recursive_directory_iterator(cache.path()), [&](const auto& entry) {
+    return entry.path().extension() == ".entry" && readFile(entry.path()).find(text) != std::string::npos;
+  });
 }
 
 // Forced loops are not remembered. This one stops at its first fused period, before the tuner can have a verdict.
@@ -128,6 +149,35 @@ TEST(LiveKernel, IsReadyBeforeARememberedLoopStartsAndSurvivesADamagedRecord) {
   }
   EXPECT_GT(entries, 0);
   run("IS_REMEMBERED");
+}
+
+// Each program tests a macro of its own, which costs a probe of the driver before it can be lowered.
+TEST(LiveKernel, IsPreparedForTheNextRunOfAProgramThatEndsAtOnce) {
+  if (isRerun()) {
+    std::vector<Kernel> kernels;
+    const Buffer word = rig().zeros(1);
+    for (const std::string macro : {"FIRST", "SECOND", "THIRD"}) {
+      const auto source = "#ifndef " + macro + "\nkernel void count(global uint* word) { ++*word; }\n#endif\n";
+      kernels.push_back(kernelOf(rig().build(source), "count", word));
+    }
+    if (std::getenv("IS_FIRST") == nullptr) {
+      ASSERT_TRUE(comesTrue([] { return driverCounts().liveKernelsCreated != 0; })) << "before any launch";
+      return;
+    }
+    EXPECT_TRUE(comesTrue([&] {
+      for (const auto& kernel : kernels) rig().launch(kernel, {1});
+      check(clFinish(rig().queue));
+      return readFile("/proc/self/fd/2").find("in another process") != std::string::npos;
+    }));
+    return;
+  }
+  const ScratchFolder cache;
+  const auto run = [&](const char* which) {
+    return rerunWith(forcedOn("live", {"REPRISE_FUSE", "REPRISE_CACHE=" + cache.path(), which}));
+  };
+  run("IS_FIRST=1");
+  ASSERT_TRUE(comesTrue([&] { return holdsText(cache, "prepared"); }));
+  EXPECT_THAT(run("IS_FIRST").value_or(Finished()).err, testing::Not(HasSubstr("running the")));
 }
 
 }  // namespace

@@ -1,0 +1,19 @@
+// A new loop's first backend takes several steps: probes, lowering, then the driver's compiler. `reprise prepare` does
+// them all and fills the cache, so that even a program which ends at once is fused in its next run.
+#pragma once
+
+#include <string_view>
+
+#include "plan/fusing.hpp"
+#include "plan/tuner.hpp"
+#include "support/hash.hpp"
+
+namespace reprise::plan {
+
+// Waits for that process. It reports no failure: the caller meets it again when it takes the same steps.
+void prepareElsewhere(const Functions& functions, Way way);
+
+// That process's part, with the job's `loop` and `loopsKey`. Throws driver::Error.
+void prepareHere(cl_context context, cl_device_id device, std::string_view loop, const Digest& loopsKey);
+
+}  // namespace reprise::plan

@@ -52,18 +52,38 @@ struct Candidate {
   std::shared_ptr<const runtime::Build> build;
 };
 
+// Each of these only permits something, so a kernel is within its contract without it.
+runtime::Options permissionsThatSomeLack(const std::vector<Candidate>& candidates) {
+  runtime::Options permissions{"-cl-denorms-are-zero", "-cl-fast-relaxed-math", "-cl-finite-math-only",
+                               "-cl-mad-enable",       "-cl-no-signed-zeros",   "-cl-unsafe-math-optimizations"};
+  std::erase_if(permissions, [&](const std::string& option) {
+    return std::ranges::all_of(candidates, [&](const Candidate& it) {
+      return !it.member.obstacle.empty() ||
+             runtime::hasOption(runtime::splitOptions(it.build->driverOptions()), option);
+    });
+  });
+  return permissions;
+}
+
 // Returns the options that most have.
 std::string leaveOutClashingOptions(std::vector<Candidate>& candidates) {
+  const auto dropped =
+      settings().math == Strictness::Relaxed ? permissionsThatSomeLack(candidates) : runtime::Options();
+  const auto optionsOf = [&](const runtime::Build& build) {
+    auto options = runtime::splitOptions(build.driverOptions());
+    std::erase_if(options, [&](const std::string& option) { return runtime::hasOption(dropped, option); });
+    return runtime::joinOptions(options);
+  };
   std::map<std::string, int> votes;
   for (const auto& [member, build] : candidates) {
-    if (member.obstacle.empty()) ++votes[build->driverOptions()];
+    if (member.obstacle.empty()) ++votes[optionsOf(*build)];
   }
   if (votes.empty()) return "";
   auto options = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
   for (auto& [member, build] : candidates) {
-    if (!member.obstacle.empty() || build->driverOptions() == options) continue;
+    if (!member.obstacle.empty() || optionsOf(*build) == options) continue;
     member.obstacle =
-        fmt::format("its build options ({}) clash with those of the others ({})", build->driverOptions(), options);
+        fmt::format("its build options ({}) clash with those of the others ({})", optionsOf(*build), options);
   }
   return options;
 }

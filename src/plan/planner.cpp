@@ -188,7 +188,8 @@ void Planner::noteWait(std::uint64_t now) {
     return beginPeriod(period_.loop);
   }
   if (period_.commands < kShortestPeriod) return;
-  if (period_.isTimed) {
+  // Forced fusion judges nothing, but logs every live launch.
+  if (period_.isTimed || (period_.ring && settings().fuse == Fuse::Always)) {
     period_.loop->notePeriod(period_.ring ? Live : Driver, period_.commands,
                              static_cast<double>(std::max(now, period_.began) - period_.began));
   }

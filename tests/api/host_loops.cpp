@@ -195,8 +195,8 @@ TEST(HostLoops, StayUnfusedWhenToldTo) {
   EXPECT_THAT(messagesDuring([] { EXPECT_TRUE(runHostLoop(rig(), loop(), 2000)); }), Not(HasSubstr("loop of")));
 }
 
-TEST(HostLoops, LeaveShortRunsBetweenTwoQueuesToTheDriver) {
-  if (rerunWith({"REPRISE_LOG=debug"})) return;
+TEST(HostLoops, LeaveShortRunsBetweenTwoQueuesToTheDriverWithoutALiveKernel) {
+  if (rerunWith({"REPRISE_LOG=debug", "REPRISE_BACKEND=interpreter"})) return;
   constexpr unsigned kTurns = 200, kRounds = 6;
   const std::array<Rig, 2> sides{rig().withOwnQueue(), rig().withOwnQueue()};
   const Buffer words = rig().zeros(2);
@@ -270,6 +270,21 @@ kernel void say(global uint* words) { printf("%u\n", words[0]); })";
   EXPECT_THAT(messages, HasSubstr("'idle' is left out: its build options"));
   EXPECT_EQ(printed, expected);
   EXPECT_EQ(rig().read(words), afterLoop(kRounds * 10));
+}
+
+TEST(HostLoops, FuseKernelsWithDifferentMathsOptionsWhereTheUserAcceptsThat) {
+  if (ranOn({"interpreter"}, {"REPRISE_MATH=relaxed"})) return;
+  const std::string source = "kernel void add(global float* sum) { *sum += 1; }";
+  const Buffer sum = rig().zeros(1);
+  const Kernel strict = kernelOf(rig().build(source), "add", sum);
+  const Kernel loose = kernelOf(rig().build(source, "-cl-mad-enable -cl-no-signed-zeros"), "add", sum);
+  constexpr unsigned kRounds = 500;
+  const std::string messages = expectFused(kRounds, [&] {
+    for (unsigned round = 0; round < kRounds; ++round) rig().launch(strict, {1}), rig().launch(loose, {1});
+    check(clFinish(rig().queue));
+  });
+  EXPECT_THAT(messages, Not(HasSubstr("left out")));
+  EXPECT_EQ(rig().read<float>(sum), std::vector<float>{2 * kRounds});
 }
 
 }  // namespace

@@ -137,12 +137,18 @@ TEST(Survival, EightProcessesShareACacheThatIsThenDamaged) {
   rerunWith(environment);
 }
 
-// `work` makes a million launches. A leak of four bytes for each would show.
+// `work` makes a million launches. A leak of two bytes for each would show in most of the steps, unlike a backlog that
+// reaches its bound for the first time.
 void expectFlatMemory(const std::function<bool()>& work) {
-  ASSERT_TRUE(work() && work());
-  const std::size_t before = residentBytes();
-  for (int million = 0; million < 8; ++million) ASSERT_TRUE(work());
-  EXPECT_LT(residentBytes(), before + (std::size_t{30} << 20));
+  ASSERT_TRUE(work());
+  std::vector<std::int64_t> steps(9);
+  for (auto& growth : steps) {
+    const std::size_t before = residentBytes();
+    ASSERT_TRUE(work());
+    growth = static_cast<std::int64_t>(residentBytes() - before);
+  }
+  std::ranges::sort(steps);
+  EXPECT_LT(steps[3], 2'000'000) << testing::PrintToString(steps);
 }
 
 TEST(Survival, TenMillionChildrenLeaveMemoryFlat) {

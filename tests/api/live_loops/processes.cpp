@@ -165,7 +165,7 @@ TEST(LiveKernel, IsPreparedForTheNextRunOfAProgramThatEndsAtOnce) {
       return;
     }
     EXPECT_TRUE(comesTrue([&] {
-      for (const auto& kernel : kernels) rig().launch(kernel, {1});
+      for (std::size_t i = 0; i < 120; ++i) rig().launch(kernels[i % kernels.size()], {1});
       check(clFinish(rig().queue));
       return readFile("/proc/self/fd/2").find("in another process") != std::string::npos;
     }));

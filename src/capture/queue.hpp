@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "capture/ordering.hpp"
+#include "capture/shortcut.hpp"
 #include "capture/transfers.hpp"
 #include "runtime/kernels/nd_range.hpp"
 #include "support/immortal.hpp"
@@ -112,10 +113,12 @@ class Queue : public runtime::Shared {
   // Returns the command's number there, or 0.
   std::uint64_t sendToRing(const plan::Route& route, const Call& call, const graph::NodeRef& node);
   cl_int awaitInRing(std::uint64_t command);
+  template <class Capture>
+  bool takesShortcut(const plan::Route& route, const Call& call, Capture capture);
   bool goesToBacklog(const plan::Route& route);
   Command commandFor(const Call& call, Backlog& backlog, const std::shared_ptr<void>& attachment = nullptr);
   void holdBack(const Call& call, graph::NodeRef node, bool isHindered = false);
-  bool takeLaunch(const Call& call, const runtime::KernelTarget& target, const graph::Range& range);
+  bool takeLaunch(const Call& call, const runtime::KernelTarget& target, graph::Range range);
   template <class Capture>
   bool takeDeviceCommand(const Call& call, Capture capture);
 
@@ -126,6 +129,7 @@ class Queue : public runtime::Shared {
   const bool transfersBlock_;
   const bool isSingleThreaded_;  // The driver allows only one thread to wait, so that must be the application's.
   Ordering order_;
+  Shortcut shortcut_;
   std::atomic<cl_uint> referencesInLayer_ = 0;
   std::atomic<std::uint64_t> lastHostTransfer_ = 0;  // In the backlog: the last that is not hindered.
   std::atomic<std::uint64_t> awaitedAt_ = 0;         // commandsSoFar, when another queue last waited for this one.

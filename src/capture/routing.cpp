@@ -63,6 +63,25 @@ std::uint64_t Queue::sendToRing(const Route& route, const Call& call, const grap
   return number;
 }
 
+template <class Capture>
+bool Queue::takesShortcut(const Route& route, const Call& call, Capture capture) {
+  if (route.kind != Route::ToBacklog || !shortcut_.isOpen()) return false;
+  const auto lag = [](const runtime::Timeline& line) {
+    const auto finished = line.finished();
+    return line.appended() - finished;
+  };
+  const auto direct = lag(order_.backlog()) <= Shortcut::kLongestLag / 2 ? device().planner().routeShortcut() : Route{};
+  if (!direct.ring) {
+    shortcut_.postpone();
+    return false;
+  }
+  auto& ring = *direct.ring->live->ring;
+  if (lag(ring) >= Shortcut::kLongestLag) ring.waitAtMost(ring.appended(), 0);
+  const bool isSent = lag(ring) < Shortcut::kLongestLag && sendToRing(direct, call, capture()) != 0;
+  isSent ? shortcut_.noteSuccess() : shortcut_.noteFailure();
+  return isSent;
+}
+
 bool Queue::goesToBacklog(const Route& route) {
   if (route.kind == Route::ToBacklog) return true;
   // Forced fusion must not depend on whether earlier commands end in a moment.
@@ -114,7 +133,7 @@ void Queue::submit(const Call& call, graph::NodeRef node, std::shared_ptr<Playba
   event.giveTo(call.event);
 }
 
-bool Queue::takeLaunch(const Call& call, const runtime::KernelTarget& target, const graph::Range& range) {
+bool Queue::takeLaunch(const Call& call, const runtime::KernelTarget& target, graph::Range range) {
   if (!mayHoldBack(call)) return false;
   const auto route = device().planner().routeLaunch(target.function);
   if (route.kind == Route::ToDriver && !order_.isHoldingBack()) return false;
@@ -125,7 +144,10 @@ bool Queue::takeLaunch(const Call& call, const runtime::KernelTarget& target, co
       !target.function->hasAccepted(range, localBytesOf(arguments))) {
     return false;
   }
-  if (route.kind == Route::ToRing && sendToRing(route, call, captureLaunch(target, range)) != 0) return true;
+  if (range.group[0] == 0 && route.kind != Route::ToDriver) device().planner().completeRange(target, range);
+  const auto capture = [&] { return captureLaunch(target, range); };
+  if (route.kind == Route::ToRing && sendToRing(route, call, capture()) != 0) return true;
+  if (takesShortcut(route, call, capture)) return true;
   if (!goesToBacklog(route)) return false;
   order_.beforeBacklog(false);
   auto command = commandFor(call, order_.backlog());
@@ -167,7 +189,7 @@ bool Queue::takeDeviceCommand(const Call& call, Capture capture) {
     return false;
   graph::NodeRef node = capture();
   if (!node) return false;
-  if (sendToRing(route, call, node) != 0) return true;
+  if (sendToRing(route, call, node) != 0 || takesShortcut(route, call, [&] { return node; })) return true;
   if (!goesToBacklog(route)) return false;
   holdBack(call, std::holds_alternative<graph::Marker>(*node) ? nullptr : std::move(node));
   return true;
@@ -213,6 +235,7 @@ std::optional<cl_int> Queue::transfer(const Call& call, bool blocks, Place place
     return blocks && (isRead || call.event != nullptr) ? awaitInRing(number) : CL_SUCCESS;
   }
   if (route.kind == Route::ToRing && !wantsBacklog()) return std::nullopt;
+  if (takesShortcut(route, call, [&] { return node; })) return CL_SUCCESS;
   holdBack(call, std::move(node), isHindered);
   if (!isHindered) lastHostTransfer_ = order_.backlog().appended();
   return CL_SUCCESS;

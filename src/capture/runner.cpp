@@ -106,7 +106,17 @@ plan::Plan Runner::planNodes(Command& next) {
   if (!next.node || driverIsNext_) return {backend::driverBackend(), {first(1), 0, 1}, plan::Driver, nullptr, 0};
   if (auto plan = plan::planForExecutor({first(1), 0, 1})) return *std::move(plan);
   auto [plan, mostForDriver] = plan::cutRun(device_->planner(), *this);
-  return plan ? *std::move(plan) : planForDriver(std::min(mostForDriver, kLongestDriverRun));
+  if (plan) return *std::move(plan);
+  if (flights_.empty() && at(plan::shortestFusedRun()) == nullptr) noteKeptUp(*next.node);
+  return planForDriver(std::min(mostForDriver, kLongestDriverRun));
+}
+
+void Runner::noteKeptUp(const graph::Node& next) {
+  const auto now = hostNanoseconds();
+  const auto commands = started_ - std::exchange(startedWhenIdle_, started_);
+  const auto elapsed = static_cast<double>(now - std::exchange(idleAt_, now));
+  const auto loop = device_->planner().loopOf(graph::functionOf(next));
+  if (loop && loop->wantsBacklog() && settings().fuse != Fuse::Always) loop->noteKeptUp(commands, elapsed);
 }
 
 // Only a run's last command has an event of the driver's, so a run ends with one whose end matters.

@@ -54,6 +54,8 @@ class Runner : private plan::Upcoming {
   bool start(bool mayBlock, bool mayAwait);
   [[nodiscard]] cl_int awaitList(const Command& next, bool mayAwait) const;
   plan::Plan planNodes(Command& next);
+  // The device is idle, and the application has enqueued too little for a fused run.
+  void noteKeptUp(const graph::Node& next);
   plan::Plan planForDriver(std::size_t most);
   bool submit(plan::Plan plan, bool mayBlock);
   bool followsLiveKernel(bool mayBlock);
@@ -87,6 +89,8 @@ class Runner : private plan::Upcoming {
   bool isObserved_ = false;             // One of them has an event.
   bool driverIsNext_ = false;           // A faster backend could not take the next node.
   std::uint64_t stop_ = 0;              // The ring's, which the next run awaits.
+  std::uint64_t idleAt_ = 0;            // When the device last kept up,
+  std::uint64_t startedWhenIdle_ = 0;   // and with how many commands.
   runtime::Times lastStamp_;
   cl_ulong lastEnded_ = 0;
 };

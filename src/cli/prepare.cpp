@@ -8,6 +8,7 @@
 #include "cli/devices.hpp"
 #include "cli/warm_up.hpp"
 #include "driver/capabilities.hpp"
+#include "plan/group_sizes.hpp"
 #include "plan/preparation.hpp"
 #include "runtime/programs/compile_job.hpp"
 #include "runtime/programs/driver_program.hpp"
@@ -56,10 +57,11 @@ std::string resultOf(const runtime::CompileJob& job) {
   cl_int status = CL_SUCCESS;
   auto* const context = driver::api().clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status);
   driver::check(status, "clCreateContext, in `reprise prepare`,");
-  if (job.loop.empty()) return binaryFor(job, context, device);
+  if (job.kind == runtime::JobKind::Binary) return binaryFor(job, context, device);
+  if (job.kind == runtime::JobKind::GroupSize) return plan::GroupSizes::answer(context, device, job.source);
   runtime::compileWith(
       [=](const auto& step) { return recorded(step, [&] { return binaryFor(step, context, device); }); });
-  plan::prepareHere(context, device, job.loop, job.loopsKey);
+  plan::prepareHere(context, device, job.source, job.extra);
   return "prepared";
 }
 

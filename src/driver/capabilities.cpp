@@ -22,14 +22,16 @@ struct KnownDriver {
 
 // The first row that matches counts.
 constexpr std::array kKnownDrivers{
-    KnownDriver{Family::OldPocl,
-                "PoCL 3.",
-                CL_DEVICE_TYPE_ALL,
-                {.skipsErrorCallbacks = true, .compilesAtLaunch = true, .cachesBuilds = true}},
-    KnownDriver{Family::Pocl,
-                "Portable Computing Language",
-                CL_DEVICE_TYPE_ALL,
-                {.skipsErrorCallbacks = true, .compilesAtLaunch = true, .cachesBuilds = true}},
+    KnownDriver{
+        Family::OldPocl,
+        "PoCL 3.",
+        CL_DEVICE_TYPE_ALL,
+        {.skipsErrorCallbacks = true, .compilesAtLaunch = true, .cachesBuilds = true, .groupsFollowRange = true}},
+    KnownDriver{
+        Family::Pocl,
+        "Portable Computing Language",
+        CL_DEVICE_TYPE_ALL,
+        {.skipsErrorCallbacks = true, .compilesAtLaunch = true, .cachesBuilds = true, .groupsFollowRange = true}},
     KnownDriver{Family::IntelCpu, "Intel", CL_DEVICE_TYPE_CPU, {}},
     KnownDriver{Family::Nvidia,
                 "NVIDIA",
@@ -42,6 +44,8 @@ constexpr std::array kKnownDrivers{
                                   .deviceAtomics = true},
                  .enqueueCanBlock = true,
                  .awaitsUserEvents = true,
+                 .groupsFollowRange = true,
+                 .optionsWithoutEffect = "-cl-mad-enable -cl-no-signed-zeros",
                  .printfCallsPerUnit = 256}},
     KnownDriver{Family::Amd, "AMD Accelerated", CL_DEVICE_TYPE_GPU, {.triple = "amdgcn--amdhsa"}},
     KnownDriver{Family::Other, "Oclgrind", CL_DEVICE_TYPE_ALL, {.singleThreaded = true}},
@@ -124,6 +128,7 @@ Capabilities read(cl_device_id device) {
   result.quirks = known.quirks;
   result.name = deviceInfo<std::string>(device, CL_DEVICE_NAME);
   result.isCpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+  result.megahertz = deviceInfo<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   const auto version = deviceInfo<std::string>(device, CL_DEVICE_VERSION);
   result.version = versionIn(version);
   result.identity =

@@ -30,24 +30,27 @@ struct Features {
 
 // What no query tells.
 struct Quirks {
-  const char* triple = "";           // See CompileTarget.
-  unsigned bestLanguageVersion = 0;  // If not 0, the -cl-std for every 2.0 and 3.0 program, such as 200.
-  Features unadvertised{};           // These work too, with that -cl-std.
-  bool enqueueCanBlock = false;      // Non-blocking transfers wait, on pageable memory or a deep queue.
-  bool awaitsUserEvents = false;     // Releasing a context hangs while a user event of it is unset.
-  bool skipsErrorCallbacks = false;  // Event callbacks never fire for a negative status.
-  bool compilesAtLaunch = false;     // The first launch of each group size compiles.
-  bool cachesBuilds = false;         // Building source again is as fast as loading its binary.
-  bool singleThreaded = false;       // Two threads that wait in one context end the process.
-  unsigned printfCallsPerUnit = 0;   // If not 0, a launch with more calls for each compute unit may lose output.
+  const char* triple = "";                // See CompileTarget.
+  unsigned bestLanguageVersion = 0;       // If not 0, the -cl-std for every 2.0 and 3.0 program, such as 200.
+  Features unadvertised{};                // These work too, with that -cl-std.
+  bool enqueueCanBlock = false;           // Non-blocking transfers wait, on pageable memory or a deep queue.
+  bool awaitsUserEvents = false;          // Releasing a context hangs while a user event of it is unset.
+  bool skipsErrorCallbacks = false;       // Event callbacks never fire for a negative status.
+  bool compilesAtLaunch = false;          // The first launch of each group size compiles.
+  bool cachesBuilds = false;              // Building source again is as fast as loading its binary.
+  bool singleThreaded = false;            // Two threads that wait in one context end the process.
+  bool groupsFollowRange = false;         // All kernels with one CL_KERNEL_WORK_GROUP_SIZE get the same local size.
+  const char* optionsWithoutEffect = "";  // Its binary is the same with and without these.
+  unsigned printfCallsPerUnit = 0;        // If not 0, a launch with more calls for each compute unit may lose output.
 };
 
 struct Capabilities {
   cl_device_id root = nullptr;  // The device, or the one that it is a part of.
   Family family = Family::Other;
   std::string name;
-  std::string identity;  // Differs between devices and driver releases that may compile differently.
-  bool isCpu = false;    // For tuning. What works is a matter of features, quirks and behaviour().
+  std::string identity;         // Differs between devices and driver releases that may compile differently.
+  bool isCpu = false;           // For tuning. What works is a matter of features, quirks and behaviour().
+  std::uint32_t megahertz = 0;  // Read once, since a driver may ask the hardware each time.
   cl_version version = 0;
   std::vector<cl_version> languageVersions;       // Ascending.
   std::vector<cl_name_version> languageFeatures;  // Such as __opencl_c_fp64.

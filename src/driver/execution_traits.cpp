@@ -85,7 +85,7 @@ std::string overridesPath() { return os::variable("_REPRISE_TEST_TRAITS"); }
 ExecutionTraits fastestTraits(cl_device_id device) {
   const auto& known = capabilities(device);
   if (known.family == Family::Nvidia && deviceInfo<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7) {
-    return tunedForNvidia(limitsOf(device), deviceInfo<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY));
+    return tunedForNvidia(limitsOf(device), known.megahertz);
   }
   const bool builtOnClang =
       known.family == Family::OldPocl || known.family == Family::Pocl || known.family == Family::IntelCpu;

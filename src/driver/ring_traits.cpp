@@ -42,7 +42,7 @@ bool ringMayUseGrid(cl_device_id device) {
 }
 
 std::uint32_t ringLongestPollDelay(cl_device_id device) {
-  return capabilities(device).family == Family::Nvidia ? 2500 : 0;
+  return capabilities(device).family == Family::Nvidia ? 4000 : 0;
 }
 
 double ringNanosecondsPerTick(cl_device_id device) {

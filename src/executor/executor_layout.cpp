@@ -62,7 +62,8 @@ ExecutorLayout::ExecutorLayout(Modules sources, driver::ExecutionTraits device)
   if (const std::size_t own = kOwnLocalBytes + entries.size() * 8; anyTeams && traits.localBytes > own) {
     const auto spare = static_cast<std::uint32_t>(traits.localBytes - own);
     poolBytes = std::min(largestFrame == 0 ? spare : spare / 2, kLargestPool) & ~127U;
-    largestTeam = traits.lanes > 1 ? traits.lanes : std::min((spare - poolBytes) / std::max(largestFrame, 1U), 1024U);
+    largestTeam = traits.lanes > 1 ? traits.lanes
+                                   : std::min((spare - poolBytes) / std::max(largestFrame, 1U), traits.largestGroup);
     frameBytes = largestFrame * largestTeam;
   }
   usualGroup = std::min(traits.largestGroup, 256U);

@@ -162,6 +162,9 @@ cl_int CL_API_CALL enqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, 
 template <cl_command_type Type>
 cl_int CL_API_CALL enqueueOrdering(cl_command_queue queue, cl_uint count, const cl_event* waits, cl_event* event) {
   return guard(Type == CL_COMMAND_MARKER ? "clEnqueueMarkerWithWaitList" : "clEnqueueBarrierWithWaitList", [&] {
+    // In an in-order queue, such a barrier orders nothing.
+    const bool isBare = Type == CL_COMMAND_BARRIER && count == 0 && waits == nullptr && event == nullptr;
+    if (isBare && Queue::of(queue).info().isInOrder()) return CL_SUCCESS;
     if (Queue::of(queue).marker({Type, {count, waits}, event})) return CL_SUCCESS;
     if (Type == CL_COMMAND_BARRIER) return Queue::of(queue).passBarrier({count, waits}, event);
     return Passed<&Dispatch::clEnqueueMarkerWithWaitList, kNeverBlocks, Queue::Manner::PartOfLoop>::pass(

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "driver/capabilities.hpp"
 #include "module/kernels.hpp"
 #include "runtime/programs/build.hpp"
 #include "runtime/programs/translation.hpp"
@@ -52,10 +53,14 @@ struct Candidate {
   std::shared_ptr<const runtime::Build> build;
 };
 
-// Each of these only permits something, so a kernel is within its contract without it.
-runtime::Options permissionsThatSomeLack(const std::vector<Candidate>& candidates) {
-  runtime::Options permissions{"-cl-denorms-are-zero", "-cl-fast-relaxed-math", "-cl-finite-math-only",
-                               "-cl-mad-enable",       "-cl-no-signed-zeros",   "-cl-unsafe-math-optimizations"};
+// The options that some kernels lack, and that the others can do without.
+runtime::Options optionsToDrop(const std::vector<Candidate>& candidates, cl_device_id device) {
+  // Each of these only permits something, so a kernel is within its contract without it.
+  constexpr const char* kPermissions =
+      "-cl-denorms-are-zero -cl-fast-relaxed-math -cl-finite-math-only -cl-mad-enable -cl-no-signed-zeros "
+      "-cl-unsafe-math-optimizations";
+  auto permissions = runtime::splitOptions(
+      settings().math == Strictness::Relaxed ? kPermissions : driver::capabilities(device).quirks.optionsWithoutEffect);
   std::erase_if(permissions, [&](const std::string& option) {
     return std::ranges::all_of(candidates, [&](const Candidate& it) {
       return !it.member.obstacle.empty() ||
@@ -66,9 +71,8 @@ runtime::Options permissionsThatSomeLack(const std::vector<Candidate>& candidate
 }
 
 // Returns the options that most have.
-std::string leaveOutClashingOptions(std::vector<Candidate>& candidates) {
-  const auto dropped =
-      settings().math == Strictness::Relaxed ? permissionsThatSomeLack(candidates) : runtime::Options();
+std::string leaveOutClashingOptions(std::vector<Candidate>& candidates, cl_device_id device) {
+  const auto dropped = optionsToDrop(candidates, device);
   const auto optionsOf = [&](const runtime::Build& build) {
     auto options = runtime::splitOptions(build.driverOptions());
     std::erase_if(options, [&](const std::string& option) { return runtime::hasOption(dropped, option); });
@@ -138,7 +142,7 @@ std::shared_ptr<const Fusion> fuse(const Functions& functions) {
   });
 
   auto fusion = std::make_shared<Fusion>();
-  fusion->options = leaveOutClashingOptions(candidates);
+  fusion->options = leaveOutClashingOptions(candidates, functions.front()->device());
   if (!fusion->options.empty()) addWordKernels(candidates, *functions.front(), fusion->options);
   fusion->modules = selectEntries(candidates);
   for (auto& candidate : candidates) fusion->members.push_back(std::move(candidate.member));

@@ -105,14 +105,18 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
     if (member.function > graph::kFillFunction) ids.push_back(member.function), names.push_back(member.name);
   }
   std::shared_ptr<Loop> loop(new Loop(std::move(resources), std::move(ids), std::move(names), false));
-  auto& [fusion, requested, whenWaiting, whenStreaming] = loop->remembered_ = remembered;
+  auto& [fusion, requested, whenWaiting, whenStreaming, costs] = loop->remembered_ = remembered;
   // A short program would otherwise never outlive a loss that came from a busy device.
   if (std::random_device()() % kRunsPerRetrial == 0) {
-    if (whenWaiting == Driver) whenWaiting.reset();
+    if (whenWaiting == Driver) whenWaiting.reset(), costs.live = 0;
     if (whenStreaming == Driver) whenStreaming.reset();
   }
   loop->openBackends({}, fusion);
-  if (whenWaiting) loop->waiting_.prefer(*whenWaiting);
+  if (whenWaiting) {
+    loop->waiting_.prefer(*whenWaiting);
+  } else {
+    loop->waiting_.resume(static_cast<double>(costs.driver), Live, static_cast<double>(costs.live));
+  }
   loop->liveHasLost_ = whenWaiting == Driver;
   loop->wantsBacklog_ = whenStreaming != Driver;
   for (const Way way : {Live, Interpreter}) {
@@ -150,6 +154,8 @@ void Loop::rememberIfChanged() {
   if (!now.fusion) now.fusion = backends_->ready().fusion;
   now.requested |= backends_->requested();
   if (const auto verdict = waiting_.verdict()) now.whenWaiting = verdict;
+  if (now.costs.driver == 0) now.costs.driver = static_cast<std::uint64_t>(waiting_.cost(Driver));
+  if (now.costs.live == 0) now.costs.live = static_cast<std::uint64_t>(waiting_.cost(Live));
   if (const auto verdict = tunerFor(scale_).verdict()) now.whenStreaming = verdict;
   if (!now.fusion || now.fusion->modules.empty() || now == remembered_) return;
   ++timesRemembered_;
@@ -201,8 +207,21 @@ void Loop::notePeriod(Way way, std::uint64_t commands, double nanoseconds) {
   if (const auto verdict = waiting_.verdict()) liveHasLost_ = verdict == Driver;
   judge(waiting_);
   const bool isWorthCompiling = isLight(waiting_) && !waiting_.isQuiet();
+  const PeriodCosts costs{static_cast<std::uint64_t>(waiting_.cost(Driver)), 0};
   lock.unlock();
-  if (isWorthCompiling) backends_->request(Live);
+  if (isWorthCompiling) backends_->request(Live, costs);
+}
+
+void Loop::noteUntimedPeriod(std::uint64_t commands, double nanoseconds) {
+  const auto launches = liveLaunches_.exchange(0);
+  if (launches == 0) return;
+  const std::lock_guard lock(mutex_);
+  logTime(Live, commands, launches, nanoseconds);
+}
+
+void Loop::noteKeptUp(std::uint64_t commands, double nanoseconds) {
+  if (nanoseconds > kHeavyNanoseconds * static_cast<double>(commands)) return;
+  if ((keptUp_ += commands) >= kTrialCommands) backends_->request(Live);
 }
 
 Tuner& Loop::tunerFor(Scale scale) {

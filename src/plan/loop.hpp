@@ -29,6 +29,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   // A loop that waits often is timed by the application's own pace, in periods. Null for a period on the driver.
   std::shared_ptr<const backend::live::Live> chooseForPeriod();
   void notePeriod(Way way, std::uint64_t commands, double nanoseconds);
+  void noteUntimedPeriod(std::uint64_t commands, double nanoseconds);
   void noteLiveLaunch();
   // Whether a live period that has not ended has already taken far longer than the driver would.
   bool isLosing(std::uint64_t commands, double nanoseconds);
@@ -47,6 +48,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
   Choice chooseForRun(Scale scale, Ways offered);
   void noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
   void noteUntimed(std::uint64_t commands);
+  // The driver has run these as they came, too few at a time to be timed. So they took no longer than this.
+  void noteKeptUp(std::uint64_t commands, double nanoseconds);
   // A node that cannot be fused has ended a run before it was long enough.
   void noteInterruption();
   // The same commands run on another backend.
@@ -81,6 +84,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   std::atomic<bool> wantsBacklog_ = true;
   std::atomic<bool> liveHasLost_ = false;
   std::atomic<std::uint64_t> liveLaunches_ = 0;  // In this period.
+  std::atomic<std::uint64_t> keptUp_ = 0;
 
   std::mutex mutex_;  // Guards the rest.
   Tuner waiting_;

@@ -83,9 +83,9 @@ void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> comp
   }
 }
 
-void LoopBackends::request(Way way) {
+void LoopBackends::request(Way way, const PeriodCosts& costs) {
   if (!requested()[way] && isPossible(way) && (requested_.fetch_or(1U << way) >> way & 1) == 0) {
-    return inBackground(way, [way](LoopBackends& self) { self.compile(way); });
+    return inBackground(way, [way, costs](LoopBackends& self) { self.compile(way, costs); });
   }
   // Forced fusion waits for another thread's request too.
   const auto hasArrived = [&] { return way == Live ? ready().live != nullptr : ready().interpreter != nullptr; };
@@ -107,14 +107,14 @@ void LoopBackends::setFusion(std::shared_ptr<const backend::Fusion> fusion) {
   ready_.layout = std::move(layout);
 }
 
-void LoopBackends::makeFusion(Way way) {
+void LoopBackends::makeFusion(Way way, const PeriodCosts& costs) {
   if (ready().fusion) return;
-  if (!isRecorded_ && settings().fuse != Fuse::Always) prepareElsewhere(functions_, way);
+  if (!isRecorded_ && settings().fuse != Fuse::Always) prepareElsewhere(functions_, way, costs);
   setFusion(fuse(functions_));
   listener_("");
 }
 
-void LoopBackends::compile(Way way) {
+void LoopBackends::compile(Way way, const PeriodCosts& costs) {
   auto* const context = resources_->context.get();
   if (auto own = isRecorded_ ? interpreterOfOwnProgram(functions_) : nullptr) {
     const std::lock_guard lock(mutex_);
@@ -122,7 +122,7 @@ void LoopBackends::compile(Way way) {
     ready_.isOwnProgram = true;
     return;
   }
-  makeFusion(way);
+  makeFusion(way, costs);
   if (!isPossible(way)) return;
   const auto fusion = ready().fusion;
   if (way == Live) {

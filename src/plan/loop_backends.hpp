@@ -8,6 +8,7 @@
 #include "backend/compiled.hpp"
 #include "backend/live/live_backend.hpp"
 #include "plan/fusing.hpp"
+#include "plan/loop_cache.hpp"
 #include "plan/resources.hpp"
 #include "plan/tuner.hpp"
 
@@ -33,8 +34,8 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
 
   // Whether the settings and the device allow it, and it has not failed.
   [[nodiscard]] bool isPossible(Way way) const;
-  // The interpreter or the live backend.
-  void request(Way way);
+  // The interpreter or the live backend. `costs` is for the next process, should this one end first.
+  void request(Way way, const PeriodCosts& costs = {});
   // For good. The application's commands never depend on one.
   void withdraw(Way way);
   [[nodiscard]] Ways requested() const { return requested_.load(); }
@@ -55,9 +56,9 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   };
 
   void inBackground(Way way, std::function<void(LoopBackends&)> compile);
-  void makeFusion(Way way);
+  void makeFusion(Way way, const PeriodCosts& costs);
   void setFusion(std::shared_ptr<const backend::Fusion> fusion);
-  void compile(Way way);
+  void compile(Way way, const PeriodCosts& costs);
 
   const std::shared_ptr<Resources> resources_;
   const Functions functions_;

@@ -32,10 +32,12 @@ struct StoredLoop {
   unsigned requested = 0;
   unsigned whenWaiting = kWays;
   unsigned whenStreaming = kWays;
+  PeriodCosts costs{};
 };
 
 auto fieldsOf(runtime::MaybeConst<StoredLoop> auto& loop) {
-  return std::tie(loop.members, loop.modules, loop.options, loop.requested, loop.whenWaiting, loop.whenStreaming);
+  return std::tie(loop.members, loop.modules, loop.options, loop.requested, loop.whenWaiting, loop.whenStreaming,
+                  loop.costs.driver, loop.costs.live);
 }
 
 std::vector<StoredLoop> load(const Digest& key) try {
@@ -62,6 +64,7 @@ void remember(const Digest& key, const RememberedLoop& loop) {
   const auto& fusion = *loop.fusion;
   StoredLoop stored{fusion.members, {}, fusion.options, static_cast<unsigned>(loop.requested.to_ulong())};
   for (const auto& module : fusion.modules) stored.modules.push_back(serialize(*module));
+  stored.costs = loop.costs;
   if (loop.whenWaiting) stored.whenWaiting = *loop.whenWaiting;
   if (loop.whenStreaming) stored.whenStreaming = *loop.whenStreaming;
 
@@ -78,20 +81,19 @@ void remember(const Digest& key, const RememberedLoop& loop) {
   diskCache().store(key, runtime::Writer::encode(loops));
 }
 
-std::vector<RememberedLoop> recall(cl_device_id device) {
+std::vector<RememberedLoop> recall(const Digest& key) {
   std::vector<RememberedLoop> loops;
-  for (auto& stored : load(loopsKey(device))) {
+  for (auto& stored : load(key)) {
     auto fusion = std::make_shared<backend::Fusion>(backend::Fusion{std::move(stored.members), {}, stored.options});
     for (const auto& bytes : stored.modules) {
       auto module = deserialize<Module>(bytes);
       if (!module) return {};
       fusion->modules.push_back(std::make_shared<const Module>(std::move(*module)));
     }
-    loops.push_back({std::move(fusion), stored.requested, asWay(stored.whenWaiting), asWay(stored.whenStreaming)});
+    loops.push_back(
+        {std::move(fusion), stored.requested, asWay(stored.whenWaiting), asWay(stored.whenStreaming), stored.costs});
   }
   return loops;
 }
-
-bool remembersAny(cl_device_id device) { return diskCache().find(loopsKey(device)).has_value(); }
 
 }  // namespace reprise::plan

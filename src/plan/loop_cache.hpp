@@ -11,12 +11,22 @@
 
 namespace reprise::plan {
 
+// Nanoseconds for each command between the application's waits, or 0. A short program may have only one period in a
+// run.
+struct PeriodCosts {
+  std::uint64_t driver = 0;
+  std::uint64_t live = 0;
+
+  bool operator==(const PeriodCosts&) const = default;
+};
+
 struct RememberedLoop {
   std::shared_ptr<const backend::Fusion> fusion;
   Ways requested;
   // What won between the application's waits, and what won in long runs.
   std::optional<Way> whenWaiting;
   std::optional<Way> whenStreaming;
+  PeriodCosts costs;
 
   bool operator==(const RememberedLoop&) const = default;
 };
@@ -26,7 +36,6 @@ Digest loopsKey(cl_device_id device);
 // It replaces the loops that share a kernel with it.
 void remember(const Digest& key, const RememberedLoop& loop);
 // The oldest first.
-std::vector<RememberedLoop> recall(cl_device_id device);
-bool remembersAny(cl_device_id device);
+std::vector<RememberedLoop> recall(const Digest& key);
 
 }  // namespace reprise::plan

@@ -22,6 +22,7 @@ constexpr std::size_t kMostFunctions = 256;
 
 Planner::Planner(cl_context context, cl_device_id device)
     : resources_(std::make_shared<Resources>(context, device)),
+      groupSizes_(std::make_shared<GroupSizes>()),
       isOff_(settings().fuse == Fuse::Off),
       detector_(settings().fuse == Fuse::Always) {}
 
@@ -33,17 +34,20 @@ const std::string& Planner::whyNoFusion() const {
   return whyNoFusion_;
 }
 
-void Planner::recallLoops() {
-  if (isOff_ || settings().fuse == Fuse::Always || !remembersAny(resources_->device)) return;
-  runtime::compileInBackground([weak = weak_from_this()] {
-    const auto self = weak.lock();
-    if (!self) return;
-    for (const auto& remembered : recall(self->resources_->device)) {
+void Planner::recallLoops() try {
+  if (isOff_ || settings().fuse == Fuse::Always) return;
+  // This also starts the thread, which a short loop could not afford.
+  runtime::compileInBackground([weak = weak_from_this(), key = loopsKey(resources_->device)] {
+    for (const auto& remembered : recall(key)) {
+      const auto self = weak.lock();
+      if (!self) return;
       auto loop = Loop::fromCache(self->resources_, remembered);
       const std::lock_guard lock(self->mutex_);
       self->recalled_.push_back(std::move(loop));
     }
   });
+} catch (const std::system_error&) {
+  return;  // With no thread to be had, the queue must still work.
 }
 
 const std::shared_ptr<Loop>& Planner::serving(const std::shared_ptr<Loop>& loop) {
@@ -169,6 +173,30 @@ Route Planner::routeTransfer(std::size_t bytes) {
   return {};
 }
 
+Route Planner::routeShortcut() {
+  if (settings().fuse == Fuse::Always && settings().backend != Backend::Live) return {};
+  const std::lock_guard lock(mutex_);
+  if (!period_.loop || !period_.loop->backends().isPossible(Live)) return {};
+  if (!shortcut_ || shortcut_->loop != period_.loop) {
+    auto live = period_.loop->backends().ready().live;
+    if (!live) return {};
+    shortcut_ = std::make_shared<const Route::LiveLoop>(Route::LiveLoop{period_.loop, std::move(live)});
+  }
+  return {Route::ToRing, shortcut_};
+}
+
+void Planner::completeRange(const runtime::KernelTarget& target, graph::Range& range) {
+  using Sight = runtime::KernelFunction::Sight;
+  auto& function = *target.function;
+  if (function.seesGroups == Sight::Unknown) {
+    const auto loop = loopOf(function.id());
+    const auto fusion = loop ? loop->backends().ready().fusion : nullptr;
+    const auto* member = fusion ? fusion->find(function.id()) : nullptr;
+    if (member != nullptr) function.seesGroups = member->seesGroups ? Sight::Yes : Sight::No;
+  }
+  if (function.seesGroups == Sight::Yes) range.group = groupSizes_->find(target, range);
+}
+
 void Planner::endRun() {
   betweenBreaks_.end();
   pass_.revoke();
@@ -188,11 +216,9 @@ void Planner::noteWait(std::uint64_t now) {
     return beginPeriod(period_.loop);
   }
   if (period_.commands < kShortestPeriod) return;
-  // Forced fusion judges nothing, but logs every live launch.
-  if (period_.isTimed || (period_.ring && settings().fuse == Fuse::Always)) {
-    period_.loop->notePeriod(period_.ring ? Live : Driver, period_.commands,
-                             static_cast<double>(std::max(now, period_.began) - period_.began));
-  }
+  const auto elapsed = static_cast<double>(std::max(now, period_.began) - period_.began);
+  period_.isTimed ? period_.loop->notePeriod(period_.ring ? Live : Driver, period_.commands, elapsed)
+                  : period_.loop->noteUntimedPeriod(period_.commands, elapsed);
   beginPeriod(period_.loop);
 }
 

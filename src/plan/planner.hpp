@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "plan/group_sizes.hpp"
 #include "plan/loop.hpp"
 #include "plan/loop_detector.hpp"
 #include "plan/streaming_pass.hpp"
@@ -41,6 +42,10 @@ class Planner : public std::enable_shared_from_this<Planner> {
   // For a copy, a fill or a marker.
   Route routeOther();
   Route routeTransfer(std::size_t bytes);
+  // For a command that was routed to the backlog, while the device keeps up: to the ring, if there is one.
+  Route routeShortcut();
+  // For a launch with no local size: gives it the driver's choice, if that is known and its fusion depends on it.
+  void completeRange(const runtime::KernelTarget& target, graph::Range& range);
   // A command that cannot be in a held-back run.
   void noteBreak();
   // The application's wait has returned.
@@ -82,6 +87,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
   Route route(std::unique_lock<std::mutex>& lock);
 
   const std::shared_ptr<Resources> resources_;
+  const std::shared_ptr<GroupSizes> groupSizes_;
   mutable std::once_flag asked_;
   mutable std::string whyNoFusion_;
   mutable std::atomic<bool> isOff_;  // It is known that nothing will be fused.
@@ -92,6 +98,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
   std::vector<std::shared_ptr<Loop>> recalled_;
   std::vector<std::weak_ptr<Loop>> recorded_;
   Period period_;
+  std::shared_ptr<const Route::LiveLoop> shortcut_;
   RunLength betweenWaits_;
   RunLength betweenBreaks_;
   std::uint64_t untimed_ = 0;

@@ -5,7 +5,6 @@
 
 #include "backend/live/program.hpp"
 #include "module/serialization.hpp"
-#include "plan/loop_cache.hpp"
 #include "runtime/programs/build.hpp"
 #include "runtime/programs/compile_service.hpp"
 #include "runtime/programs/compiler_process.hpp"
@@ -56,22 +55,26 @@ Functions functionsOf(cl_context context, cl_device_id device, const std::vector
 
 }  // namespace
 
-void prepareElsewhere(const Functions& functions, Way way) {
+void prepareElsewhere(const Functions& functions, Way way, const PeriodCosts& costs) {
   const auto programs = programsOf(functions);
   if (programs.empty() || diskCache().folder().empty()) return;
   auto* const device = functions.front()->device();
   // The last three make the job a new one when its result would differ.
   const auto loop = runtime::Writer::encode(programs, way, runtime::compilerStamp(), settings().math, settings().mode);
-  runtime::prepareLoop(device, loop, loopsKey(device));
+  const auto key = loopsKey(device);
+  runtime::runOptional(device, runtime::JobKind::Loop, loop, runtime::Writer::encode(key.low, key.high, costs.driver));
 }
 
-void prepareHere(cl_context context, cl_device_id device, std::string_view loop, const Digest& loopsKey) {
+void prepareHere(cl_context context, cl_device_id device, std::string_view loop, std::string_view extra) {
   std::vector<LoopProgram> programs;
   Way way = Driver;
   runtime::Reader(loop).decode(programs, way);
+  Digest key;
+  PeriodCosts costs;
+  runtime::Reader(extra).decode(key.low, key.high, costs.driver);
   const auto fusion = fuse(functionsOf(context, device, programs));
   if (fusion->modules.empty()) return;
-  remember(loopsKey, {fusion, Ways().set(way), std::nullopt, std::nullopt});
+  remember(key, {fusion, Ways().set(way), std::nullopt, std::nullopt, costs});
   if (way == Live) {
     const backend::live::Program cached(context, device, fusion);
   } else {

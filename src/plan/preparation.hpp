@@ -5,15 +5,14 @@
 #include <string_view>
 
 #include "plan/fusing.hpp"
-#include "plan/tuner.hpp"
-#include "support/hash.hpp"
+#include "plan/loop_cache.hpp"
 
 namespace reprise::plan {
 
 // Waits for that process. It reports no failure: the caller meets it again when it takes the same steps.
-void prepareElsewhere(const Functions& functions, Way way);
+void prepareElsewhere(const Functions& functions, Way way, const PeriodCosts& costs);
 
-// That process's part, with the job's `loop` and `loopsKey`. Throws driver::Error.
-void prepareHere(cl_context context, cl_device_id device, std::string_view loop, const Digest& loopsKey);
+// That process's part, with the two texts of its job. Throws driver::Error.
+void prepareHere(cl_context context, cl_device_id device, std::string_view loop, std::string_view extra);
 
 }  // namespace reprise::plan

@@ -98,6 +98,12 @@ void Tuner::prefer(Way way) {
   quietUntil_ = spent_ + kQuietNanoseconds;
 }
 
+void Tuner::resume(double driverCost, Way rival, double rivalCost) {
+  if (driverCost == 0) return;
+  while (!isMeasured(Driver)) note(Driver, 1, driverCost);
+  if (rivalCost != 0) note(rival, 1, rivalCost);
+}
+
 std::optional<Way> Tuner::verdict() const {
   const bool isCompared = isMeasured(Driver) && (isMeasured(Interpreter) || isMeasured(Compiled) || isMeasured(Live));
   return isCompared ? std::optional(best_) : std::nullopt;

@@ -27,6 +27,8 @@ class Tuner {
   void noteUntimed(std::uint64_t commands);
   // What won in an earlier process. Nothing else is tried for a while.
   void prefer(Way way);
+  // Goes on from an earlier process that came to no verdict. A cost that it did not measure is 0.
+  void resume(double driverCost, Way rival, double rivalCost);
 
   // Nanoseconds for each command; 0 until it is known.
   [[nodiscard]] double cost(Way way) const { return arms_[way].cost; }

@@ -103,10 +103,16 @@ AtWork::~AtWork() {
   if (--state.atWork == 0 && state.exiting) state.changed.notify_all();
 }
 
+void admitCompiler() {
+  auto& state = immortal<ExitState>();
+  const std::lock_guard lock(state.mutex);
+  if (!state.exiting) state.compiling = true;
+}
+
 void setCompiling(bool compiling) {
   auto& state = immortal<ExitState>();
   std::unique_lock lock(state.mutex);
-  state.changed.wait(lock, [&] { return !compiling || !state.exiting; });
+  state.changed.wait(lock, [&] { return !compiling || !state.exiting || state.compiling; });
   state.compiling = compiling;
   state.changed.notify_all();
 }

@@ -42,5 +42,7 @@ class AtWork {
 
 // The background compiler enters or leaves code that may call the driver. It never enters once exit has seen it out.
 void setCompiling(bool compiling);
+// The idle compiler has been given a task, which exit lets it begin.
+void admitCompiler();
 
 }  // namespace reprise::runtime

@@ -38,9 +38,11 @@ class SerialThread {
     });
   }
 
-  void post(std::function<void()> task) {
+  void post(std::function<void()> task, void (*onWaking)() = nullptr) {
     watchForExit();
     const std::lock_guard lock(mutex_);
+    if (isIdle_ && onWaking != nullptr) onWaking();
+    isIdle_ = false;
     tasks_.push_back(std::move(task));
     posted_.notify_one();
   }
@@ -48,15 +50,17 @@ class SerialThread {
  private:
   std::function<void()> next() {
     std::unique_lock lock(mutex_);
+    isIdle_ = tasks_.empty();
     posted_.wait(lock, [&] { return !tasks_.empty(); });
     auto task = std::move(tasks_.front());
     tasks_.pop_front();
     return task;
   }
 
-  std::mutex mutex_;  // Guards `tasks_`.
+  std::mutex mutex_;  // Guards the rest.
   std::condition_variable posted_;
   std::deque<std::function<void()>> tasks_;
+  bool isIdle_ = true;
 };
 
 // A task's captures may hold driver objects, so they too go while exit still waits.
@@ -159,7 +163,9 @@ class Workers {
 
 }  // namespace
 
-void compileInBackground(std::function<void()> task) { immortal<CompilerThread>().post(std::move(task)); }
+void compileInBackground(std::function<void()> task) {
+  immortal<CompilerThread>().post(std::move(task), admitCompiler);
+}
 
 void callBack(std::function<void()> task) {
   countPendingWork(1);

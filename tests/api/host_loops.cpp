@@ -272,6 +272,35 @@ kernel void say(global uint* words) { printf("%u\n", words[0]); })";
   EXPECT_EQ(rig().read(words), afterLoop(kRounds * 10));
 }
 
+TEST(HostLoops, GiveAKernelTheLocalSizeThatTheDriverWouldChoose) {
+  if (ranOn({"interpreter", "live"})) return;
+  constexpr const char* kTell = R"(
+      kernel void tell(global uint* words) {
+        local uint first;
+        if (get_local_id(0) + get_local_id(1) == 0) first = get_global_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        words[get_global_id(1) * get_global_size(0) + get_global_id(0)] +=
+            first + 1000 * get_local_size(0) + 7 * get_local_size(1) + get_group_id(1);
+      })";
+  const std::vector<Sizes> ranges{{4096}, {1344}, {64, 64}};
+  constexpr cl_uint kLaunches = 300;
+  // The first launch is the driver's own, and the others are compared with it.
+  for (const Sizes& range : ranges) {
+    const Buffer words = rig().zeros(4096);
+    const Kernel kernel = kernelOf(rig().build(kTell, "-DRANGE=" + std::to_string(range[0])), "tell", words);
+    rig().run(kernel, range);
+    Words expected = rig().read(words);
+    expectFused(kLaunches / 2, [&] {
+      for (cl_uint i = 0; i < kLaunches; ++i) rig().launch(kernel, range);
+      check(clFinish(rig().queue));
+      for (cl_uint i = 0; i < kLaunches; ++i) rig().launch(kernel, range);
+      check(clFinish(rig().queue));
+    });
+    for (cl_uint& word : expected) word *= 1 + 2 * kLaunches;
+    EXPECT_EQ(rig().read(words), expected) << range[0];
+  }
+}
+
 TEST(HostLoops, FuseKernelsWithDifferentMathsOptionsWhereTheUserAcceptsThat) {
   if (ranOn({"interpreter"}, {"REPRISE_MATH=relaxed"})) return;
   const std::string source = "kernel void add(global float* sum) { *sum += 1; }";

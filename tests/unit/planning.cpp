@@ -52,6 +52,19 @@ class Simulation {
   std::mt19937 random_;
 };
 
+TEST(Tuner, ReachesAVerdictOverProcessesThatHaveOneSampleEach) {
+  for (const double live : {500.0, 2000.0}) {
+    Tuner second, third;
+    second.resume(1000, Live, 0);
+    ASSERT_EQ(second.choose(Ways().set(Live)).way, Live);
+    second.note(Live, 100, 100 * live);
+    third.resume(second.cost(Driver), Live, second.cost(Live));
+    ASSERT_EQ(third.choose(Ways().set(Live)).way, Live);
+    third.note(Live, 100, 100 * live);
+    EXPECT_EQ(third.verdict(), live < 1000 ? Live : Driver);
+  }
+}
+
 TEST(Tuner, PicksTheFastestOnOfferAndSpendsLittleOnTrials) {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     Simulation loop(seed);

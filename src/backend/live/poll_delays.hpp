@@ -33,7 +33,7 @@ class PollDelays {
   }
 
   // For the time that the host takes to notice an end, and for its jitter.
-  static constexpr std::uint32_t kMargin = 250;
+  static constexpr std::uint32_t kMargin = 100;
 
  private:
   const std::uint32_t longest_;

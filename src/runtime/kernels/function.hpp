@@ -36,6 +36,10 @@ class KernelFunction {
     return false;
   }
 
+  // Whether its fused copy would show the local size.
+  enum class Sight : std::uint8_t { Unknown, Yes, No };
+  std::atomic<Sight> seesGroups = Sight::Unknown;
+
  private:
   static constexpr std::uint64_t kLocalMask = (1U << 20) - 1;
   static std::uint64_t shapeOf(const graph::Range& range) {

@@ -37,7 +37,7 @@ void storeHistory(const CompileJob& job, const JobHistory& history) {
 
 }  // namespace
 
-Digest CompileJob::key() const { return digest({"job", device, source, options, Writer::encode(warmUps), loop}); }
+Digest CompileJob::key() const { return digest({"job", device, source, options, Writer::encode(warmUps, kind)}); }
 
 std::optional<std::string> CompileJob::findBinary() const { return diskCache().find(key()); }
 

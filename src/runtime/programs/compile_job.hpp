@@ -12,20 +12,14 @@
 
 namespace reprise::runtime {
 
-struct JobResult {
-  cl_int status = CL_SUCCESS;
-  std::string text;  // The binary, or the cause of the failure.
-};
-
 struct CompileJob {
   std::string loader;
   std::string device;  // Its Capabilities::identity.
-  std::string source;
+  std::string source;  // Or what a job of another kind asks.
   std::string options;
   std::vector<WarmUp> warmUps;
-  // These two stand in place of the last three in a job that prepares a loop; see plan/preparation.hpp.
-  std::string loop{};
-  Digest loopsKey{};
+  JobKind kind = JobKind::Binary;
+  std::string extra{};  // What may differ between two jobs with the same result.
 
   [[nodiscard]] Digest key() const;
 
@@ -41,8 +35,7 @@ struct CompileJob {
 auto fieldsOf(MaybeConst<WarmUp> auto& launch) { return std::tie(launch.kernel, launch.groupSize, launch.groups); }
 auto fieldsOf(MaybeConst<JobResult> auto& result) { return std::tie(result.status, result.text); }
 auto fieldsOf(MaybeConst<CompileJob> auto& job) {
-  return std::tie(job.loader, job.device, job.source, job.options, job.warmUps, job.loop, job.loopsKey.low,
-                  job.loopsKey.high);
+  return std::tie(job.loader, job.device, job.source, job.options, job.warmUps, job.kind, job.extra);
 }
 
 }  // namespace reprise::runtime

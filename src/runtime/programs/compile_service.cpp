@@ -38,7 +38,8 @@ os::Descriptor tryLockCompilerSlot() {
 }
 
 // The compiler inherits the locks, so they last as long as it does.
-JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor slot, OutsideDriver& outside) {
+JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor slot) {
+  OutsideDriver outside;
   auto environment = os::environment();
   for (const char* name : {"OPENCL_LAYERS", "REPRISE_REPORT", "REPRISE_TRACE"}) environment.erase(name);
   environment["REPRISE_LOG"] = "off";
@@ -68,21 +69,26 @@ JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor s
   return result;
 }
 
+void pauseForLock() {
+  OutsideDriver outside;
+  outside.begin();
+  std::this_thread::sleep_for(kLockRetry);
+}
+
 // A job waits here, in the application, so no process is left waiting when that ends. It holds no lock meanwhile, which
 // a fork of the application would keep.
 JobResult awaitJob(const CompileJob& job, const std::optional<std::string>& staleBinary) try {
-  OutsideDriver outside;
   const auto lockName = "job/" + digest({diskCache().folder().string(), job.key().hex()}).hex();
   // Long enough for the compilers that hold the slots to reach a usual limit.
   const auto patience = 2 * std::max(compileLimit(), std::chrono::seconds(std::chrono::minutes(2)));
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  for (; std::chrono::steady_clock::now() < deadline; outside.begin(), std::this_thread::sleep_for(kLockRetry)) {
+  for (; std::chrono::steady_clock::now() < deadline; pauseForLock()) {
     auto jobLock = os::tryLock(lockName);
     if (!jobLock) continue;
     if (auto binary = job.findBinary(); binary && binary != staleBinary) return {CL_SUCCESS, std::move(*binary)};
     if (auto failure = job.findFailure()) return *failure;
     if (const auto& own = immortal<OwnCompiler>()) return own(job);
-    if (auto slot = tryLockCompilerSlot()) return runJob(job, std::move(jobLock), std::move(slot), outside);
+    if (auto slot = tryLockCompilerSlot()) return runJob(job, std::move(jobLock), std::move(slot));
   }
   return {CL_COMPILER_NOT_AVAILABLE, "this user's compilers were busy for " + std::to_string(patience.count()) + " s"};
 } catch (const std::runtime_error& error) {
@@ -106,8 +112,9 @@ driver::Program buildOptional(cl_context context, cl_device_id device, const std
   return program;
 }
 
-void prepareLoop(cl_device_id device, const std::string& loop, const Digest& loopsKey) {
-  awaitJob({immortal<ApplicationLoader>().path, driver::capabilities(device).identity, "", "", {}, loop, loopsKey}, {});
+JobResult runOptional(cl_device_id device, JobKind kind, const std::string& request, const std::string& extra) {
+  const auto& identity = driver::capabilities(device).identity;
+  return awaitJob({immortal<ApplicationLoader>().path, identity, request, "", {}, kind, extra}, std::nullopt);
 }
 
 void compileWith(std::function<JobResult(const CompileJob&)> compiler) {

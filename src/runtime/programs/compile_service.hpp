@@ -3,12 +3,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "driver/handle.hpp"
-#include "support/hash.hpp"
 
 namespace reprise::runtime {
 
@@ -29,11 +29,18 @@ struct WarmUp {
 driver::Program buildOptional(cl_context context, cl_device_id device, const std::string& source,
                               const std::string& options, const std::vector<WarmUp>& warmUps);
 
-// Has `reprise prepare` do all that a loop needs, unless it has before. Blocks, but exit does not wait for it.
-void prepareLoop(cl_device_id device, const std::string& loop, const Digest& loopsKey);
+// The others are plan/preparation.hpp's and plan/group_sizes.hpp's.
+enum class JobKind : std::uint8_t { Binary, Loop, GroupSize };
+
+struct JobResult {
+  cl_int status = CL_SUCCESS;
+  std::string text;  // The binary or another answer, or the cause of the failure.
+};
+
+// The same for another kind of job, with a failure as its result. The cache does not tell jobs apart by `extra`.
+JobResult runOptional(cl_device_id device, JobKind kind, const std::string& request, const std::string& extra = "");
 
 struct CompileJob;
-struct JobResult;
 // For `reprise prepare` itself, which has a compiler's slot already: from now on, jobs run in this process.
 void compileWith(std::function<JobResult(const CompileJob&)> compiler);
 

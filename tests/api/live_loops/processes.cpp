@@ -151,6 +151,22 @@ TEST(LiveKernel, IsReadyBeforeARememberedLoopStartsAndSurvivesADamagedRecord) {
   run("IS_REMEMBERED");
 }
 
+// Such a host never lets a backlog grow, so there is no run to time.
+TEST(LiveKernel, TakesTheCommandsOfASlowHostThatNeverWaits) {
+  if (rerunWith(forcedOn("live", {"REPRISE_FUSE"}))) return;
+  Stirring loop;
+  const auto longRun = [&] {
+    for (int i = 0; i < 2000; ++i) {
+      loop.launch();
+      for (const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(20);
+           std::chrono::steady_clock::now() < end;) {
+      }
+    }
+    ASSERT_TRUE(loop.isRight());
+  };
+  EXPECT_TRUE(comesTrue([&] { return launchesFusedIn(messagesDuring(longRun), "live") != 0; }));
+}
+
 // Each program tests a macro of its own, which costs a probe of the driver before it can be lowered.
 TEST(LiveKernel, IsPreparedForTheNextRunOfAProgramThatEndsAtOnce) {
   if (isRerun()) {

@@ -59,7 +59,7 @@ std::uint64_t Queue::sendToRing(const Route& route, const Call& call, const grap
   order_.noteInRing(number);
   noteOtherQueues(call.waits);
   event.giveTo(call.event);
-  if (launch != nullptr) loop->noteLiveLaunch();
+  if (launch != nullptr && !ring.isBroken()) loop->noteLiveLaunch();
   return number;
 }
 

@@ -109,8 +109,21 @@ class HostRunCutter {
     for (phase_ = 0; phase_ < period_; ++phase_) {
       if (auto known = loop_->backends().findCompiled(phase_ == 0 ? *own : *loopShapeAt(phase_), isHot)) return *known;
     }
-    phase_ = 0;
-    return loop_->backends().addCompiled(*own, isHot);
+    phase_ = leastPhase();
+    return loop_->backends().addCompiled(*loopShapeAt(phase_), isHot);
+  }
+
+  // The same start in every process, so that the next one finds the kernel in the cache.
+  std::size_t leastPhase() {
+    std::vector<graph::FunctionId> twice(2 * period_);
+    const auto body = nodes_.first(period_);
+    for (std::size_t i = 0; i < twice.size(); ++i) twice[i] = graph::functionOf(*body[i % period_]);
+    const auto from = [&](std::size_t phase) { return std::span(twice).subspan(phase, period_); };
+    std::size_t least = 0;
+    for (std::size_t phase = 1; phase < period_; ++phase) {
+      if (std::ranges::lexicographical_compare(from(phase), from(least))) least = phase;
+    }
+    return least;
   }
 
   graph::Run extent(Way way, const backend::Backend& backend, std::size_t most, std::size_t sampled) {

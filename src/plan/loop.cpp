@@ -221,7 +221,7 @@ void Loop::noteUntimedPeriod(std::uint64_t commands, double nanoseconds) {
 
 void Loop::noteKeptUp(std::uint64_t commands, double nanoseconds) {
   if (nanoseconds > kHeavyNanoseconds * static_cast<double>(commands)) return;
-  if ((keptUp_ += commands) >= kTrialCommands) backends_->request(Live);
+  if (keptUp_.fetch_add(commands) + commands >= kTrialCommands) backends_->request(Live);
 }
 
 Tuner& Loop::tunerFor(Scale scale) {

@@ -83,7 +83,7 @@ void resumeThreads() {
 
 void countPendingWork(int more) {
   auto& state = immortal<ExitState>();
-  if ((state.pending += more) != 0 || !state.exiting) return;
+  if (state.pending.fetch_add(more) + more != 0 || !state.exiting) return;
   const std::lock_guard lock(state.mutex);
   state.changed.notify_all();
 }

@@ -97,7 +97,7 @@ TEST_P(DriverFaults, InAHostLoop) {
 
 TEST_P(DriverFaults, InAFusedLoop) {
   if (ranOnEachBackend({onFaultyDriver(), "REPRISE_MEMORY=1M"})) return;
-  const Work work = [] { return runHostLoop(rig(), rig().build(loopSource()), 100, 0); };
+  Work work = [] { return runHostLoop(rig(), rig().build(loopSource()), 100, 0); };
   // A fault may end a loop's fusion, so each meets a new context's loop.
   const auto setUp = [&] {
     rig() = Rig();

@@ -293,6 +293,8 @@ TEST(LiveLoops, ShowNothingUnfinishedAfterARelaxedFinish) {
   if (rerunWith(forcedOn("live", {"REPRISE_FINISH=relaxed"}))) return;
   alignas(4096) static std::array<cl_uint, Stirring::kWords> host{};
   Stirring hidden, visible(newBuffer(sizeof(host), CL_MEM_USE_HOST_PTR, host.data()));
+  // Any other device works on a copy, which only a map or a read brings back.
+  const bool sharesMemory = info<cl_bool>(clGetDeviceInfo, rig().device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
   hidden.run();
   expectFusedBy("live", [&] {
     for (int i = 0; i < 100; ++i) {
@@ -310,7 +312,7 @@ TEST(LiveLoops, ShowNothingUnfinishedAfterARelaxedFinish) {
       ASSERT_EQ(words, hidden.expectedWords());
 
       visible.run(1);
-      ASSERT_EQ(host.back(), visible.expected);
+      ASSERT_EQ(sharesMemory ? host.back() : rig().read(visible.words).back(), visible.expected);
     }
   });
 }

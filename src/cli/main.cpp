@@ -16,7 +16,6 @@ namespace {
 
 using Arguments = std::vector<std::string>;
 
-constexpr int kMisuse = 2;
 // Long enough for a driver to compile the fused loop.
 constexpr double kBenchSeconds = 15;
 
@@ -48,6 +47,22 @@ CLI::App& addCommand(CLI::App& parent, const char* name, const char* help) {
   return app;
 }
 
+CLI::App& addCompare(CLI::App& parent, Comparison& comparison) {
+  auto& app = addCommand(parent, "compare", "Time a program with and without the layer: reprise compare -- COMMAND...");
+  app.add_option("--runs", comparison.rounds, "How often each side runs cold, and how often warm")
+      ->check(CLI::Range(1, 100))
+      ->capture_default_str();
+  app.add_option_function<std::string>(
+         "--file", [&comparison](const std::string& file) { comparison.files.push_back(file); },
+         "Also compare this file, which the program writes; may be repeated")
+      ->trigger_on_parse();
+  app.add_option("--time-pattern", comparison.timePattern,
+                 "Take the time from the output: a regular expression with a group around the number");
+  app.add_option("--timeout", comparison.timeoutSeconds, "End a run after so many seconds")->check(CLI::PositiveNumber);
+  app.add_flag("--json", comparison.asJson, "Print JSON");
+  return app;
+}
+
 int misuse(const Arguments& messages) {
   for (const auto& message : messages) std::cerr << "reprise: " << message << '\n';
   return kMisuse;
@@ -67,9 +82,12 @@ int dispatch(Arguments arguments) {
   bool asJson = false;
   double seconds = kBenchSeconds;
   unsigned limitSeconds = 0;
+  Comparison comparison;
 
   auto& runApp = addCommand(app, "run", "Run a program with the layer: reprise run [SETTINGS] -- COMMAND...");
   runApp.prefix_command();
+  auto& compareApp = addCompare(app, comparison);
+  compareApp.prefix_command();
   auto& doctorApp = addCommand(app, "doctor", "Show what each device has, test each mode, and name any problem");
   auto& benchApp = addCommand(app, "bench", "Measure the cost of a launch with the layer and without it");
   benchApp.add_option("--seconds", seconds, "How long the layer's side runs")
@@ -84,6 +102,7 @@ int dispatch(Arguments arguments) {
     each->add_option("--device", device, "The device's number in `reprise doctor`");
   }
   for (auto* each : {&doctorApp, &benchApp}) each->add_flag("--json", asJson, "Print JSON");
+  const auto& describeApp = *app.add_subcommand("describe")->group("");
   const auto& prepareApp = *app.add_subcommand("prepare")->group("");
   const auto& compileApp = *app.add_subcommand("compile")->group("");
 
@@ -97,18 +116,23 @@ int dispatch(Arguments arguments) {
   if (prepareApp) return prepare();
   if (!settings().errors.empty()) return misuse(settings().errors);
   if (lowerApp) return lower(file, tail, device.value_or(0));
-  if (!runApp && !tail.empty()) return misuse({"unexpected " + tail.front() + " after --"});
+  if (!runApp && !compareApp && !tail.empty()) return misuse({"unexpected " + tail.front() + " after --"});
+  if (describeApp) return describe();
   if (probeApp) return probe(device, seconds, limitSeconds);
   if (doctorApp) return doctor(device, asJson);
   if (benchApp) return bench(device.value_or(0), seconds, asJson);
 
-  auto command = runApp.remaining();
+  const auto& chosen = runApp ? runApp : compareApp;
+  auto command = chosen.remaining();
   if (!command.empty() && command.front().starts_with("-")) {
-    return misuse({command.front() + " is not a setting; see `reprise run --help`"});
+    return misuse({command.front() + " is not a setting; see `reprise " + chosen.get_name() + " --help`"});
   }
   if (!command.empty() && !tail.empty()) return misuse({"unexpected " + command.front() + " before --"});
   if (command.empty()) command = std::move(tail);
-  return command.empty() ? misuse({"no command to run: reprise run -- COMMAND..."}) : run(command);
+  if (command.empty()) return misuse({"no command to run: reprise " + chosen.get_name() + " -- COMMAND..."});
+  if (runApp) return run(command);
+  comparison.command = std::move(command);
+  return compare(comparison);
 }
 
 }  // namespace

@@ -26,9 +26,13 @@ int run(const std::vector<std::string>& command) {
   try {
     os::become(command);
   } catch (const std::system_error& error) {
-    log(LogLevel::Error, std::string("cannot run ") + error.what());
-    return error.code() == std::errc::no_such_file_or_directory ? kNotFound : kCannotExecute;
+    return reportNotStarted(error);
   }
+}
+
+int reportNotStarted(const std::system_error& error) {
+  log(LogLevel::Error, std::string("cannot run ") + error.what());
+  return error.code() == std::errc::no_such_file_or_directory ? kNotFound : kCannotExecute;
 }
 
 }  // namespace reprise::cli

@@ -10,20 +10,27 @@ target_include_directories(reprise_options INTERFACE
 # Header-only, so that the layer brings no shared library into the application.
 target_link_libraries(reprise_options INTERFACE fmt::fmt-header-only Threads::Threads)
 
+# reprise_compile_as_one(TARGET): with REPRISE_UNITY, its files share one translation unit, and so one reading of the
+# headers, which takes most of the compiler's and clang-tidy's time.
+function(reprise_compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${REPRISE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  if(REPRISE_UNITY)
+    # GCC takes an included .cpp file for a header.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
+endfunction()
+
 # reprise_sources(TARGET): adds every .cpp file below the current folder.
 function(reprise_sources target)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   target_sources(${target} PRIVATE ${sources})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${REPRISE_UNITY} UNITY_BUILD_MODE GROUP)
+  reprise_compile_as_one(${target})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source ${sources})
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  if(REPRISE_UNITY)
-    # GCC takes an included .cpp file for a header.
-    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-  endif()
 endfunction()
 
 # reprise_library(NAME DEPENDENCY...): a static library of every .cpp file below the current folder.

@@ -13,8 +13,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-cl_program program() { return rig().buildNested(nestedSource()); }
-
 // Matches a message that names the kernel, and the line of work.cl that ends in the mark.
 auto names(const std::string& kernel, const std::string& mark) {
   const auto end = nestedSource().begin() + nestedSource().find("// @" + mark);
@@ -26,7 +24,7 @@ auto namesTheBudget() { return AllOf(HasSubstr("REPRISE_MEMORY"), ContainsRegex(
 
 std::size_t markedOnce(cl_mem hits) { return std::ranges::count(rig().read(hits), 1U); }
 
-void expectChain(cl_uint depth) { EXPECT_TRUE(runChain(rig(), program(), depth)); }
+void expectChain(cl_uint depth) { EXPECT_TRUE(runChain(rig(), nested(), depth)); }
 
 struct Ending {
   cl_int event = 0;
@@ -64,13 +62,13 @@ TEST_P(SmallBudget, HoldsWorkThatCanBeDrained) {
   for (const char* parent : {"wide", "insistent"}) {
     constexpr cl_uint kChildren = 200000;
     const Buffer hits = rig().zeros(kChildren);
-    rig().run(kernelOf(program(), parent, hits), {kChildren});
+    rig().run(kernelOf(nested(), parent, hits), {kChildren});
     EXPECT_EQ(markedOnce(hits), kChildren) << parent;
   }
 
   constexpr cl_uint kLinks = 100, kGenerations = 300;
   const Buffer state = rig().zeros(1);
-  rig().run(kernelOf(program(), "leak", state, kLinks, kGenerations), {1});
+  rig().run(kernelOf(nested(), "leak", state, kLinks, kGenerations), {1});
   cl_uint expected = 0;
   for (cl_uint generation = 0; generation < kGenerations; ++generation) {
     ++expected;
@@ -83,12 +81,12 @@ TEST_P(SmallBudget, HoldsWorkThatCanBeDrained) {
 TEST_P(SmallBudget, NeverLosesPartOfABurstSilently) {
   if (ranElsewhere()) return;
   const Buffer few = rig().zeros(1000);
-  rig().run(kernelOf(program(), "burst", few, 1000U), {1});
+  rig().run(kernelOf(nested(), "burst", few, 1000U), {1});
   EXPECT_EQ(markedOnce(few), 1000U);
 
   constexpr cl_uint kChildren = 300000;
   const Buffer hits = rig().zeros(kChildren);
-  const Ending ending = endingOf(rig(), kernelOf(program(), "burst", hits, kChildren));
+  const Ending ending = endingOf(rig(), kernelOf(nested(), "burst", hits, kChildren));
   if (ending.event == CL_COMPLETE) {
     EXPECT_EQ(markedOnce(hits), kChildren);
   } else {
@@ -100,7 +98,7 @@ TEST_P(SmallBudget, EndsEndlessDoublingAndStaysUsable) {
   if (ranElsewhere()) return;
   for (const cl_uint retries : {0U, 1U}) {
     SCOPED_TRACE(retries ? "retrying" : "ignoring the status");
-    expectFailure(endingOf(rig(), kernelOf(program(), "twice", retries)),
+    expectFailure(endingOf(rig(), kernelOf(nested(), "twice", retries)),
                   AllOf(names("twice", "twice"), namesTheBudget()));
     expectChain(100);
   }
@@ -112,11 +110,11 @@ INSTANTIATE_TEST_SUITE_P(Modes, SmallBudget, testing::Values("auto", "waves", "r
 TEST(RefusedEnqueue, NamesAnInvalidRange) {
   const cl_ulong tooWide = 2 * info<size_t>(clGetDeviceInfo, rig().device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   const Buffer result = rig().zeros(2);
-  expectFailure(endingOf(rig(), kernelOf(program(), "shaped", result, tooWide, tooWide)),
+  expectFailure(endingOf(rig(), kernelOf(nested(), "shaped", result, tooWide, tooWide)),
                 AllOf(names("shaped", "shaped"), HasSubstr("range")));
   EXPECT_THAT(rig().read<cl_int>(result), testing::ElementsAre(testing::Lt(0), 0));
 
-  rig().run(kernelOf(program(), "shaped", result, cl_ulong{8}, cl_ulong{4}), {1});
+  rig().run(kernelOf(nested(), "shaped", result, cl_ulong{8}, cl_ulong{4}), {1});
   EXPECT_EQ(rig().read(result), (Words{0, 1}));
 }
 

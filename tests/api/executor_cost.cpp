@@ -11,7 +11,7 @@ namespace reprise::test {
 namespace {
 
 // The loop could wait for another work-item, so each child needs a driver launch.
-const std::string kParent = R"(
+const std::string kCostParent = R"(
 kernel void sizes(global uint* groups, volatile global uint* go) {
   const uint items = get_global_id(0) + 1;
   enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(items), ^{
@@ -30,7 +30,7 @@ kernel void other(global uint* out, ulong16 large) {
 }
 )";
 
-cl_program program() { return rig().buildNested(kParent + kOther); }
+cl_program costProgram() { return rig().buildNested(kCostParent + kOther); }
 
 std::size_t entriesInExecutor(const std::string& source) {
   const ScratchFolder folder;
@@ -43,16 +43,16 @@ std::size_t entriesInExecutor(const std::string& source) {
 }
 
 TEST(KernelsThatNoEnqueueReaches, StayOutOfTheExecutor) {
-  EXPECT_EQ(entriesInExecutor(kParent), 2U);
-  EXPECT_EQ(entriesInExecutor(kOther + kParent), 2U);
+  EXPECT_EQ(entriesInExecutor(kCostParent), 2U);
+  EXPECT_EQ(entriesInExecutor(kOther + kCostParent), 2U);
 }
 
 TEST(KernelsThatNoEnqueueReaches, DoNotEnlargeRecords) {
   const auto query = reinterpret_cast<clGetLaunchCapacityREPRISE_fn>(clGetExtensionFunctionAddressForPlatform(
       info<cl_platform_id>(clGetDeviceInfo, rig().device, CL_DEVICE_PLATFORM), "clGetLaunchCapacityREPRISE"));
   cl_launch_capacity_reprise with{}, without{};
-  check(query(program(), rig().device, &with));
-  check(query(rig().buildNested(kParent), rig().device, &without));
+  check(query(costProgram(), rig().device, &with));
+  check(query(rig().buildNested(kCostParent), rig().device, &without));
   EXPECT_EQ(with.bytes_per_launch, without.bytes_per_launch);
 }
 
@@ -60,14 +60,14 @@ TEST(KernelsThatNoEnqueueReaches, StillRunWithNonUniformGroups) {
   const Buffer out = rig().zeros(6);
   cl_ulong16 large{};
   large.s[15] = 10;
-  rig().run(kernelOf(program(), "other", out, large), {6}, {4});
+  rig().run(kernelOf(costProgram(), "other", out, large), {6}, {4});
   EXPECT_EQ(rig().read(out), (Words{13, 12, 11, 10, 15, 14}));
 }
 
 // PoCL compiles a kernel again for each group size.
 TEST(ChildrenWithNoGroupSize, ShareAFew) {
   const Buffer groups = rig().zeros(260);
-  rig().run(kernelOf(program(), "sizes", groups, rig().buffer(Words{1})), {260});
+  rig().run(kernelOf(costProgram(), "sizes", groups, rig().buffer(Words{1})), {260});
   const Words sizes = rig().read(groups);
   for (cl_uint items = 1; items <= sizes.size(); ++items) {
     ASSERT_NE(sizes[items - 1], 0U) << "the child of " << items << " did not run";

@@ -18,8 +18,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-cl_program nested() { return rig().buildNested(nestedSource()); }
-
 cl_int getCapacity(cl_program program, cl_launch_capacity_reprise* capacity) {
   void* function = clGetExtensionFunctionAddressForPlatform(
       info<cl_platform_id>(clGetDeviceInfo, rig().device, CL_DEVICE_PLATFORM), "clGetLaunchCapacityREPRISE");

@@ -11,10 +11,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr cl_queue_properties kOnDevice = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+constexpr cl_queue_properties kOnDeviceFlags = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 constexpr size_t kItems = 64;
-
-cl_program nested() { return rig().buildNested(nestedSource()); }
 
 // Adds 1 to each word, through children.
 Event launchParent(cl_command_queue queue, cl_mem hits, const std::vector<cl_event>& waits = {}) {
@@ -34,8 +32,8 @@ cl_int creationStatus(std::vector<cl_queue_properties> list) {
 TEST(DeviceQueues, AreCheckedAndTakeNoHostCommands) {
   EXPECT_EQ(creationStatus({CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE}), CL_INVALID_VALUE);
   EXPECT_EQ(creationStatus({CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE_DEFAULT}), CL_INVALID_VALUE);
-  EXPECT_EQ(creationStatus({CL_QUEUE_PROPERTIES, kOnDevice, CL_QUEUE_SIZE, ~0U}), CL_INVALID_VALUE);
-  EXPECT_EQ(creationStatus({CL_QUEUE_SIZE, 4096, CL_QUEUE_PROPERTIES, kOnDevice}), CL_SUCCESS);
+  EXPECT_EQ(creationStatus({CL_QUEUE_PROPERTIES, kOnDeviceFlags, CL_QUEUE_SIZE, ~0U}), CL_INVALID_VALUE);
+  EXPECT_EQ(creationStatus({CL_QUEUE_SIZE, 4096, CL_QUEUE_PROPERTIES, kOnDeviceFlags}), CL_SUCCESS);
   EXPECT_EQ(clFinish(rig().deviceQueue()), CL_INVALID_COMMAND_QUEUE);
   EXPECT_EQ(clEnqueueMarkerWithWaitList(rig().deviceQueue(), 0, nullptr, nullptr), CL_INVALID_COMMAND_QUEUE);
 }
@@ -46,14 +44,14 @@ TEST(DeviceQueues, HaveOneReplaceableDefault) {
     return info<cl_command_queue>(clGetCommandQueueInfo, own.queue, CL_QUEUE_DEVICE_DEFAULT);
   };
   EXPECT_EQ(defaultQueue(), nullptr);
-  const Queue first = own.newQueue(kOnDevice | CL_QUEUE_ON_DEVICE_DEFAULT);
-  const Queue again = own.newQueue(kOnDevice | CL_QUEUE_ON_DEVICE_DEFAULT);
+  const Queue first = own.newQueue(kOnDeviceFlags | CL_QUEUE_ON_DEVICE_DEFAULT);
+  const Queue again = own.newQueue(kOnDeviceFlags | CL_QUEUE_ON_DEVICE_DEFAULT);
   EXPECT_EQ(first.get(), again.get());
   EXPECT_EQ(info<cl_uint>(clGetCommandQueueInfo, first, CL_QUEUE_REFERENCE_COUNT), 2U);
   EXPECT_EQ(defaultQueue(), first.get());
   EXPECT_EQ(clSetDefaultDeviceCommandQueue(own.context, own.device, own.queue), CL_INVALID_COMMAND_QUEUE);
   {
-    const Queue other = own.newQueue(kOnDevice);
+    const Queue other = own.newQueue(kOnDeviceFlags);
     check(clSetDefaultDeviceCommandQueue(own.context, own.device, other));
     EXPECT_EQ(defaultQueue(), other.get());
   }

@@ -16,7 +16,7 @@ namespace {
 
 constexpr cl_uint kLanes = 8;
 constexpr cl_uint kGroups = 3;
-constexpr unsigned kKernels = 2;
+constexpr unsigned kKernelsPerProgram = 2;
 
 constexpr const char* kBarrier = "barrier(CLK_LOCAL_MEM_FENCE);";
 
@@ -63,9 +63,9 @@ struct Scope {
 
 enum : unsigned { kLocalId, kGroupId, kResult, kFirstVariable };
 
-class Generator {
+class KernelGenerator {
  public:
-  explicit Generator(unsigned seed) : random_(seed) {}
+  explicit KernelGenerator(unsigned seed) : random_(seed) {}
 
   // Defines the function `name`, after its helpers.
   Statement function(const std::string& name) {
@@ -279,11 +279,11 @@ void appendExpected(const Statement& function, Words& expected) {
 TEST(RandomKernels, ComputeWhatTheModelDoes) {
   const unsigned first = numberFrom("FIRST_SEED", 1);
   for (unsigned seed = first; seed < first + numberFrom("SEEDS", 1); ++seed) {
-    Generator generator(seed);
+    KernelGenerator generator(seed);
     std::string source;
     std::string launches;
     Words expected;
-    for (unsigned k = 0; k < kKernels; ++k) {
+    for (unsigned k = 0; k < kKernelsPerProgram; ++k) {
       const Statement function = generator.function(fmt::format("work{}", k));
       source += function.text;
       launches += fmt::format(

@@ -8,8 +8,6 @@
 namespace reprise::test {
 namespace {
 
-cl_program nested() { return rig().buildNested(nestedSource()); }
-
 TEST(ReportedFaults, QueuesOfTheLargestSizeAllocateLittle) {
   ASSERT_TRUE(runChain(rig(), nested(), 10));
   const auto largest = info<cl_uint>(clGetDeviceInfo, rig().device, CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE);

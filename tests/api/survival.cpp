@@ -18,8 +18,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-cl_program nested() { return rig().buildNested(nestedSource()); }
-
 void expectBothKindsOfWork() {
   EXPECT_TRUE(runChain(rig(), nested(), 1000));
   EXPECT_TRUE(runHostLoop(rig(), rig().build(loopSource()), 1000));

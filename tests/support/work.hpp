@@ -8,6 +8,7 @@ namespace reprise::test {
 
 // The text of work.cl.
 const std::string& nestedSource();
+inline cl_program nested() { return rig().buildNested(nestedSource()); }
 // The number of its line that ends in "// @mark".
 std::string lineMarked(const std::string& mark);
 

@@ -14,7 +14,7 @@
 namespace reprise::test {
 namespace {
 
-constexpr size_t kWords = 256, kBytes = kWords * sizeof(cl_uint);
+constexpr size_t kBufferWords = 256, kBytes = kBufferWords * sizeof(cl_uint);
 // Beyond the largest transfer that the live kernel takes.
 constexpr size_t kLargeBytes = 300 << 10;
 constexpr unsigned kBuffers = 5;
@@ -37,7 +37,7 @@ class RandomStream {
  public:
   RandomStream(const Stage& stage, cl_command_queue queue, unsigned seed)
       : stage_(stage), queue_(queue), random_(seed), isSteady_(seed % kSteadySeeds == 0), waitsOften_(seed % 2 == 1) {
-    Words start(2 * kWords);
+    Words start(2 * kBufferWords);
     for (unsigned i = 0; i < kBuffers; ++i) {
       for (auto& word : start) word = random_();
       buffers_.push_back(rig().buffer(start));
@@ -65,7 +65,7 @@ class RandomStream {
     openGate();
     for (const auto& queue : stage_.queues) note(clFinish(queue));
     for (const auto& buffer : buffers_) {
-      note(clEnqueueReadBuffer(queue_, buffer, CL_TRUE, 0, kBytes, host_.emplace_back(kWords).data(), 0, nullptr,
+      note(clEnqueueReadBuffer(queue_, buffer, CL_TRUE, 0, kBytes, host_.emplace_back(kBufferWords).data(), 0, nullptr,
                                nullptr));
     }
     for (const auto& words : host_) seen_ += hashOf(words.data());
@@ -117,7 +117,7 @@ class RandomStream {
     if (habits_.renewsKernels) renew(step.routine);
     cl_kernel kernel = kernels_[step.routine];
     const cl_uint salt = step.salt + (habits_.counts ? round : 0);
-    const size_t items = habits_.resizes ? kWords >> round % 3 : kWords;
+    const size_t items = habits_.resizes ? kBufferWords >> round % 3 : kBufferWords;
     setArgument(kernel, 0, buffers_[step.from]);
     setArgument(kernel, 1, buffers_[step.to]);
     Sizes global{items}, local{32}, offset;
@@ -131,7 +131,8 @@ class RandomStream {
       setArgument(kernel, 3, Local{32 * sizeof(cl_uint)});
     } else {
       step.routine == Place ? setArgument(kernel, 2, static_cast<cl_uchar>(salt)) : setArgument(kernel, 2, salt);
-      if (habits_.leavesGroupsOpen && items == kWords && (step.routine != Place || round % 16 == 0)) local.clear();
+      if (habits_.leavesGroupsOpen && items == kBufferWords && (step.routine != Place || round % 16 == 0))
+        local.clear();
     }
     ++launches_;
     enqueue([&](cl_uint count, const cl_event* waits, cl_event* event) {
@@ -172,7 +173,7 @@ class RandomStream {
   // The layer may hand out a released buffer again, if neither has host memory.
   void renewBuffer(cl_uint word) {
     if (sometimes(4)) {
-      buffers_[2] = rig().buffer(Words(kWords, word));
+      buffers_[2] = rig().buffer(Words(kBufferWords, word));
       return;
     }
     if (sometimes(2)) buffers_[2] = Buffer();
@@ -196,7 +197,9 @@ class RandomStream {
   }
 
   // The same host memory comes back often, so a write may depend on a read that has not run yet.
-  cl_uint* hostWords() { return (host_.empty() || sometimes(3) ? host_.emplace_back(kWords, 7) : host_.back()).data(); }
+  cl_uint* hostWords() {
+    return (host_.empty() || sometimes(3) ? host_.emplace_back(kBufferWords, 7) : host_.back()).data();
+  }
 
   void fill(cl_mem buffer) {
     std::array<cl_uint, 32> pattern{};
@@ -263,7 +266,7 @@ class RandomStream {
   }
 
   void makeMistake() {
-    const size_t items = kWords, odd = 7, huge = size_t{1} << 20;
+    const size_t items = kBufferWords, odd = 7, huge = size_t{1} << 20;
     const Kernel unset = kernelOf(stage_.programs[0], "stir");
     const auto launchOf = [&](cl_kernel kernel, cl_uint dimensions, const size_t* global, const size_t* local) {
       return std::bind_front(clEnqueueNDRangeKernel, queue_, kernel, dimensions, nullptr, global, local);

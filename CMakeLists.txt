@@ -26,6 +26,10 @@ foreach(part support graph module compiler driver executor runtime backend plan 
   add_subdirectory(src/${part})
 endforeach()
 
+# With build/python on PYTHONPATH, the package finds the layer of this build.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/reprise ${PROJECT_BINARY_DIR}/python/reprise SYMBOLIC)
+
 enable_testing()
 add_subdirectory(examples)
 if(REPRISE_DEVELOPMENT)
@@ -33,4 +37,8 @@ if(REPRISE_DEVELOPMENT)
   add_subdirectory(bench)
 endif()
 
-include(cmake/Install.cmake)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+else()
+  include(cmake/Install.cmake)
+endif()

@@ -12,7 +12,8 @@ install(TARGETS reprise_layer reprise_enable reprise_cli reprise_headers EXPORT 
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS reprise_witness LIBRARY DESTINATION lib)
 install(TARGETS example_quicksort example_bfs example_mandelbrot RUNTIME DESTINATION lib/reprise/examples)
-install(FILES examples/tree_sum.py DESTINATION lib/reprise/examples)
+install(FILES examples/tree_sum.py examples/conjugate_gradients.py examples/conjugate_gradients.cl
+  DESTINATION lib/reprise/examples)
 install(DIRECTORY include/reprise DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/reprise RENAME copyright)
 install(DIRECTORY docs DESTINATION share/doc/reprise)

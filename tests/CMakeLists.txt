@@ -6,11 +6,26 @@ find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 # The tests' own speed does not matter; the time to compile them does.
 add_compile_options(-O0)
+# A precompiled header serves only code with the same flags, and libraries and programs differ in this one.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 
 add_subdirectory(support)
 
+# reprise_lint_as_one(FOLDER LIBRARY...): clang-tidy spends most of its time in GoogleTest's headers. This target is
+# never built; it stands for the folder's programs in compile_commands.json.
+function(reprise_lint_as_one folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(lint_${folder} OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(lint_${folder} PRIVATE reprise_testing ${ARGN})
+  reprise_compile_as_one(lint_${folder})
+endfunction()
+
 # reprise_tests(FOLDER LIBRARY...)
 function(reprise_tests folder)
+  if(REPRISE_UNITY)
+    reprise_lint_as_one(${folder} ${ARGN})
+    set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
+  endif()
   file(GLOB mains CONFIGURE_DEPENDS ${folder}/*.cpp)
   foreach(main ${mains})
     get_filename_component(stem ${main} NAME_WE)
@@ -18,6 +33,10 @@ function(reprise_tests folder)
     file(GLOB parts CONFIGURE_DEPENDS ${folder}/${stem}/*.cpp)
     add_executable(${name} ${main} ${parts})
     target_link_libraries(${name} PRIVATE reprise_testing ${RAPIDCHECK_LIBRARY} ${ARGN})
+    target_precompile_headers(${name} REUSE_FROM reprise_testing)
+    if(parts)
+      reprise_compile_as_one(${name})
+    endif()
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 LABELS ${folder})
   endforeach()
@@ -38,9 +57,12 @@ foreach(folder ${mocks})
   add_dependencies(reprise_testing ${name})
 endforeach()
 
-foreach(way tree tarball deb clone)
+# With the system's PyOpenCL and loader. install_pip runs them again with PyPI's.
+reprise_command_test(python_package ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+  /usr/bin/python3 -m unittest discover --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/python)
+
+foreach(way tree tarball deb clone pip)
   reprise_command_test(install_${way} ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${way} ${PROJECT_BINARY_DIR})
   # Each of these writes the build folder's list of installed files, or uses every core.
   set_tests_properties(install_${way} PROPERTIES RESOURCE_LOCK installation TIMEOUT 1800)
 endforeach()
-reprise_command_test(install_wheels ${CMAKE_CURRENT_SOURCE_DIR}/install/wheels ${PROJECT_BINARY_DIR})

@@ -14,6 +14,8 @@ ITERATIONS = 1
 FUSED_ITERATIONS = 2
 STATE = 3
 
+_COMMAND_BUFFER_VERSION = 9 << 12 | 8
+
 
 class Counter(ctypes.Structure):
     _fields_ = (("command", c_void_p), ("arg_index", c_uint32))
@@ -85,9 +87,15 @@ class Extension:
         return handle
 
 
+def _has_our_revision(device: cl.Device) -> bool:
+    # Asking also tells the layer that this code was not written for the driver's own revision.
+    versions = {extension.name: extension.version for extension in device.extensions_with_version}
+    return versions.get("cl_khr_command_buffer") == _COMMAND_BUFFER_VERSION
+
+
 @functools.cache
 def extension_of(device: cl.Device) -> Extension:
-    if "cl_reprise_loop" not in device.extensions.split():
+    if "cl_reprise_loop" not in device.extensions.split() or not _has_our_revision(device):
         raise LoopError(
             f"{device.name} has no cl_reprise_loop: call reprise.enable() before the first OpenCL call, "
             "and leave the setting command_buffers on",

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import pyopencl as cl
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from . import _extension
 from ._commands import CommandBuffer, Iteration, Memory, Region

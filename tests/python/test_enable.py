@@ -96,6 +96,7 @@ class Enable(unittest.TestCase):
         example = Path(__file__).parents[2] / "examples" / "conjugate_gradients.py"
         end = run_python(str(example), "0", REPRISE_FUSE="always", REPRISE_REPORT="1")
         self.assertEqual(end.returncode, 0, end.stdout + end.stderr)
+        self.assertNotIn("reprise:", end.stderr)
         iterations = int(re.findall(r"(\d+) iterations  right", end.stdout)[0])
         fused = sum(map(int, re.findall(r"  fused, (\d+) launches", end.stderr)))
         # More than the recorded loop alone has, so the one that Python launched was fused too.

@@ -18,6 +18,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 option(REPRISE_DEVELOPMENT "Build the tests and the benchmark" ON)
+# A newer compiler's warnings must not stop an installation.
+option(REPRISE_WERROR "Treat warnings as errors" ${REPRISE_DEVELOPMENT})
 option(REPRISE_UNITY "Compile each source folder as one file: quicker from scratch, slower after a small change" OFF)
 
 include(cmake/Targets.cmake)

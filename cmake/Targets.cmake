@@ -2,7 +2,7 @@
 add_library(reprise_options INTERFACE)
 target_compile_options(reprise_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra $<$<BOOL:${REPRISE_WERROR}>:-Werror>>)
 target_compile_definitions(reprise_options INTERFACE
-  CL_TARGET_OPENCL_VERSION=300
+  CL_TARGET_OPENCL_VERSION=300 CL_ENABLE_BETA_EXTENSIONS=
   CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS
   CL_USE_DEPRECATED_OPENCL_2_2_APIS)
 target_include_directories(reprise_options INTERFACE

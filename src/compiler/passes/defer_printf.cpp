@@ -1,6 +1,7 @@
 // A driver may lose output if a launch makes too many printf calls. Each call becomes a function that can leave
 // its values with the executor, which has the driver print them after the launch.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <optional>
 

@@ -1,5 +1,6 @@
 // Queues, events and ranges: their types and built-in functions become the executor's.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

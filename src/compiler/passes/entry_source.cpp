@@ -2,6 +2,7 @@
 
 #include <clang/AST/RecordLayout.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 #include <set>

@@ -1,6 +1,7 @@
 #include "compiler/passes/launch_sites.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/analysis/blocks.hpp"
 #include "compiler/frontend/spelling.hpp"

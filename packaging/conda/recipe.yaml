@@ -7,6 +7,8 @@ source:
 
 build:
   skip: not linux
+  python:
+    version_independent: true
   script: python -m pip install . --no-deps --no-build-isolation --verbose
 
 requirements:
@@ -30,12 +32,12 @@ requirements:
     - ocl-icd
     - opencl-headers
   run:
-    - python
+    - python >=3.10
     - tqdm
     - ocl-icd >=2.3
-  # Their code is linked in.
+  # The libraries' code is linked in, and nothing links to Python.
   ignore_run_exports:
-    from_package: [clangdev, llvmdev, fmt, xxhash]
+    from_package: [clangdev, llvmdev, fmt, xxhash, python]
 
 tests:
   - requirements:

@@ -80,6 +80,15 @@ TEST_F(Compare, TakesTheTimeFromTheOutputAndLeavesItOutOfTheComparison) {
               ContainsRegex("Warm +1 +2 +0.50x +0.50 to 0.50: slower"));
 }
 
+TEST_F(Compare, FindsATimeBelowItsLabelOrAloneInItsLine) {
+  const std::string script = "echo GPU:; [ $side = bare ] && echo 6 || echo 2; echo CPU:; echo 10";
+  for (const auto& [pattern, ratio] : {std::pair{R"(GPU:\n(\d+))", 3.0}, {R"(^(\d+)$)", 16.0 / 12}}) {
+    const Json found = result({"--runs=1", "--time-pattern", pattern}, script, 0);
+    EXPECT_DOUBLE_EQ(found["warm"]["ratio"], ratio) << pattern;
+    EXPECT_EQ(found["output"]["verdict"], "same") << pattern;
+  }
+}
+
 TEST_F(Compare, SaysWhenADifferenceIsWithinTheNoise) {
   EXPECT_EQ(result({"--time-pattern=(.+)"}, "echo $((10 + run % 3))", 0)["warm"]["withinNoise"], true);
 }

@@ -35,13 +35,6 @@ class Sample {
   std::set<Value> layered;
 };
 
-// With its line feed, if it has one. Empty after the end.
-std::string nextLine(std::istream& file) {
-  std::string line;
-  if (std::getline(file, line) && !file.eof()) line += '\n';
-  return line;
-}
-
 // Shows where the line parts from the other one.
 std::string quoteBeside(const std::string& line, const std::string& other) {
   if (line.empty()) return "nothing";
@@ -74,13 +67,16 @@ Agreement compareOutputs(const std::vector<Run>& runs, const std::optional<TimeP
   outputs.reserve(runs.size());
   for (const auto& run : runs) outputs.emplace_back(run.output);
 
+  std::vector<std::string> current(runs.size());
   std::size_t lines = 0;
   std::size_t varying = 0;
   std::size_t firstVarying = 0;
   std::optional<Agreement> difference;
   for (;; ++lines) {
-    const Sample<std::string> line(
-        runs, [&](std::size_t i) { return times ? times->withoutTimes(nextLine(outputs[i])) : nextLine(outputs[i]); });
+    const Sample<std::string> line(runs, [&](std::size_t i) {
+      const auto previous = std::exchange(current[i], nextLine(outputs[i]));
+      return times ? times->withoutTimes(previous, current[i]) : current[i];
+    });
     const auto& bare = *line.bare.begin();
     if (line.verdict() == Verdict::Same && bare.empty()) break;
     if (line.verdict() == Verdict::Varies) {

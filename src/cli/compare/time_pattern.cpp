@@ -22,9 +22,15 @@ double parseTime(const std::string& text) {
 
 }  // namespace
 
+std::string nextLine(std::istream& file) {
+  std::string line;
+  if (std::getline(file, line) && !file.eof()) line += '\n';
+  return line;
+}
+
 TimePattern::TimePattern(const std::string& expression) {
   try {
-    expression_ = expression;
+    expression_.assign(expression, std::regex::ECMAScript | std::regex::multiline);
   } catch (const std::regex_error& error) {
     throw BadPattern(std::string("is no regular expression: ") + error.what());
   }
@@ -36,26 +42,35 @@ TimePattern::TimePattern(const std::string& expression) {
 double TimePattern::sumIn(const std::filesystem::path& output) const {
   double sum = 0;
   std::ifstream file(output);
-  for (std::string line; std::getline(file, line);) {
-    if (line.size() > kLongestSearchedLine) continue;
-    for (std::sregex_iterator match(line.begin(), line.end(), expression_), end; match != end; ++match) {
-      sum += parseTime(match->str(1));
-    }
+  for (std::string previous, line; !(line = nextLine(file)).empty(); previous = line) {
+    for (const auto time : timesIn(previous, line)) sum += parseTime(std::string(time));
   }
   return sum;
 }
 
-std::string TimePattern::withoutTimes(const std::string& line) const {
-  if (line.size() > kLongestSearchedLine) return line;
+std::string TimePattern::withoutTimes(const std::string& previous, const std::string& line) const {
   std::string kept;
-  auto rest = line.begin();
-  for (std::sregex_iterator match(line.begin(), line.end(), expression_), end; match != end; ++match) {
+  const char* rest = line.data();
+  for (const auto time : timesIn(previous, line)) {
+    kept.append(rest, time.data()).append("<time>");
+    rest = time.data() + time.size();
+  }
+  return kept.append(rest, line.data() + line.size());
+}
+
+std::vector<std::string_view> TimePattern::timesIn(const std::string& previous, const std::string& line) const {
+  if (line.size() > kLongestSearchedLine) return {};
+  const std::string text = (previous.size() > kLongestSearchedLine ? "" : previous) + line;
+  const auto lineStart = text.end() - static_cast<std::ptrdiff_t>(line.size());
+  std::vector<std::string_view> times;
+  auto rest = lineStart;
+  for (std::sregex_iterator match(text.begin(), text.end(), expression_), end; match != end; ++match) {
     const auto& time = (*match)[1];
-    if (!time.matched || time.first < rest) continue;
-    kept.append(rest, time.first).append("<time>");
+    if (time.length() == 0 || time.first < rest) continue;
+    times.push_back(std::string_view(line).substr(time.first - lineStart, time.length()));
     rest = time.second;
   }
-  return kept.append(rest, line.end());
+  return times;
 }
 
 }  // namespace reprise::cli

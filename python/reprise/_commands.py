@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Iterable, Sequence
 from ctypes import byref, c_size_t, c_uint32, c_void_p
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pyopencl as cl
@@ -14,7 +14,7 @@ from pyopencl.tools import PooledBuffer
 from ._errors import LoopError
 from ._extension import Counter, c_array, extension_of
 
-Memory = cl.MemoryObjectHolder | Array
+Memory: TypeAlias = cl.MemoryObjectHolder | Array
 _Self = TypeVar("_Self", bound="CommandBuffer")
 
 

@@ -57,12 +57,16 @@ foreach(folder ${mocks})
   add_dependencies(reprise_testing ${name})
 endforeach()
 
-# With the system's PyOpenCL and loader. install_pip runs them again with PyPI's.
+# With the system's PyOpenCL and loader. install_pip runs all the Python tests, with PyPI's.
 reprise_command_test(python_package ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
-  /usr/bin/python3 -m unittest discover --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  /usr/bin/python3 -m unittest discover --pattern test_enable.py --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/python)
 
 foreach(way tree tarball deb clone pip)
   reprise_command_test(install_${way} ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${way} ${PROJECT_BINARY_DIR})
   # Each of these writes the build folder's list of installed files, or uses every core.
   set_tests_properties(install_${way} PROPERTIES RESOURCE_LOCK installation TIMEOUT 1800)
 endforeach()
+
+# The longest tests start first, so that no core idles at the end.
+set_tests_properties(install_pip api_launch_graphs api_executor_forms api_command_buffers PROPERTIES COST 100)
+set_tests_properties(install_clone python_package PROPERTIES COST 50)

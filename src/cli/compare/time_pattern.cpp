@@ -50,12 +50,13 @@ double TimePattern::sumIn(const std::filesystem::path& output) const {
 
 std::string TimePattern::withoutTimes(const std::string& previous, const std::string& line) const {
   std::string kept;
-  const char* rest = line.data();
+  const std::string_view whole = line;
+  const auto* rest = whole.begin();
   for (const auto time : timesIn(previous, line)) {
-    kept.append(rest, time.data()).append("<time>");
-    rest = time.data() + time.size();
+    kept.append(rest, time.begin()).append("<time>");
+    rest = time.end();
   }
-  return kept.append(rest, line.data() + line.size());
+  return kept.append(rest, whole.end());
 }
 
 std::vector<std::string_view> TimePattern::timesIn(const std::string& previous, const std::string& line) const {

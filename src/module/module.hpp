@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "module/accesses.hpp"
+
 namespace reprise {
 
 enum class ParameterKind : std::uint8_t {
@@ -70,6 +72,12 @@ struct Entry {
   // Why each work-group must be a physical group of a driver launch with nothing before or after it (sub-groups,
   // assembly that reads thread ids, images, a barrier that some work-items may skip). Empty if it need not.
   std::string isolation;
+
+  // Why it may touch global memory that `accesses` does not list, as with a pointer that it loads. Empty if it cannot.
+  std::string whyAccessesAreUnknown = "it is not a kernel";
+  std::vector<Access> accesses;
+  ElementWise elementWise;
+  std::string whyNotElementWise;
 
   static constexpr std::uint32_t kUnbounded = ~0U;
 };

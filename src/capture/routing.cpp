@@ -7,7 +7,6 @@
 #include "capture/user_events.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/objects/driver_memory.hpp"
-#include "support/observe.hpp"
 
 namespace reprise::capture {
 namespace {
@@ -134,7 +133,10 @@ void Queue::submit(const Call& call, graph::NodeRef node, std::shared_ptr<Playba
 }
 
 bool Queue::takeLaunch(const Call& call, const runtime::KernelTarget& target, graph::Range range) {
-  if (!mayHoldBack(call)) return false;
+  if (!mayHoldBack(call)) {
+    if (!runtime::driverIsCalledDirectly) target.function->record().hindered.add();
+    return false;
+  }
   const auto route = device().planner().routeLaunch(target.function);
   if (route.kind == Route::ToDriver && !order_.isHoldingBack()) return false;
 
@@ -159,12 +161,13 @@ bool Queue::takeLaunch(const Call& call, const runtime::KernelTarget& target, gr
 cl_int Queue::launch(const Call& call, cl_kernel handle, const runtime::NdRange& given) {
   auto& kernel = runtime::Kernel::of(handle);
   const auto& target = kernel.on(info_.device);
-  if (observe::enabled()) observe::noteLaunch(kernel.name());
+  target.function->record().launches.add();
 
   graph::Range range;
   const bool isOrdinary = given.toOrdinary(range);
   if (kernel.isParent() || (!isOrdinary && given.isNonUniform() && target.layerServesNonUniform())) {
     submit(call, std::make_shared<graph::Node>(checkedLaunch(handle, info_, given)));
+    target.function->record().served.add();
     return CL_SUCCESS;
   }
   if (isOrdinary && takeLaunch(call, target, range)) return CL_SUCCESS;

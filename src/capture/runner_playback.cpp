@@ -5,7 +5,6 @@
 #include "capture/runner.hpp"
 #include "driver/calls.hpp"
 #include "runtime/kernels/kernel.hpp"
-#include "support/observe.hpp"
 
 namespace reprise::capture {
 namespace {
@@ -15,6 +14,17 @@ bool readFlag(cl_command_queue queue, const graph::Repetition& repetition) {
   if (repetition.flag.handle == nullptr) return false;
   driver::download(queue, repetition.flag.handle, repetition.flagOffset, std::as_writable_bytes(std::span(&word, 1)));
   return word != 0;
+}
+
+void countLaunches(const Playback& playback, std::uint64_t iterations) {
+  std::uint64_t launches = 0;
+  for (const auto* node : playback.sequence->body) {
+    const auto* launch = std::get_if<graph::Launch>(node);
+    if (launch == nullptr) continue;
+    launch->kernel->function->record().replayed.add(iterations);
+    launches += iterations;
+  }
+  if (const auto& loop = playback.sequence->loop) loop->record().replayed.add(launches);
 }
 
 }  // namespace
@@ -75,10 +85,7 @@ void Runner::endPlayback(cl_int status) {
     progress.ending = flagIsSet ? CL_LOOP_FLAG_SET_REPRISE : unflagged;
     if (profiles_) times.ended = std::max(stamp().ended, times.started + 1);
   }
-  for (const auto* node : playback.sequence->body) {
-    const auto* launch = observe::enabled() ? std::get_if<graph::Launch>(node) : nullptr;
-    if (launch != nullptr) observe::noteLaunch(launch->kernel->kernel->name(), progress.iterations);
-  }
+  countLaunches(playback, progress.iterations);
   endOldest(status, times);
 }
 

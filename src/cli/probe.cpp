@@ -21,6 +21,7 @@ Json askProbe(Side side, Mode mode, double seconds, const os::Command& arguments
   environment["REPRISE_MODE"] = modeName(mode);
   environment.erase("REPRISE_TRACE");
   environment.erase("REPRISE_REPORT");
+  environment.erase("REPRISE_REPORT_FILE");
   const auto finished = os::runChild(command, environment, "", limit);
 
   // A driver may print too.

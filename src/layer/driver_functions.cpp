@@ -13,6 +13,7 @@
 #include "runtime/exit.hpp"
 #include "runtime/objects/memory.hpp"
 #include "support/log.hpp"
+#include "support/report/records.hpp"
 
 namespace reprise::layer {
 namespace {
@@ -108,8 +109,10 @@ void* handOutDriverFunction(const char* name, void* address) {
   if (std::ranges::any_of(kTouchHeldState, [&](const char* start) { return text.starts_with(start); })) {
     guard("clGetExtensionFunctionAddress", [&] {
       if (runtime::driverIsCalledDirectly) return;
-      log(LogLevel::Info, "loops run unfused: the application has asked for " + std::string(text) +
-                              ", which calls the driver past the layer");
+      const auto reason =
+          "the application has asked for " + std::string(text) + ", which calls the driver past the layer";
+      log(LogLevel::Info, "loops run unfused: " + reason);
+      observe::noteNoFusion(reason);
       capture::Queue::stopHoldingBack();
     });
   }

@@ -105,6 +105,7 @@ template <auto Entry, cl_command_type Type, class Host>
 cl_int CL_API_CALL enqueueTransfer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
                                    Host* host, cl_uint count, const cl_event* waits, cl_event* event) {
   return guard(Type == CL_COMMAND_READ_BUFFER ? "clEnqueueReadBuffer" : "clEnqueueWriteBuffer", [&] {
+    if (observe::enabled()) observe::noteTransfer(size, blocking != CL_FALSE);
     const auto status = Queue::of(queue).transfer({Type, {count, waits}, event}, blocking != CL_FALSE, {buffer, offset},
                                                   size, const_cast<void*>(host));
     return status ? *status
@@ -137,6 +138,7 @@ void* CL_API_CALL enqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_boo
                                    size_t offset, size_t size, cl_uint count, const cl_event* waits, cl_event* event,
                                    cl_int* errorCode) {
   return guard("clEnqueueMapBuffer", errorCode, [&] {
+    if (observe::enabled()) observe::noteTransfer(size, blocking != CL_FALSE);
     const capture::Call call{CL_COMMAND_MAP_BUFFER, {count, waits}, event};
     void* mapped = blocking != CL_FALSE ? Queue::of(queue).mapAndWait(call, flags, {buffer, offset}, size) : nullptr;
     if (mapped != nullptr) return mapped;

@@ -28,12 +28,12 @@ const cl_icd_dispatch& initialise(cl_uint targetEntries, const cl_icd_dispatch& 
   // Loaders' tables are longer or shorter than ours, by their age.
   std::memcpy(&driver::api(), &target, std::min(targetEntries, kEntries) * sizeof(void*));
   table = driver::api();
+  observe::start();
 #define REPRISE_AREA(Name) install##Name(table);
 #include "layer/areas.def"
 #undef REPRISE_AREA
 
   if (&repriseLayerIsLoaded != nullptr) repriseLayerIsLoaded = true;
-  observe::start();
   // The first call fixes the path, while a relative one still means what it meant to the loader.
   log(LogLevel::Debug, "loaded from " + os::ownBinary());
   for (const auto& name : settings().strangers) log(LogLevel::Error, name + " is not a setting, and has no effect");
@@ -83,6 +83,14 @@ extern "C" {
                                                                             const cl_properties* /*properties*/) {
   return reprise::layer::initLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret,
                                    __builtin_return_address(0));
+}
+
+// For the Python package: writes the report so far to a file, as JSON.
+[[gnu::visibility("default")]] cl_int reprise_write_report(const char* path) {
+  return reprise::layer::guard("reprise_write_report", [&] {
+    reprise::layer::require(path != nullptr, CL_INVALID_VALUE, "there is no path");
+    reprise::observe::writeReport(path);
+  });
 }
 }
 // NOLINTEND(readability-identifier-naming)

@@ -8,7 +8,6 @@
 
 #include "runtime/kernels/kernel.hpp"
 #include "support/log.hpp"
-#include "support/observe.hpp"
 #include "support/text.hpp"
 
 namespace reprise::plan {
@@ -34,6 +33,12 @@ constexpr std::uint32_t kRunsPerRetrial = 4;
 constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live"};
 
 bool isLight(const Tuner& tuner) { return tuner.cost(Driver) != 0 && tuner.cost(Driver) <= kHeavyNanoseconds; }
+
+observe::Verdict verdictOf(const Tuner& tuner) {
+  using observe::Verdict;
+  if (const auto winner = tuner.verdict()) return winner == Driver ? Verdict::NoFaster : Verdict::Faster;
+  return tuner.cost(Driver) > kHeavyNanoseconds ? Verdict::TooLong : Verdict::Open;
+}
 
 std::string joinSorted(std::vector<std::string> names) {
   std::ranges::sort(names);
@@ -69,12 +74,14 @@ Loop::Loop(std::shared_ptr<Resources> resources, std::vector<graph::FunctionId> 
            std::vector<std::string> names, bool isRecorded)
     : resources_(std::move(resources)),
       functions_(std::move(functions)),
+      record_(observe::loopRecord(names, isRecorded)),
       name_(joinSorted(std::move(names))),
       isRecorded_(isRecorded),
+      liveLaunches_(record_.runningCount(kWayNames[Live])),
       retimeAt_(kFirstRetiming) {}
 
 void Loop::openBackends(Functions functions, std::shared_ptr<const backend::Fusion> fusion) {
-  backends_ = std::make_shared<LoopBackends>(resources_, std::move(functions), std::move(fusion), isRecorded_,
+  backends_ = std::make_shared<LoopBackends>(resources_, std::move(functions), std::move(fusion), isRecorded_, record_,
                                              [weak = weak_from_this()](const std::string& failure) {
                                                if (const auto self = weak.lock()) self->noteCompilation(failure);
                                              });
@@ -86,7 +93,6 @@ std::shared_ptr<Loop> Loop::of(std::shared_ptr<Resources> resources, Functions f
   for (const auto& function : functions) ids.push_back(function->id()), names.push_back(function->name());
   std::shared_ptr<Loop> loop(new Loop(std::move(resources), std::move(ids), std::move(names), isRecorded));
   loop->openBackends(std::move(functions), nullptr);
-  if (!isRecorded) observe::noteFusedLoop(loop->name_, 0);
   return loop;
 }
 
@@ -111,6 +117,8 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
     if (whenWaiting == Driver) whenWaiting.reset(), costs.live = 0;
     if (whenStreaming == Driver) whenStreaming.reset();
   }
+  loop->record_.noteRemembered();
+  if (whenWaiting == Driver || whenStreaming == Driver) loop->record_.noteVerdict(observe::Verdict::NoFasterBefore, 0);
   loop->openBackends({}, fusion);
   if (whenWaiting) {
     loop->waiting_.prefer(*whenWaiting);
@@ -140,8 +148,7 @@ void Loop::noteCompilation(const std::string& failure) {
   }
   for (std::size_t i = 0; fusion && i < fusion->members.size(); ++i) {
     const auto& member = fusion->members[i];
-    if (!member.obstacle.empty())
-      explainLocked(fmt::format("kernel '{}' is left out: {}", member.name, member.obstacle));
+    if (!member.obstacle.empty()) explainLocked(member.obstacle, member.name);
   }
   interruptions_ = 0;
   if (backends_->haveArrived()) wantsBacklog_ = true;
@@ -174,10 +181,11 @@ void Loop::logTime(Way way, std::uint64_t commands, std::uint64_t launches, doub
 }
 
 void Loop::judge(const Tuner& tuner) {
+  record_.noteVerdict(verdictOf(tuner), tuner.cost(Driver));
   if (tuner.verdict() == Driver) {
-    explainLocked("fusion measured no faster");
+    sayOnce("fusion measured no faster");
   } else if (tuner.cost(Driver) > kHeavyNanoseconds && !tuner.choose({}).isTrial && !tuner.verdict()) {
-    explainLocked("its launches are long enough to hide their cost");
+    sayOnce("its launches are long enough to hide their cost");
   }
   rememberIfChanged();
 }
@@ -189,10 +197,7 @@ std::shared_ptr<const backend::live::Live> Loop::chooseForPeriod() {
   return waiting_.choose(Ways().set(Live, live != nullptr)).way == Live ? live : nullptr;
 }
 
-void Loop::noteLiveLaunch() {
-  liveLaunches_.fetch_add(1, std::memory_order_relaxed);
-  if (observe::enabled()) observe::noteFusedLoop(name_, 1);
-}
+void Loop::noteLiveLaunch() { liveLaunches_.fetch_add(1, std::memory_order_relaxed); }
 
 bool Loop::isLosing(std::uint64_t commands, double nanoseconds) {
   const std::lock_guard lock(mutex_);
@@ -201,9 +206,16 @@ bool Loop::isLosing(std::uint64_t commands, double nanoseconds) {
 
 void Loop::notePeriod(Way way, std::uint64_t commands, double nanoseconds) {
   std::unique_lock lock(mutex_);
-  logTime(way, commands, way == Live ? liveLaunches_.exchange(0) : commands, nanoseconds);
+  const auto launches = way == Live ? liveLaunches_.exchange(0) : commands;
+  logTime(way, commands, launches, nanoseconds);
+  if (settings().fuse != Fuse::Always) waiting_.note(way, commands, nanoseconds);
+  if (way != Driver) {
+    // A period may hold a pause of the application's, which the tuner's estimate does not.
+    const bool isRemembered = waiting_.cost(Driver) == 0;
+    const auto driverCost = isRemembered ? static_cast<double>(remembered_.costs.driver) : waiting_.cost(Driver);
+    record_.noteFused(kWayNames[way], launches, commands, {driverCost, waiting_.cost(way), isRemembered});
+  }
   if (settings().fuse == Fuse::Always) return;
-  waiting_.note(way, commands, nanoseconds);
   if (const auto verdict = waiting_.verdict()) liveHasLost_ = verdict == Driver;
   judge(waiting_);
   const bool isWorthCompiling = isLight(waiting_) && !waiting_.isQuiet();
@@ -217,6 +229,7 @@ void Loop::noteUntimedPeriod(std::uint64_t commands, double nanoseconds) {
   if (launches == 0) return;
   const std::lock_guard lock(mutex_);
   logTime(Live, commands, launches, nanoseconds);
+  record_.noteFused(kWayNames[Live], launches, commands, {});
 }
 
 void Loop::noteKeptUp(std::uint64_t commands, double nanoseconds) {
@@ -287,7 +300,10 @@ Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
 void Loop::noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds) {
   const std::lock_guard lock(mutex_);
   logTime(way, commands, launches, nanoseconds);
-  if (way != Driver) observe::noteFusedLoop(name_, launches);
+  if (way != Driver) {
+    const observe::Costs costs{tunerFor(scale).cost(Driver), nanoseconds / static_cast<double>(commands)};
+    record_.noteFused(kWayNames[way], launches, commands, costs);
+  }
   if (settings().fuse == Fuse::Always) return;
   streamedNanoseconds_ += nanoseconds;
   if (way == Driver && std::exchange(untimed_, 0) >= retimeAt_) retimeAt_ = std::min(2 * retimeAt_, kRarestRetiming);
@@ -314,8 +330,14 @@ void Loop::noteUntimed(std::uint64_t commands) {
 void Loop::noteInterruption() {
   const std::lock_guard lock(mutex_);
   if (++interruptions_ % kMostInterruptions != 0) return;
+  record_.noteObstacle({observe::Gain::Fusing, "", "commands that cannot be fused keep interrupting it"});
   untimed_ = 0;
   reconsider();
+}
+
+void Loop::noteShortRuns() {
+  if (backends_->isPossible(Live) || !backends_->isPossible(Interpreter) || hasShortRuns_.exchange(true)) return;
+  record_.noteObstacle({observe::Gain::Fusing, "", "it waits or transfers often, and cannot use the live backend"});
 }
 
 void Loop::noteRefusal(Way way, const std::string& cause) {
@@ -325,11 +347,15 @@ void Loop::noteRefusal(Way way, const std::string& cause) {
   explainLocked(fmt::format("the driver refused its fused kernel ({}): {}", kWayNames[way], cause));
 }
 
-void Loop::explainLocked(const std::string& reason) {
+void Loop::sayOnce(const std::string& reason) {
   if (!said_.insert(reason).second) return;
   log(LogLevel::Info,
       fmt::format("the {} of {} runs unfused: {}", isRecorded_ ? "command buffer" : "loop", name_, reason));
-  observe::noteUnfusedLoop(name_, reason);
+}
+
+void Loop::explainLocked(const std::string& reason, const std::string& kernel) {
+  sayOnce(kernel.empty() ? reason : fmt::format("kernel '{}' is left out: {}", kernel, reason));
+  record_.noteObstacle({observe::Gain::Fusing, kernel, reason});
 }
 
 void Loop::explain(const std::string& reason) {
@@ -338,8 +364,9 @@ void Loop::explain(const std::string& reason) {
 }
 
 void Loop::explainLeftOut(const graph::Launch& launch, const char* reason) {
-  if (reason == nullptr || !contains(launch.function) || !(logs(LogLevel::Info) || observe::enabled())) return;
-  explain(fmt::format("kernel '{}' is left out: {}", launch.kernel->kernel->name(), reason));
+  if (reason == nullptr || !contains(launch.function)) return;
+  const std::lock_guard lock(mutex_);
+  if (leftOut_.insert({launch.function, reason}).second) explainLocked(reason, launch.kernel->kernel->name());
 }
 
 }  // namespace reprise::plan

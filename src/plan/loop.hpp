@@ -25,6 +25,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   [[nodiscard]] const std::vector<graph::FunctionId>& functions() const { return functions_; }
   [[nodiscard]] bool contains(graph::FunctionId function) const;
   [[nodiscard]] LoopBackends& backends() const { return *backends_; }
+  [[nodiscard]] observe::LoopRecord& record() const { return record_; }
 
   // A loop that waits often is timed by the application's own pace, in periods. Null for a period on the driver.
   std::shared_ptr<const backend::live::Live> chooseForPeriod();
@@ -52,6 +53,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
   void noteKeptUp(std::uint64_t commands, double nanoseconds);
   // A node that cannot be fused has ended a run before it was long enough.
   void noteInterruption();
+  // The application breaks its commands into runs that are too short to hold back.
+  void noteShortRuns();
   // The same commands run on another backend.
   void noteRefusal(Way way, const std::string& cause);
 
@@ -71,19 +74,22 @@ class Loop : public std::enable_shared_from_this<Loop> {
   // The caller of these has the lock.
   Tuner& tunerFor(Scale scale);
   void reconsider();
-  void explainLocked(const std::string& reason);
+  void sayOnce(const std::string& reason);
+  void explainLocked(const std::string& reason, const std::string& kernel = "");
   void logTime(Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
   void judge(const Tuner& tuner);
   void rememberIfChanged();
 
   const std::shared_ptr<Resources> resources_;
   const std::vector<graph::FunctionId> functions_;  // Ordered.
+  observe::LoopRecord& record_;
   const std::string name_;
   const bool isRecorded_;
   std::shared_ptr<LoopBackends> backends_;
   std::atomic<bool> wantsBacklog_ = true;
   std::atomic<bool> liveHasLost_ = false;
-  std::atomic<std::uint64_t> liveLaunches_ = 0;  // In this period.
+  std::atomic<bool> hasShortRuns_ = false;
+  std::atomic<std::uint64_t>& liveLaunches_;  // In this period.
   std::atomic<std::uint64_t> keptUp_ = 0;
 
   std::mutex mutex_;  // Guards the rest.
@@ -98,6 +104,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   RememberedLoop remembered_;
   std::uint32_t timesRemembered_ = 0;
   std::set<std::string> said_;
+  std::set<std::pair<graph::FunctionId, const void*>> leftOut_;  // Spares each launch the making of a message.
 };
 
 }  // namespace reprise::plan

@@ -31,10 +31,12 @@ bool isAllowed(Way way) {
 }  // namespace
 
 LoopBackends::LoopBackends(std::shared_ptr<Resources> resources, Functions functions,
-                           std::shared_ptr<const backend::Fusion> fusion, bool isRecorded, Listener listener)
+                           std::shared_ptr<const backend::Fusion> fusion, bool isRecorded, observe::LoopRecord& record,
+                           Listener listener)
     : resources_(std::move(resources)),
       functions_(std::move(functions)),
       isRecorded_(isRecorded),
+      record_(record),
       listener_(std::move(listener)) {
   const bool hasLive = !isRecorded && isAllowed(Live) && backend::live::isPossible(resources_->device);
   if (!hasLive) withdraw(Live);
@@ -63,6 +65,7 @@ void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> comp
   if (runtime::isExiting()) return;
   const auto done = std::make_shared<std::promise<void>>();
   const auto arrival = done->get_future();
+  record_.noteCompilationBegun();
   runtime::compileInBackground([weak = weak_from_this(), way, done, compile = std::move(compile)] {
     if (const auto self = weak.lock()) {
       std::string failure;
@@ -73,6 +76,7 @@ void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> comp
         failure = error.what();
       }
       self->haveArrived_ = true;
+      self->record_.noteCompilationEnded();
       self->listener_(failure);
     }
     done->set_value();

@@ -30,7 +30,7 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
 
   // `fusion` is null unless an earlier process has left it; `functions` is empty if one has.
   LoopBackends(std::shared_ptr<Resources> resources, Functions functions, std::shared_ptr<const backend::Fusion> fusion,
-               bool isRecorded, Listener listener);
+               bool isRecorded, observe::LoopRecord& record, Listener listener);
 
   // Whether the settings and the device allow it, and it has not failed.
   [[nodiscard]] bool isPossible(Way way) const;
@@ -63,6 +63,7 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   const std::shared_ptr<Resources> resources_;
   const Functions functions_;
   const bool isRecorded_;  // A command buffer's.
+  observe::LoopRecord& record_;
   const Listener listener_;
   std::atomic<unsigned> requested_ = 0;
   std::atomic<unsigned> withdrawn_ = 0;

@@ -30,6 +30,7 @@ const std::string& Planner::whyNoFusion() const {
   std::call_once(asked_, [&] {
     whyNoFusion_ = isOff_ ? "REPRISE_FUSE is 0" : driver::whyNoExecutor(resources_->device);
     isOff_ = !whyNoFusion_.empty();
+    if (isOff_) observe::noteNoFusion(whyNoFusion_);
   });
   return whyNoFusion_;
 }
@@ -216,6 +217,7 @@ void Planner::noteWait(std::uint64_t now) {
     return beginPeriod(period_.loop);
   }
   if (period_.commands < kShortestPeriod) return;
+  if (betweenBreaks_.last < kShortestHeldRun) period_.loop->noteShortRuns();
   const auto elapsed = static_cast<double>(std::max(now, period_.began) - period_.began);
   period_.isTimed ? period_.loop->notePeriod(period_.ring ? Live : Driver, period_.commands, elapsed)
                   : period_.loop->noteUntimedPeriod(period_.commands, elapsed);

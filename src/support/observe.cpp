@@ -1,25 +1,26 @@
 #include "support/observe.hpp"
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <mutex>
 
+#include "support/disk_cache.hpp"
 #include "support/immortal.hpp"
 #include "support/log.hpp"
+#include "support/os/descriptor.hpp"
 #include "support/os/environment.hpp"
-#include "support/summary.hpp"
+#include "support/os/files.hpp"
+#include "support/report/report.hpp"
 #include "support/trace.hpp"
 
 namespace reprise::observe {
 namespace {
 
 // Each of several processes can have a file of its own.
-std::string tracePath() {
-  if (settings().trace.empty()) return "";
-  auto path = settings().trace;
+std::string outputPath(std::string path) {
+  if (path.empty()) return "";
   if (const auto at = path.find("%p"); at != std::string::npos) path.replace(at, 2, std::to_string(os::processId()));
   return std::filesystem::absolute(path);
 }
@@ -27,9 +28,11 @@ std::string tracePath() {
 struct Observations {
   std::mutex mutex;
   int process = os::processId();
-  std::string path = tracePath();
-  Summary summary;
-  Trace trace{path.empty() ? 0 : settings().traceEvents};
+  std::string tracePath = outputPath(settings().trace);
+  std::string reportPath = outputPath(settings().reportFile);
+  CallTimes callTimes;
+  DeviceEnqueueTotals deviceEnqueue;
+  Trace trace{tracePath.empty() ? 0 : settings().traceEvents};
 };
 
 template <class Change>
@@ -40,27 +43,57 @@ void update(Change change) {
   change(all);
 }
 
-template <class Map>
-auto& rowOf(Map& map, std::string_view name) {
-  const auto found = map.find(name);
-  return found != map.end() ? found->second : map[std::string(name)];
+Report presentReport() {
+  std::optional<Measurements> measured;
+  update(
+      [&](const Observations& all) { measured = {all.callTimes.seconds(), all.callTimes.calls(), all.deviceEnqueue}; });
+  return makeReport(gatherFacts(), std::move(measured));
+}
+
+void writeJson(const Report& report, const std::string& path) {
+  std::ofstream file(path);
+  if (!(file << jsonOf(report)).flush()) os::throwErrno(path);
+}
+
+// Returns where, or nothing if no file is named and the cache is off.
+std::string saveJson(const Report& report) {
+  if (const auto& chosen = immortal<Observations>().reportPath; !chosen.empty()) {
+    writeJson(report, chosen);
+    return chosen;
+  }
+  if (diskCache().folder().empty()) return "";
+  const auto path = diskCache().folder() / "report.json";
+  os::makePrivateFolder(diskCache().folder());
+  os::replaceFile(path, jsonOf(report));
+  return path;
+}
+
+void finishReport() try {
+  const auto report = presentReport();
+  static_cast<void>(std::fputs(textOf(report).c_str(), stderr));
+  const auto path = saveJson(report);
+  if (!path.empty()) static_cast<void>(std::fprintf(stderr, "As JSON: %s\n", path.c_str()));
+} catch (const std::exception& error) {
+  log(LogLevel::Error, std::string("cannot write the report: ") + error.what());
+}
+
+void finishTrace(const Observations& all) {
+  std::ofstream file(all.tracePath);
+  all.trace.write(file);
+  if (!file.flush()) log(LogLevel::Error, "cannot write the trace to " + all.tracePath);
+  if (all.trace.room() == 0) log(LogLevel::Error, "the trace is cut short; REPRISE_TRACE_EVENTS raises its bound");
 }
 
 void finish() {
   if (immortal<Observations>().process != os::processId()) return;  // A forked child has its parent's handlers.
-  update([](const Observations& all) {
-    if (settings().report) static_cast<void>(std::fputs(all.summary.text().c_str(), stderr));
-    if (all.path.empty()) return;
-    std::ofstream file(all.path);
-    all.trace.write(file);
-    if (!file.flush()) log(LogLevel::Error, "cannot write the trace to " + all.path);
-    if (all.trace.room() == 0) log(LogLevel::Error, "the trace is cut short; REPRISE_TRACE_EVENTS raises its bound");
-  });
+  if (settings().report) finishReport();
+  if (!settings().trace.empty()) update(finishTrace);
 }
 
 }  // namespace
 
 void start() {
+  if (settings().fuse == Fuse::Off) noteNoFusion("REPRISE_FUSE is 0");
   if (!settings().report && settings().trace.empty()) return;
   immortal<Observations>();
   detail::started = std::atexit(finish) == 0;
@@ -70,10 +103,7 @@ void detail::noteCall(const char* name, Clock::time_point start) noexcept {
   const auto end = Clock::now();
   try {
     update([&](Observations& all) {
-      auto& calls = rowOf(all.summary.calls, name);
-      ++calls.count;
-      calls.total += end - start;
-      calls.longest = std::max(calls.longest, end - start);
+      all.callTimes.noteCall(name, end - start);
       all.trace.addCall(name, start, end);
     });
   } catch (const std::bad_alloc&) {
@@ -81,27 +111,13 @@ void detail::noteCall(const char* name, Clock::time_point start) noexcept {
   }
 }
 
-void noteLaunch(std::string_view kernel, std::uint64_t launches) {
-  update([&](Observations& all) { rowOf(all.summary.launches, kernel).byHost += launches; });
-}
-
-void noteFusedLoop(std::string_view kernels, std::uint64_t launches) {
-  update([&](Observations& all) { rowOf(all.summary.loops, kernels).fusedLaunches += launches; });
-}
-
-void noteUnfusedLoop(std::string_view kernels, std::string_view reason) {
-  update([&](Observations& all) { rowOf(all.summary.loops, kernels).reason = reason; });
+void noteTransfer(std::size_t bytes, bool blocks) {
+  update([&](Observations& all) { all.callTimes.noteTransfer(bytes, blocks); });
 }
 
 void noteRun(DeviceRun run) {
   update([&](Observations& all) {
-    auto& summary = all.summary;
-    for (const auto& function : run.functions) {
-      if (function.launches != 0) rowOf(summary.launches, function.name).byDevice += function.launches;
-    }
-    summary.depth = std::max(summary.depth, run.depth);
-    summary.peakBytes = std::max(summary.peakBytes, run.peakBytes);
-    summary.leakedEvents += run.leakedEvents;
+    all.deviceEnqueue.add(run);
     all.trace.addRun(std::move(run));
   });
 }
@@ -111,5 +127,7 @@ std::size_t traceRoom() {
   update([&](const Observations& all) { room = all.trace.room(); });
   return room;
 }
+
+void writeReport(const std::string& path) { writeJson(presentReport(), path); }
 
 }  // namespace reprise::observe

@@ -1,4 +1,5 @@
-// What REPRISE_REPORT and REPRISE_TRACE show. Any thread may call these; test enabled() before gathering their data.
+// What only REPRISE_REPORT and REPRISE_TRACE gather. Any thread may call these; test enabled() before making their
+// data.
 #pragma once
 
 #include <chrono>
@@ -39,12 +40,8 @@ class HostCall {
   Clock::time_point start_;
 };
 
-// The host has enqueued a kernel.
-void noteLaunch(std::string_view kernel, std::uint64_t launches = 1);
-
-// So many more launches of the loop over `kernels`, such as "step, swap", ran fused; or unfused, for a reason.
-void noteFusedLoop(std::string_view kernels, std::uint64_t launches);
-void noteUnfusedLoop(std::string_view kernels, std::string_view reason);
+// The present call moves so many bytes between the host and a buffer.
+void noteTransfer(std::size_t bytes, bool blocks);
 
 // One batch, as the executor ran it.
 struct DeviceRun {
@@ -74,5 +71,8 @@ void noteRun(DeviceRun run);
 
 // How many more events the trace takes; 0 if there is none.
 std::size_t traceRoom();
+
+// The report so far, as JSON. It lacks the times unless enabled(). Throws std::system_error.
+void writeReport(const std::string& path);
 
 }  // namespace reprise::observe

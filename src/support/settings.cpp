@@ -132,6 +132,7 @@ Settings parseSettings(const std::map<std::string, std::string>& environment) {
   read(environment, variable, fallback, result.field, result.errors);
 #include "support/settings.def"
 #undef REPRISE_SETTING
+  result.report |= !result.reportFile.empty();
 
   for (const auto& [variable, value] : environment) {
     if (!variable.starts_with(kPrefix) || std::ranges::count(kVariables, variable) != 0) continue;

@@ -45,7 +45,10 @@ KernelFunction::KernelFunction(cl_context context, cl_device_id device, std::sha
       device_(device),
       build_(std::move(build)),
       name_(std::move(name)),
-      id_(idOf(build_.get(), name_)) {}
+      id_(idOf(build_.get(), name_)),
+      record_(&observe::kernelRecord(name_)) {
+  if (!build_) record_->isForeign = true;
+}
 
 void KernelFunction::noteAccepted(const graph::Range& range, std::uint64_t localBytes) {
   if (localBytes > kLocalMask || hasAccepted(range, localBytes)) return;

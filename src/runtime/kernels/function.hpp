@@ -7,6 +7,7 @@
 #include <string>
 
 #include "graph/node.hpp"
+#include "support/report/records.hpp"
 
 namespace reprise::runtime {
 
@@ -24,6 +25,7 @@ class KernelFunction {
   [[nodiscard]] cl_device_id device() const { return device_; }
   [[nodiscard]] const std::shared_ptr<const Build>& build() const { return build_; }
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] observe::KernelRecord& record() const { return *record_; }
 
   // A launch is held back only if the driver has accepted its like, so the driver's errors still come at call time.
   void noteAccepted(const graph::Range& range, std::uint64_t localBytes);
@@ -53,6 +55,7 @@ class KernelFunction {
   std::shared_ptr<const Build> build_;
   std::string name_;
   graph::FunctionId id_;
+  observe::KernelRecord* record_;
   std::array<std::atomic<std::uint64_t>, 16> accepted_{};
   std::atomic<std::size_t> nextAccepted_ = 0;
 };

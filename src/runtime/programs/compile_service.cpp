@@ -41,7 +41,9 @@ os::Descriptor tryLockCompilerSlot() {
 JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor slot) {
   OutsideDriver outside;
   auto environment = os::environment();
-  for (const char* name : {"OPENCL_LAYERS", "REPRISE_REPORT", "REPRISE_TRACE"}) environment.erase(name);
+  for (const char* name : {"OPENCL_LAYERS", "REPRISE_REPORT", "REPRISE_REPORT_FILE", "REPRISE_TRACE"}) {
+    environment.erase(name);
+  }
   environment["REPRISE_LOG"] = "off";
   environment["REPRISE_COMPILE_SECONDS"] = std::to_string(settings().compileSeconds);
   environment["REPRISE_CACHE"] = diskCache().folder().parent_path();

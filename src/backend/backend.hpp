@@ -1,4 +1,4 @@
-// What runs nodes on a device. The four backends differ only in speed, and in which nodes they take.
+// What runs nodes on a device. The backends differ only in speed, and in which nodes they take.
 #pragma once
 
 #include <memory>
@@ -16,6 +16,8 @@ struct Progress {
   cl_int status = CL_COMPLETE;  // If negative, the rest of the run has failed.
   std::string message;          // The cause, for the user.
   bool flagIsSet = false;       // The last iteration left the loop's flag set.
+  // How many launches shared a kernel with others, if the backend has given the rest to the driver.
+  std::optional<std::uint64_t> fused{};
 };
 
 // A run that has been submitted. Its nodes and its workspace must outlive it.

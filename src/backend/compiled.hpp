@@ -1,13 +1,16 @@
-// A loop of fixed shape, with its launches inlined one after another in a kernel of one work-group.
+// A loop of fixed shape, with its launches inlined one after another in one kernel.
 #pragma once
+
+#include <map>
 
 #include "backend/backend.hpp"
 #include "backend/fusion.hpp"
+#include "backend/spreads.hpp"
 #include "executor/inlined_loop.hpp"
 
 namespace reprise::backend {
 
-// What would be compiled in for the run. Empty unless it is a short loop of small launches.
+// What would be compiled in for the run. Empty if it cannot be.
 std::optional<executor::LoopShape> loopShapeOf(const graph::Run& run, const Fusion& fusion,
                                                const executor::ExecutorLayout& layout);
 
@@ -23,9 +26,23 @@ class Compiled : public Backend {
                                                bool isObserved) const override;
 
  private:
-  std::shared_ptr<const Fusion> fusion_;
-  executor::ExecutorLayout layout_;
-  executor::InlinedLoop loop_;
+  class Slices;
+  using Control = std::shared_ptr<const std::vector<std::uint32_t>>;
+
+  // The caller has the lock.
+  [[nodiscard]] Control controlFor(const graph::Run& run, std::uint32_t members) const;
+
+  const std::shared_ptr<const Fusion> fusion_;
+  const executor::ExecutorLayout layout_;
+  const executor::LoopShape loopShape_;
+  std::optional<executor::InlinedLoop> alone_;
+  std::optional<executor::InlinedLoop> spread_;
+
+  mutable std::mutex mutex_;  // Guards the rest.
+  mutable Spreads spreads_;
+  // For each number of groups, while the loop's arguments stay these.
+  mutable std::map<std::uint32_t, Control> controls_;
+  mutable std::vector<std::uint64_t> controlledArguments_;
 };
 
 }  // namespace reprise::backend

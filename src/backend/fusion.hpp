@@ -21,6 +21,10 @@ struct Fusion {
 
   // Null if there is none.
   [[nodiscard]] const Member* find(graph::FunctionId function) const;
+  // The node is one that fuses.
+  [[nodiscard]] const Entry& entryOf(const graph::Node& node, const executor::ExecutorLayout& layout) const {
+    return *layout.entries[find(graph::functionOf(node))->entry].entry;
+  }
   // Null if the launch can run inside a kernel that was generated to this layout, with no launch of its own.
   [[nodiscard]] const char* whyNot(const graph::Launch& launch, const executor::ExecutorLayout& layout) const;
   // The same for any node, where copies and fills run as kernels.

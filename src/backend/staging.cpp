@@ -14,6 +14,7 @@ constexpr std::size_t kRingBytes = 4U << 20;
 // Above this, the driver's own staging overlaps the copy with the transfer, and is the faster.
 constexpr std::size_t kLargestStaged = 1U << 20;
 constexpr std::size_t kStagedAlignment = 256;
+constexpr std::size_t kTransfersBeforePinning = 32;
 
 }  // namespace
 
@@ -73,7 +74,10 @@ bool Staging::admits(const graph::Node& node) const {
 
 cl_int Staging::enqueue(cl_command_queue queue, const graph::Transfer& transfer, cl_event* event) {
   const bool stages = wanted_ && transfer.size <= kLargestStaged && !runtime::driver_memory::contains(transfer.host);
-  if (stages && !triedToPin_) pin(queue);
+  // Pinning takes milliseconds, which a few transfers would not repay.
+  if (stages && !triedToPin_ && (++unpinned_ > kTransfersBeforePinning || settings().transfers == Transfers::Staged)) {
+    pin(queue);
+  }
   Pending staged{transfer.isRead, transfer.host, transfer.size, nullptr, head_};
   if (stages && ring_ != nullptr) {
     if (const auto* read = staged.isRead ? nullptr : lastReadInto(transfer)) {

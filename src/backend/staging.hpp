@@ -43,6 +43,7 @@ class Staging {
   cl_context context_;
   bool wanted_;
   bool triedToPin_ = false;
+  std::size_t unpinned_ = 0;  // Transfers so far.
   std::optional<driver::PinnedMemory> pinned_;
   std::byte* ring_ = nullptr;
   std::size_t head_ = 0;

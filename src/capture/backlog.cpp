@@ -101,6 +101,13 @@ std::uint64_t Backlog::appendLaunch(const runtime::KernelTarget& target, const g
   return add(lock, std::move(command), false);
 }
 
+void Backlog::noteRelease(std::uint64_t serial) {
+  // One that is left out costs only a store.
+  constexpr std::size_t kMostForEachCommand = 4;
+  const std::lock_guard lock(mutex_);
+  if (releases_.size() < kMostForEachCommand * (incoming_.size() + 1)) releases_.push_back({appended(), serial});
+}
+
 void Backlog::leaveRestToWorker(std::unique_lock<std::mutex>& lock) {
   if (isScheduled_ || runningThread_ != std::thread::id() || isIdle()) return;
   isScheduled_ = true;
@@ -122,10 +129,11 @@ bool Backlog::runUntil(std::unique_lock<std::mutex>& lock, std::uint64_t command
   for (int steps = 0; hasMoved && finished() < std::min(command, appended()); ++steps) {
     if ((!mayBlock && steps == kStepsInATurn) || (isWorker && runtime::threadsAreStopping())) break;
     if (!incoming_.empty()) taken_.swap(incoming_);
+    takenReleases_.swap(releases_);
     lock.unlock();
-    runner_->take(taken_);
+    runner_->take(taken_, takenReleases_);
     // A worker is not held for as long as a user event may take.
-    hasMoved = runner_->step(mayBlock, mayBlock && !(isWorker && isHindered()));
+    hasMoved = runner_->step({mayBlock, mayBlock && !(isWorker && isHindered()), isWorker});
     lock.lock();
     if (hasMoved) stalledAt_ = 0;
     bytes_ -= runner_->takeFreedBytes();

@@ -27,6 +27,9 @@ class Backlog : public runtime::Timeline, public runtime::Task, public std::enab
   // The command gets the kernel's present arguments, all of which are valid. Equal launches usually share a node.
   std::uint64_t appendLaunch(const runtime::KernelTarget& target, const graph::Range& range, Command&& command);
 
+  // Every pending command that uses the buffer is in this backlog, or one that a command of it waits for.
+  void noteRelease(std::uint64_t serial);
+
   // Whether a command may be waiting for a user event, so that the application's thread must not wait for it.
   [[nodiscard]] bool isHindered() const;
 
@@ -48,9 +51,10 @@ class Backlog : public runtime::Timeline, public runtime::Task, public std::enab
 
   std::atomic<std::uint64_t> lastHindered_ = 0;
 
-  std::mutex mutex_;  // Guards the rest, but the last two, which belong to the thread in `runningThread_`.
+  std::mutex mutex_;  // Guards the rest, but the last three, which belong to the thread in `runningThread_`.
   std::vector<Command> incoming_;
-  std::array<std::uint32_t, 256> recent_{};  // Indices into it, by a launch's hash; they may be stale.
+  std::vector<PendingRelease> releases_;
+  std::array<std::uint32_t, 256> recent_{};  // Indices into `incoming_`, by a launch's hash; they may be stale.
   std::uint64_t bytes_ = 0;
   std::uint64_t extraRoom_ = 0;
   std::condition_variable progressed_;
@@ -59,6 +63,7 @@ class Backlog : public runtime::Timeline, public runtime::Task, public std::enab
   bool isScheduled_ = false;
   std::thread::id runningThread_;
   std::vector<Command> taken_;
+  std::vector<PendingRelease> takenReleases_;
   std::unique_ptr<Runner> runner_;
 };
 

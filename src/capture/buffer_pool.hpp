@@ -1,5 +1,5 @@
-// Buffers that a fused loop has released, kept for its next ones of the same size and flags. A new buffer would have to
-// be bound, and releasing one makes some drivers wait, so either would stop the live kernel.
+// Buffers that a loop has released, kept for its next ones of the same size and flags. A driver takes longer to
+// allocate one than to run a launch on it, and either that or a release would stop the live kernel.
 #pragma once
 
 #include <memory>

@@ -9,12 +9,16 @@ namespace {
 
 // Whatever still uses the buffer must come before all later commands. Those in the ring always do.
 bool mayBeReused(Device& device, const runtime::Memory& memory) {
-  return memory.plainFlags && !memory.hasHistory && !runtime::driverIsCalledDirectly &&
-         !device.planner().resources().sharesBuffers &&
-         ((device.ring()->binds(memory) && device.isIdleButForRing()) || device.orderAfterBacklog());
+  if (!memory.plainFlags || memory.hasHistory || runtime::driverIsCalledDirectly || !device.planner().hasLoop() ||
+      device.planner().resources().sharesBuffers) {
+    return false;
+  }
+  auto* const ring = device.ring();
+  return (ring != nullptr && ring->binds(memory) && device.isIdleButForRing()) || device.orderAfterUses(memory);
 }
 
 void release(const Device& device, const BufferPool::Buffers& buffers) {
+  if (device.ring() == nullptr) return;
   for (const auto& buffer : buffers) device.ring()->unbind(*buffer);
   if (!buffers.empty()) stopLiveKernels();
 }
@@ -23,7 +27,7 @@ void release(const Device& device, const BufferPool::Buffers& buffers) {
 
 cl_mem reuseBuffer(cl_context context, cl_mem_flags flags, std::size_t size) {
   if (context == nullptr) return nullptr;
-  for (const auto& device : Device::withRings(context)) {
+  for (const auto& device : Device::all(context)) {
     if (auto buffer = device->pool.take(flags, size)) {
       auto* const handle = buffer->handle();
       runtime::Memory::registry().add(handle, std::move(buffer));
@@ -35,7 +39,7 @@ cl_mem reuseBuffer(cl_context context, cl_mem_flags flags, std::size_t size) {
 
 void retireBuffer(std::shared_ptr<runtime::Memory> memory) {
   const bool wasMapped = own_maps::forget(memory->handle());
-  for (const auto& device : Device::withRings(memory->context())) {
+  for (const auto& device : Device::all(memory->context())) {
     if (!wasMapped && mayBeReused(*device, *memory)) return release(*device, device->pool.keep(std::move(memory)));
     release(*device, {memory});
   }
@@ -50,12 +54,12 @@ void noteMapping(cl_mem buffer) {
 
 bool emptyPools() {
   bool hadAny = false;
-  for (const auto& device : Device::withRings()) {
+  for (const auto& device : Device::all()) {
     const auto buffers = device->pool.takeAll();
     if (buffers.empty()) continue;
     hadAny = true;
     release(*device, buffers);
-    device->ring()->waitFor(device->ring()->stop());
+    if (auto* const ring = device->ring()) ring->waitFor(ring->stop());
   }
   return hadAny;
 }

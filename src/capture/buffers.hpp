@@ -1,4 +1,4 @@
-// The life of a buffer beside a live kernel.
+// The life of a buffer in a loop.
 #pragma once
 
 #include "runtime/objects/memory.hpp"

@@ -35,6 +35,12 @@ struct Playback {
   std::shared_ptr<LoopProgress> progress = std::make_shared<LoopProgress>();
 };
 
+// The application has released a buffer, which no command after this one can have used before.
+struct PendingRelease {
+  std::uint64_t afterCommand = 0;
+  std::uint64_t serial = 0;
+};
+
 // With neither a node nor a playback, it is a marker.
 struct Command {
   // Of the commands that share a node, only the last owns it: threads would contend for its reference count.

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "capture/ordering.hpp"
+#include "capture/user_events.hpp"
+#include "driver/completion.hpp"
 #include "driver/info.hpp"
 #include "support/clock.hpp"
 #include "support/immortal.hpp"
@@ -13,7 +15,7 @@ namespace {
 
 constexpr std::uint64_t kSoonNanoseconds = 1'000'000;
 constexpr std::uint64_t kPromptWaitsInARow = 16;
-constexpr std::size_t kLargestPool = 256 << 20;
+constexpr std::size_t kLargestPool = 1 << 30;
 
 struct KnownDevices {
   std::mutex mutex;  // Guards the map. No device may lose its last reference under it.
@@ -46,7 +48,7 @@ std::shared_ptr<Device> Device::of(cl_context context, cl_device_id device) {
   return made;
 }
 
-std::vector<std::shared_ptr<Device>> Device::withRings(cl_context context) {
+std::vector<std::shared_ptr<Device>> Device::all(cl_context context) {
   std::vector<std::shared_ptr<Device>> devices;
   {
     auto& known = immortal<KnownDevices>();
@@ -55,7 +57,13 @@ std::vector<std::shared_ptr<Device>> Device::withRings(cl_context context) {
                                         : std::pair(known.byContext.begin(), known.byContext.end());
     for (; at != end; ++at) devices.push_back(at->second.second.lock());
   }
-  std::erase_if(devices, [](const auto& device) { return !device || device->ring() == nullptr; });
+  std::erase(devices, nullptr);
+  return devices;
+}
+
+std::vector<std::shared_ptr<Device>> Device::withRings(cl_context context) {
+  auto devices = all(context);
+  std::erase_if(devices, [](const auto& device) { return device->ring() == nullptr; });
   return devices;
 }
 
@@ -63,8 +71,9 @@ Device::Device(cl_context context, cl_device_id device)
     : pool(std::min<cl_ulong>(kLargestPool, driver::deviceInfo<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE) / 32)),
       planner_(std::make_shared<plan::Planner>(context, device)) {}
 
-// A later queue of the context will know nothing of this ring.
+// A later queue of the context will know nothing of this ring, nor of the buffers that the pool has given out.
 Device::~Device() {
+  if (orderedMarker_) driver::await(orderedMarker_.get());
   if (auto* const own = ring()) own->waitAtMost(own->stop(), kSoonNanoseconds);
 }
 
@@ -76,6 +85,16 @@ void Device::noteWait() {
   lastWaitAt_.store(now, std::memory_order_relaxed);
   waits_.store(number, std::memory_order_relaxed);
   planner_->noteWait(now);
+  if (!hasAdvised_.load(std::memory_order_relaxed)) return;
+  const std::lock_guard lock(mutex_);
+  hasAdvised_ = false;
+  transfers_.noteWait(now);
+}
+
+plan::TransferChoice::Advice Device::adviseOnTransfer() {
+  const std::lock_guard lock(mutex_);
+  hasAdvised_ = true;
+  return transfers_.advise(hostNanoseconds());
 }
 
 bool Device::waitsOften() const {
@@ -91,25 +110,47 @@ void Device::addQueue(Ordering& queue) {
   awaitOrderedCommands();
 }
 
-bool Device::orderAfterBacklog() {
+bool Device::orderAfterUses(const runtime::Memory& memory) {
   const std::lock_guard lock(mutex_);
-  if (hasLostTrack_ || queues_.size() != 1 || !queues_.front()->endsWithBacklog()) return false;
-  auto& backlog = queues_.front()->backlog();
+  if (hasLostTrack_ || queues_.size() != 1 || !queues_.front()->info().isInOrder() || user_events::anyUnset()) {
+    return false;
+  }
+  const auto& queue = *queues_.front();
+  auto& backlog = queue.backlog();
   orderedBacklog_ = backlog.weak_from_this();
   lastOrdered_ = backlog.appended();
+  if (queue.endsWithBacklog()) {
+    backlog.noteRelease(memory.serial());
+  } else if (!queue.isIdleButForRing()) {
+    unmarkedQueue_ = queue.info().handle;
+  }
   return true;
+}
+
+void Device::markOrderedCommands() {
+  const std::lock_guard lock(mutex_);
+  auto* const queue = std::exchange(unmarkedQueue_, nullptr);
+  try {
+    if (queue != nullptr) orderedMarker_ = driver::enqueueMarker(queue);
+  } catch (const driver::Error&) {
+    driver::api().clFinish(queue);
+  }
 }
 
 void Device::awaitOrderedCommands() {
   std::unique_lock lock(mutex_);
   const auto backlog = orderedBacklog_.lock();
   const auto last = lastOrdered_;
+  markOrderedCommands();
+  const auto marker = orderedMarker_;
   lock.unlock();
   if (backlog) backlog->waitFor(last);
+  if (marker) driver::await(marker.get());
 }
 
 void Device::removeQueue(const Ordering& queue) {
   const std::lock_guard lock(mutex_);
+  markOrderedCommands();
   hasLostTrack_ |= !queue.isIdleButForRing();
   std::erase(queues_, &queue);
 }

@@ -5,6 +5,7 @@
 
 #include "capture/buffer_pool.hpp"
 #include "plan/planner.hpp"
+#include "plan/transfer_choice.hpp"
 
 namespace reprise::capture {
 
@@ -15,7 +16,8 @@ class Ordering;
 class Device {
  public:
   static std::shared_ptr<Device> of(cl_context context, cl_device_id device);
-  // Those of the context, or of every context, that have a ring.
+  // Of the context, or of every context.
+  static std::vector<std::shared_ptr<Device>> all(cl_context context = nullptr);
   static std::vector<std::shared_ptr<Device>> withRings(cl_context context = nullptr);
 
   Device(cl_context context, cl_device_id device);
@@ -32,6 +34,9 @@ class Device {
   // Whether it has lately waited so often that a call which blocks cannot block for long.
   [[nodiscard]] bool waitsOften() const;
 
+  // For a non-blocking transfer in which the driver would block.
+  plan::TransferChoice::Advice adviseOnTransfer();
+
   void addQueue(Ordering& queue);
   void removeQueue(const Ordering& queue);
   void notePassed() { mayBeBusy_.store(true, std::memory_order_relaxed); }
@@ -39,8 +44,11 @@ class Device {
   bool drainQueues(const Ordering& own);
   // Whether all commands that are not in the ring are known to have ended.
   [[nodiscard]] bool isIdleButForRing() const;
-  // Makes sure that every later command follows those so far. False unless they are all in the only queue's backlog.
-  bool orderAfterBacklog();
+  // The application has released the buffer. Makes sure that every later command follows those so far, and returns
+  // true, if they are all of one in-order queue and sure to end.
+  bool orderAfterUses(const runtime::Memory& memory);
+  // Later commands of that queue may never end, and so cannot stand for those.
+  void markOrderedCommands();
 
   BufferPool pool;
 
@@ -55,12 +63,16 @@ class Device {
   std::atomic<std::uint64_t> lastLateWait_ = 0;  // The number of the last that came long after the one before.
 
   std::atomic<bool> mayBeBusy_ = false;
+  std::atomic<bool> hasAdvised_ = false;  // Since the last wait.
 
   mutable std::recursive_mutex mutex_;  // Guards the rest.
   std::vector<Ordering*> queues_;
   bool hasLostTrack_ = false;  // A queue was released before its commands were known to have ended.
   std::weak_ptr<Backlog> orderedBacklog_;
   std::uint64_t lastOrdered_ = 0;
+  cl_command_queue unmarkedQueue_ = nullptr;  // The driver has some of them there,
+  driver::Event orderedMarker_;               // or they end with this.
+  plan::TransferChoice transfers_;
 };
 
 // Some of a driver's calls, such as a build or a release, would wait for a live kernel of the process.

@@ -19,6 +19,7 @@ class Ordering {
   Ordering& operator=(const Ordering&) = delete;
   ~Ordering();
 
+  [[nodiscard]] const runtime::QueueInfo& info() const { return queue_; }
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] Backlog& backlog() const { return *backlog_; }
   [[nodiscard]] runtime::EventReference newEvent(runtime::Timeline& timeline, cl_command_type type,

@@ -109,7 +109,7 @@ class Queue : public runtime::Shared {
 
   // routing.cpp
   [[nodiscard]] bool mayHoldBack(const Call& call) const;
-  [[nodiscard]] bool couldBlock(const void* host) const;
+  bool holdsBackTransfer(const void* host);
   // Returns the command's number there, or 0.
   std::uint64_t sendToRing(const plan::Route& route, const Call& call, const graph::NodeRef& node);
   cl_int awaitInRing(std::uint64_t command);

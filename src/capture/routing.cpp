@@ -211,11 +211,14 @@ bool Queue::marker(const Call& call) {
   return takeDeviceCommand(call, [] { return std::make_shared<graph::Node>(); });
 }
 
-// Where the application is about to wait anyway, a call that blocks costs less than holding it back would.
-bool Queue::couldBlock(const void* host) const {
+bool Queue::holdsBackTransfer(const void* host) {
+  using Advice = plan::TransferChoice::Advice;
   constexpr std::uint64_t kDeep = 512;
-  if (!stagesTransfers_ || (settings().transfers == Transfers::Auto && device().waitsOften())) return false;
-  return !runtime::driver_memory::contains(host) || order_.depthInDriver() >= kDeep;
+  if (!stagesTransfers_) return false;
+  if (runtime::driver_memory::contains(host)) return order_.depthInDriver() >= kDeep;
+  const auto advice = settings().transfers == Transfers::Auto ? device().adviseOnTransfer() : Advice::Held;
+  return advice == Advice::Held ||
+         (advice == Advice::HeldIfBusy && order_.mayBeBusyInDriver() && !order_.drainDriver());
 }
 
 std::optional<cl_int> Queue::transfer(const Call& call, bool blocks, Place place, std::size_t size, void* host) {
@@ -227,7 +230,7 @@ std::optional<cl_int> Queue::transfer(const Call& call, bool blocks, Place place
   const bool isHindered = mayWait && !isFree && stagesTransfers_ && info_.isInOrder() &&
                           order_.backlog().isHindered() && !runtime::driverIsCalledDirectly;
   const auto wantsBacklog = [&] {
-    return isHindered || (mayWait && isFree && (goesToBacklog(route) || couldBlock(host)));
+    return isHindered || (mayWait && isFree && (goesToBacklog(route) || holdsBackTransfer(host)));
   };
   if (route.kind != Route::ToRing && !wantsBacklog()) return std::nullopt;
 

@@ -13,6 +13,8 @@ namespace {
 // Some drivers' enqueue calls block once their queue is deep.
 constexpr std::uint64_t kMostInDriver = 256;
 constexpr std::size_t kLongestDriverRun = 64;
+// After the application has been slower than the device.
+constexpr std::uint64_t kCommandsWithoutLingering = 256;
 
 thread_local int stepsInProgress = 0;
 
@@ -40,15 +42,18 @@ Runner::Runner(runtime::Timeline& timeline, std::shared_ptr<Device> device, bool
 
 bool Runner::isCallersThread() { return stepsInProgress != 0; }
 
-void Runner::take(std::vector<Command>& commands) {
+void Runner::take(std::vector<Command>& commands, std::vector<PendingRelease>& releases) {
   std::ranges::move(commands, std::back_inserter(commands_));
   commands.clear();
+  std::ranges::copy(releases, std::back_inserter(releases_));
+  releases.clear();
+  while (!releases_.empty() && releases_.front().afterCommand <= started_) releases_.pop_front();
 }
 
-bool Runner::step(bool mayBlock, bool mayAwait) noexcept {
+bool Runner::step(Leave leave) noexcept {
   ++stepsInProgress;
-  const bool hasMoved = (started_ < finished_ + commands_.size() && start(mayBlock, mayAwait)) ||
-                        (!flights_.empty() && advanceOldest(mayBlock));
+  const bool hasMoved =
+      (started_ < finished_ + commands_.size() && start(leave)) || (!flights_.empty() && advanceOldest(leave.mayBlock));
   if (flights_.empty() && (commands_.empty() || !hasMoved)) workspace_.reset();
   --stepsInProgress;
   return hasMoved;
@@ -67,6 +72,21 @@ void Runner::extend(std::size_t count) {
   }
 }
 
+std::span<const graph::Release> Runner::releases() {
+  upcomingReleases_.clear();
+  for (const auto& [afterCommand, serial] : releases_) {
+    if (afterCommand > scanned_) break;
+    const std::uint64_t position = std::ranges::upper_bound(numbers_, afterCommand) - numbers_.begin();
+    upcomingReleases_.push_back({position, serial});
+  }
+  return upcomingReleases_;
+}
+
+// A marker at the end says that something waits for these nodes.
+bool Runner::mayGrow() const {
+  return mayLinger_ && started_ >= lingersFrom_ && numbers_.back() == finished_ + commands_.size();
+}
+
 cl_int Runner::awaitList(const Command& next, bool mayAwait) const {
   for (const auto& wait : next.waits) {
     cl_int status = runtime::statusSeenFrom(timeline_, wait.get());
@@ -76,7 +96,9 @@ cl_int Runner::awaitList(const Command& next, bool mayAwait) const {
   return CL_COMPLETE;
 }
 
-bool Runner::start(bool mayBlock, bool mayAwait) {
+bool Runner::start(Leave leave) {
+  const auto [mayBlock, mayAwait, mayLinger] = leave;
+  mayLinger_ = mayLinger;
   auto& next = command(started_ + 1);
   const bool isIdle = flights_.empty();
   if (!isIdle && (!flights_.back().mayOverlap || started_ - finished_ >= kMostInDriver || next.playback)) return false;
@@ -92,23 +114,37 @@ bool Runner::start(bool mayBlock, bool mayAwait) {
     }
     if (!workspace_) workspace_ = device_->planner().resources().workspaces.lease(profiles_, mayBlock);
     if (!workspace_) return false;
-    plan = next.playback ? planPlayback(*next.playback) : planNodes(next);
-    return !plan || submit(*plan, mayBlock);
+    const bool isPlayback = next.playback != nullptr;
+    plan = isPlayback ? planPlayback(*next.playback) : planNodes(next);
+    return plan ? submit(*plan, mayBlock) : isPlayback;
   } catch (...) {
     return isIdle && recover(plan ? &*plan : nullptr);
   }
 }
 
-plan::Plan Runner::planNodes(Command& next) {
+std::optional<plan::Plan> Runner::planNodes(Command& next) {
   nodes_.assign(1, next.node ? next.node.get() : markerNode());
   numbers_.assign(1, scanned_ = started_ + 1);
   isObserved_ = next.event.get() != nullptr;
-  if (!next.node || driverIsNext_) return {backend::driverBackend(), {first(1), 0, 1}, plan::Driver, nullptr, 0};
-  if (auto plan = plan::planForExecutor({first(1), 0, 1})) return *std::move(plan);
-  auto [plan, mostForDriver] = plan::cutRun(device_->planner(), *this);
-  if (plan) return *std::move(plan);
+  if (!next.node || driverIsNext_)
+    return plan::Plan{backend::driverBackend(), {first(1), 0, 1}, plan::Driver, nullptr, 0};
+  if (auto plan = plan::planForExecutor({first(1), 0, 1})) return plan;
+  auto [plan, mostForDriver, patience] = plan::cutRun(device_->planner(), *this);
+  if (patience != 0) return lingers(patience) ? std::nullopt : planNodes(next);
+  lingersSince_ = 0;
+  if (plan) return std::move(plan);
   if (flights_.empty() && at(plan::shortestFusedRun()) == nullptr) noteKeptUp(*next.node);
   return planForDriver(std::min(mostForDriver, kLongestDriverRun));
+}
+
+// Only the time in which the device is idle counts.
+bool Runner::lingers(std::uint64_t patience) {
+  const auto now = hostNanoseconds();
+  if (lingersSince_ == 0 || !flights_.empty()) lingersSince_ = now;
+  if (now - lingersSince_ < patience) return true;
+  mayLinger_ = false;
+  if (settings().fuse != Fuse::Always) lingersFrom_ = started_ + kCommandsWithoutLingering;
+  return false;
 }
 
 void Runner::noteKeptUp(const graph::Node& next) {
@@ -238,7 +274,8 @@ void Runner::noteTime(const Flight& flight, const backend::Progress& progress) c
   for (std::size_t i = 0; i < flight.isLaunch.size(); ++i) {
     if (flight.isLaunch[i]) launches += (progress.ended + flight.isLaunch.size() - 1 - i) / flight.isLaunch.size();
   }
-  loop->noteRun(scale, way, progress.ended, launches, static_cast<double>(hostNanoseconds() - flight.began));
+  loop->noteRun(scale, way, progress.ended, progress.fused.value_or(launches),
+                static_cast<double>(hostNanoseconds() - flight.began));
 }
 
 // Where a backend has no times of its own, the commands share the time that all of them took.

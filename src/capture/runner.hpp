@@ -17,11 +17,16 @@ class Runner : private plan::Upcoming {
   // Whether this thread is inside step(), as it is in some of the application's callbacks.
   static bool isCallersThread();
 
-  // Leaves the list empty.
-  void take(std::vector<Command>& commands);
-  // Starts or ends some commands, and returns whether it could. It waits for the device only if it `mayBlock`, and for
-  // the events of others only if it `mayAwait`, and no earlier command's end is untold.
-  bool step(bool mayBlock, bool mayAwait) noexcept;
+  struct Leave {
+    bool mayBlock;   // For the device.
+    bool mayAwait;   // The events of others, once no earlier command's end is untold.
+    bool mayLinger;  // Until more commands have come. No thread is waiting for these.
+  };
+
+  // Leaves the lists empty.
+  void take(std::vector<Command>& commands, std::vector<PendingRelease>& releases);
+  // Starts or ends some commands, and returns whether it could.
+  bool step(Leave leave) noexcept;
   [[nodiscard]] std::uint64_t finished() const { return finished_; }
   std::uint64_t takeFreedBytes() { return std::exchange(freedBytes_, 0); }
 
@@ -49,11 +54,15 @@ class Runner : private plan::Upcoming {
 
   Command& command(std::uint64_t number) { return commands_[number - finished_ - 1]; }
   void extend(std::size_t count) override;
+  std::span<const graph::Release> releases() override;
+  [[nodiscard]] bool mayGrow() const override;
 
   // runner.cpp
-  bool start(bool mayBlock, bool mayAwait);
+  bool start(Leave leave);
   [[nodiscard]] cl_int awaitList(const Command& next, bool mayAwait) const;
-  plan::Plan planNodes(Command& next);
+  // Empty while it lingers.
+  std::optional<plan::Plan> planNodes(Command& next);
+  bool lingers(std::uint64_t patience);
   // The device is idle, and the application has enqueued too little for a fused run.
   void noteKeptUp(const graph::Node& next);
   plan::Plan planForDriver(std::size_t most);
@@ -78,6 +87,7 @@ class Runner : private plan::Upcoming {
   backend::WorkspacePool::Lease workspace_{nullptr, {nullptr}};
 
   std::deque<Command> commands_;
+  std::deque<PendingRelease> releases_;
   std::uint64_t started_ = 0;
   std::uint64_t finished_ = 0;
   std::uint64_t freedBytes_ = 0;
@@ -91,6 +101,10 @@ class Runner : private plan::Upcoming {
   std::uint64_t stop_ = 0;              // The ring's, which the next run awaits.
   std::uint64_t idleAt_ = 0;            // When the device last kept up,
   std::uint64_t startedWhenIdle_ = 0;   // and with how many commands.
+  std::vector<graph::Release> upcomingReleases_;
+  bool mayLinger_ = false;
+  std::uint64_t lingersSince_ = 0;  // On the host's clock.
+  std::uint64_t lingersFrom_ = 0;   // A command's number.
   runtime::Times lastStamp_;
   cl_ulong lastEnded_ = 0;
 };

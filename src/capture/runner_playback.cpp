@@ -2,19 +2,12 @@
 #include <limits>
 
 #include "backend/driver_backend.hpp"
+#include "backend/queued_ticket.hpp"
 #include "capture/runner.hpp"
-#include "driver/calls.hpp"
 #include "runtime/kernels/kernel.hpp"
 
 namespace reprise::capture {
 namespace {
-
-bool readFlag(cl_command_queue queue, const graph::Repetition& repetition) {
-  cl_uint word = 0;
-  if (repetition.flag.handle == nullptr) return false;
-  driver::download(queue, repetition.flag.handle, repetition.flagOffset, std::as_writable_bytes(std::span(&word, 1)));
-  return word != 0;
-}
 
 void countLaunches(const Playback& playback, std::uint64_t iterations) {
   std::uint64_t launches = 0;
@@ -42,7 +35,7 @@ std::optional<plan::Plan> Runner::planPlayback(Playback& playback) {
     if (auto* const event = command(started_ + 1).event.own()) event->setStatus(CL_RUNNING);
     if (body.empty() && playing_->iterations != 0 && !progress.cancelled) {
       followsLiveKernel(true);
-      playing_->flagIsSet = readFlag(workspace_->queue.get(), playback.repetition);
+      playing_->flagIsSet = backend::readFlag(workspace_->queue.get(), playback.repetition);
       progress.iterations = playing_->flagIsSet ? 1 : playing_->iterations;
     }
   }
@@ -69,7 +62,8 @@ void Runner::notePlayed(const Flight& flight, backend::Progress& progress, bool 
   const bool isFused = flight.plan.way != plan::Driver;
   const bool endsIteration = progress.ended != 0 && playing_->position % run.body.size() == 0;
   if (isOver && endsIteration && progress.status >= 0) {
-    playing_->flagIsSet = isFused ? progress.flagIsSet : readFlag(workspace_->queue.get(), playback.repetition);
+    playing_->flagIsSet =
+        isFused ? progress.flagIsSet : backend::readFlag(workspace_->queue.get(), playback.repetition);
   }
   playback.progress->iterations = iterations;
   if (isFused) playback.progress->fused += iterations - before;

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "capture/device.hpp"
 #include "runtime/threads.hpp"
 #include "support/clock.hpp"
 #include "support/immortal.hpp"
@@ -40,6 +41,7 @@ void countReferences(cl_event event, int more) {
 
 void noteCreated(cl_event event) {
   changeUnset([&](auto& references) { references.insert_or_assign(event, 1); });
+  for (const auto& device : Device::all()) device->markOrderedCommands();
 }
 
 void noteSet(cl_event event) {

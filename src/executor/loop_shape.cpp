@@ -12,14 +12,16 @@ namespace {
 constexpr std::uint32_t kWordBytes = 8;
 // With kMostInlinedLaunches, this bounds the time to compile.
 constexpr std::uint64_t kMostInlinedOperations = 10000;
+// Blocks are counted in 32 bits.
+constexpr double kMostInlinedItems = 1 << 30;
 
 }  // namespace
 
 std::optional<LoopShape> LoopShape::of(const ExecutorLayout& layout, const Batch& batch) {
-  const bool mayRunAlone = layout.mode == Mode::Auto || layout.mode == Mode::Single;
   const bool hasAddresses = !batch.svmPointers.empty() || !batch.usmPointers.empty();
-  if (!mayRunAlone || batch.launches.size() > kMostInlinedLaunches || hasAddresses) return std::nullopt;
+  if (batch.launches.size() > kMostInlinedLaunches || hasAddresses) return std::nullopt;
   LoopShape loopShape;
+  loopShape.mayRunAlone_ = layout.mode == Mode::Auto || layout.mode == Mode::Single;
   loopShape.launches_ = batch.launches;
   loopShape.counters_ = batch.loop.counters;
   loopShape.buffers_ = batch.buffers.size();
@@ -31,9 +33,11 @@ std::optional<LoopShape> LoopShape::of(const ExecutorLayout& layout, const Batch
   for (std::uint32_t number = 0; number < batch.launches.size(); ++number) {
     const auto& launch = batch.launches[number];
     const auto& member = layout.entries[launch.entry];
-    // More work-items are worth sharing among the device's groups.
     const double items = launch.range.itemCount();
-    if (items == 0 || items * layout.traits.itemNanoseconds > 2 * layout.traits.aloneNanoseconds) return std::nullopt;
+    if (items == 0 || items > kMostInlinedItems) return std::nullopt;
+    // More work-items are worth sharing among the device's groups.
+    loopShape.mayRunAlone_ &= items * layout.traits.itemNanoseconds <= 2 * layout.traits.aloneNanoseconds;
+    loopShape.maySpread_ |= layout.resident && (items > layout.traits.lanes || layout.mode == Mode::Resident);
     operations += member.entry->weight;
     for (std::uint32_t offset = 0; offset < member.entry->argumentBytes; offset += kWordBytes) {
       Word word{number, offset, std::min(member.entry->argumentBytes - offset, kWordBytes), std::nullopt, 0};
@@ -49,15 +53,42 @@ std::optional<LoopShape> LoopShape::of(const ExecutorLayout& layout, const Batch
     }
   }
   const bool fits = operations <= kMostInlinedOperations && parameters * kWordBytes <= layout.traits.parameterBytes;
-  return fits ? std::optional(std::move(loopShape)) : std::nullopt;
+  return fits && (loopShape.mayRunAlone_ || loopShape.maySpread_) ? std::optional(std::move(loopShape)) : std::nullopt;
+}
+
+std::uint64_t LoopShape::largestLaunch() const {
+  std::uint64_t largest = 0;
+  for (const auto& launch : launches_) largest = std::max<std::uint64_t>(largest, launch.range.itemCount());
+  return largest;
 }
 
 driver::ExecutionTraits LoopShape::traits(const ExecutorLayout& layout) const {
   auto traits = layout.traits;
-  std::uint64_t largest = traits.warp;
-  for (const auto& launch : launches_) largest = std::max<std::uint64_t>(largest, launch.range.itemCount());
+  const auto largest = std::max<std::uint64_t>(traits.warp, largestLaunch());
   if (traits.teams != 0) traits.lanes = std::min<std::uint64_t>(traits.lanes, std::bit_ceil(largest));
   return traits;
+}
+
+std::optional<graph::Box> LoopShape::blockOf(const ExecutorLayout& layout, std::size_t launch, std::uint32_t rank,
+                                             std::uint32_t members) const {
+  const auto range = layout.rangeOf(launches_[launch]);
+  const bool inGroups = layout.entries[launches_[launch].entry].entry->cooperative;
+  const auto unit = inGroups ? range.group : std::array<std::uint32_t, 3>{1, 1, 1};
+  const std::array<std::uint64_t, 3> units{range.items[0] / unit[0], range.items[1] / unit[1],
+                                           range.items[2] / unit[2]};
+  const auto count = units[0] * units[1] * units[2];
+  const auto each = roundUp((count - 1) / members + 1, inGroups ? 1 : layout.traits.warp);
+  if (rank * each >= count) return std::nullopt;
+
+  // A block that spans rows has all of each, and one that spans layers has all of those.
+  graph::Box box;
+  for (std::uint64_t d = 0, first = rank * each, last = std::min(first + each, count) - 1; d < 3; ++d) {
+    const bool spans = first / units[d] != last / units[d];
+    box.first[d] = spans ? 0 : first % units[d] * unit[d];
+    box.end[d] = spans ? range.items[d] : (last % units[d] + 1) * unit[d];
+    first /= units[d], last /= units[d];
+  }
+  return box;
 }
 
 std::string LoopShape::textOf(std::size_t word, bool swapped) const {
@@ -90,14 +121,14 @@ std::string LoopShape::body(const ExecutorLayout& layout, bool swapped) const {
     };
     text += fmt::format(
         "{{ const ulong words[] = {{{}}}; const __rp_extent extent = {{{}, {}, {}}}; "
-        "__rp_run_whole_{}(&m, words, {}, extent, {}); }} ",
+        "__rp_run_block_{}(&m, words, {}, extent, {}, peers.rank, peers.members); __rp_end_launch(&peers, false); }} ",
         words, listOf(range.items), listOf(range.group), listOf(range.offset), launch.entry, range.dimensions,
         roundUp(launch.localBytes, kLocalAlignment));
   }
   return text;
 }
 
-std::string LoopShape::definitions(const ExecutorLayout& layout) const {
+std::string LoopShape::definitions(const ExecutorLayout& layout, bool spreads) const {
   std::string parameters;
   for (std::size_t buffer = 0; buffer < buffers_; ++buffer)
     parameters += fmt::format(" __RP_DECLARE_BUFFER({})", buffer);
@@ -105,9 +136,11 @@ std::string LoopShape::definitions(const ExecutorLayout& layout) const {
     if (!words_[word].buffer) parameters += fmt::format(", ulong __rp_word_{}", word);
   }
   return fmt::format(
-      "#define __RP_LOOP_PARAMETERS {}\n#define __RP_HAS_FLAG {:d}\n#define __RP_FLAG_BUFFER __rp_buffer_{}\n"
+      "#define __RP_SPREADS {:d}\n#define __RP_LOOP_PARAMETERS {}\n#define __RP_HAS_FLAG {:d}\n#define "
+      "__RP_FLAG_BUFFER __rp_buffer_{}\n"
       "#define __RP_BODY(iteration) {}\n#define __RP_SWAPS {:d}\n#define __RP_SWAPPED_BODY(iteration) {}\n",
-      parameters, flagBuffer_.has_value(), flagBuffer_.value_or(0), body(layout, false), swaps_, body(layout, true));
+      spreads, parameters, flagBuffer_.has_value(), flagBuffer_.value_or(0), body(layout, false), swaps_,
+      body(layout, true));
 }
 
 std::vector<std::uint64_t> LoopShape::values(const Batch& batch) const {

@@ -51,6 +51,19 @@ std::optional<Node> Run::changed(std::uint64_t command) const {
   return node;
 }
 
+std::uint64_t Run::period() const {
+  if (repetition == nullptr) return body.size();
+  return repetition->counters.empty() ? body.size() * (repetition->swaps.empty() ? 1 : 2) : 0;
+}
+
+Unrolled::Unrolled(const Run& run, std::uint64_t count) {
+  nodes_.reserve(count);
+  for (auto command = run.begin; command < run.begin + count; ++command) {
+    auto changed = run.changed(command);
+    nodes_.push_back(changed ? &changed_.emplace_back(*std::move(changed)) : &run.recorded(command));
+  }
+}
+
 std::size_t periodOf(Body nodes, std::size_t longest) {
   for (std::size_t period = 1; period <= std::min(longest, nodes.size() / 2); ++period) {
     if (std::ranges::equal(nodes.subspan(period), nodes.first(nodes.size() - period), areEqual)) return period;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <optional>
 #include <span>
 
@@ -29,11 +30,21 @@ struct Repetition {
 
 using Body = std::span<const Node* const>;
 
+// The application has released a buffer, so only the nodes before `position` can use what it holds. Later ones may
+// still name it: the pool gives buffers out again.
+struct Release {
+  std::uint64_t position = 0;
+  std::uint64_t serial = 0;  // The buffer's.
+};
+
 // Command k is node k % body.size() of iteration k / body.size(). The run has the commands from `begin` to `end`.
 struct Run {
   [[nodiscard]] std::uint64_t size() const { return end - begin; }
   [[nodiscard]] std::uint64_t firstIteration() const { return begin / body.size(); }
   [[nodiscard]] const Node& recorded(std::uint64_t command) const { return *body[command % body.size()]; }
+  [[nodiscard]] bool hasFlag() const { return repetition != nullptr && repetition->flag.handle != nullptr; }
+  // After how many commands they come again unchanged; 0 if they count iterations.
+  [[nodiscard]] std::uint64_t period() const;
   // The command with its counters and swaps applied; empty if it is as recorded.
   [[nodiscard]] std::optional<Node> changed(std::uint64_t command) const;
 
@@ -41,6 +52,19 @@ struct Run {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   const Repetition* repetition = nullptr;
+  std::span<const Release> releases{};  // In order; only if the run is its body, once.
+};
+
+// A run's first commands, with their counters and swaps applied.
+class Unrolled {
+ public:
+  Unrolled(const Run& run, std::uint64_t count);
+
+  [[nodiscard]] Body nodes() const { return nodes_; }
+
+ private:
+  std::deque<Node> changed_;
+  std::vector<const Node*> nodes_;
 };
 
 inline bool areEqual(const Node* one, const Node* other) { return one == other || *one == *other; }

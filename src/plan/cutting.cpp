@@ -1,8 +1,10 @@
 #include "plan/cutting.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "backend/driver_backend.hpp"
+#include "plan/dependence_offers.hpp"
 #include "runtime/kernels/kernel.hpp"
 
 namespace reprise::plan {
@@ -13,6 +15,12 @@ constexpr std::size_t kSampledNodes = 256;
 constexpr std::size_t kLongestPeriod = 128;
 // Each of these is written out as a record.
 constexpr std::size_t kLongestIrregularRun = 1U << 14;
+// These are looked at one by one, for what they touch.
+constexpr std::size_t kLongestSurveyedRun = 1U << 10;
+constexpr std::size_t kLongestOverlappedLoop = 1U << 13;
+constexpr double kMostPatienceNanoseconds = 2e6;
+// Forced fusion must not depend on the application's pace.
+constexpr std::uint64_t kForcedPatienceNanoseconds = 100'000'000;
 // Where nothing is timed, inlining is for runs with this many iterations.
 constexpr std::uint64_t kFewestForcedIterations = 32;
 
@@ -33,6 +41,12 @@ std::size_t countTaken(Upcoming& nodes, std::size_t most, const backend::Backend
 std::size_t countRepeating(Upcoming& nodes, std::size_t most, std::size_t period) {
   return countWhile(nodes, most,
                     [&](std::size_t i) { return i < period || graph::areEqual(nodes.at(i), nodes.at(i - period)); });
+}
+
+Ways waysOf(const Offers& offers) {
+  Ways ways;
+  for (std::size_t way = Driver + 1; way < kWays; ++way) ways[way] = offers[way] != nullptr;
+  return ways;
 }
 
 Loop::Scale scaleOf(graph::Body body, std::uint64_t commands) {
@@ -56,19 +70,23 @@ class HostRunCutter {
     const bool isHot = loop_->requestBackends();
     ready_ = loop_->backends().ready();
     const auto sampled = countWhile(nodes_, kSampledNodes, [&](std::size_t i) { return belongs(*nodes_.at(i)); });
-    if (sampled < shortestFusedRun()) return interrupted(sampled);
+    if (const auto patience = patienceFor(sampled); patience != 0) return {.plan = {}, .patience = patience};
+    const bool isShort = sampled < shortestFusedRun();
+    if (isShort && (sampled < 2 || !loop_->dependences().mergesShortRuns())) return interrupted(sampled);
 
-    std::array<BackendRef, kWays> backends{backend::driverBackend(), ready_.interpreter, nullptr, ready_.live};
-    Ways offered;
+    Offers backends{backend::driverBackend(), ready_.interpreter, nullptr, ready_.live};
     for (const Way way : {Interpreter, Live}) {
-      offered[way] = backends[way] && countTaken(nodes_, shortestFusedRun(), *backends[way]) == shortestFusedRun();
+      if (backends[way] && countTaken(nodes_, shortestFusedRun(), *backends[way]) < shortestFusedRun())
+        backends[way].reset();
     }
     period_ = graph::periodOf(nodes_.first(sampled), kLongestPeriod);
-    if (period_ < sampled) backends[Compiled] = findCompiled(isWorthInlining(isHot, sampled / period_));
-    offered[Compiled] = backends[Compiled] != nullptr;
+    if (period_ < sampled && !isShort) backends[Compiled] = findCompiled(isWorthInlining(isHot, sampled / period_));
+    if (const auto fusing = countFusing(sampled); fusing >= std::min<std::size_t>(shortestFusedRun(), 2)) {
+      offerByDependences(*loop_, withReleases(fusing), backends);
+    }
 
     const auto scale = scaleOf(nodes_.first(sampled), sampled);
-    const auto [way, most, isTimed] = loop_->chooseForRun(scale, offered);
+    const auto [way, most, isTimed] = loop_->chooseForRun(scale, waysOf(backends));
     if (!isTimed) return {};
     if (way == Compiled && phase_ != 0)
       return {Plan{backends[Driver], {nodes_.first(phase_), 0, phase_}, Driver, nullptr, 0}};
@@ -87,6 +105,36 @@ class HostRunCutter {
     const char* obstacle = ready_.fusion->whyNot(*launch, *ready_.layout);
     loop_->explainLeftOut(*launch, obstacle);
     return obstacle == nullptr && !launch->needsExecutor;
+  }
+
+  // Of nodes that belong, only a transfer does not.
+  std::size_t countFusing(std::size_t most) {
+    const bool isWanted = loop_->dependences().isWorthwhile() || ready_.merged || ready_.overlapped;
+    if (!isWanted || !ready_.layout) return 0;
+    return countWhile(nodes_, most, [&](std::size_t i) { return graph::functionOf(*nodes_.at(i)) != 0; });
+  }
+
+  graph::Run withReleases(std::size_t count) {
+    return {nodes_.first(count), 0, count, nullptr,
+            ready_.merged ? nodes_.releases() : std::span<const graph::Release>()};
+  }
+
+  // A chain that may go on is worth waiting for, while the application is faster than the device would be.
+  std::uint64_t patienceFor(std::size_t sampled) {
+    const auto isOpen = [&](std::size_t most) {
+      return sampled < most && nodes_.at(sampled) == nullptr && nodes_.mayGrow();
+    };
+    if (forcesDependenceBackend()) return isOpen(kSampledNodes) ? kForcedPatienceNanoseconds : 0;
+    const auto isElementWise = [&](const graph::Node* node) {
+      return std::holds_alternative<graph::Launch>(*node) &&
+             !ready_.fusion->entryOf(*node, *ready_.layout).elementWise.operands.empty();
+    };
+    if (!ready_.merged || !isOpen(backend::merged::kLookAhead) ||
+        !std::ranges::all_of(nodes_.first(sampled), isElementWise)) {
+      return 0;
+    }
+    return static_cast<std::uint64_t>(
+        std::min(loop_->patience() * static_cast<double>(sampled), kMostPatienceNanoseconds));
   }
 
   Cut interrupted(std::size_t after) {
@@ -128,12 +176,17 @@ class HostRunCutter {
 
   graph::Run extent(Way way, const backend::Backend& backend, std::size_t most, std::size_t sampled) {
     if (way == Driver) return {nodes_.first(std::min(most, sampled)), 0, std::min(most, sampled)};
-    if (period_ < sampled && countTaken(nodes_, period_, backend) == period_) {
-      const auto limit = way == Live ? std::min(most, kLongestIrregularRun) : most;
+    if (way == Merged) return withReleases(countTaken(nodes_, std::min(most, kLongestSurveyedRun), backend));
+    if (period_ < sampled && countTaken(nodes_, period_, backend) == period_ &&
+        (way != Overlapped || most >= period_)) {
+      const auto limit = std::min(most, way == Live         ? kLongestIrregularRun
+                                        : way == Overlapped ? kLongestOverlappedLoop
+                                                            : most);
       const auto count = countRepeating(nodes_, std::max(limit, period_), period_);
       return {nodes_.first(period_), 0, way == Compiled ? count - count % period_ : count};
     }
-    const auto count = countTaken(nodes_, std::min(most, kLongestIrregularRun), backend);
+    const auto count =
+        countTaken(nodes_, std::min(most, way == Overlapped ? kLongestSurveyedRun : kLongestIrregularRun), backend);
     return {nodes_.first(count), 0, count};
   }
 
@@ -176,13 +229,19 @@ Plan unfusedIterations(graph::Run run, std::uint64_t most) {
   if (auto plan = planForExecutor(run)) return *std::move(plan);
   const std::uint64_t nodes = run.body.size();
   const std::uint64_t left = nodes - run.begin % nodes;
-  const bool hasFlag = run.repetition != nullptr && run.repetition->flag.handle != nullptr;
-  const auto count = std::min(run.size(), hasFlag || left != nodes || most < nodes ? left : most - most % nodes);
+  const auto count = std::min(run.size(), run.hasFlag() || left != nodes || most < nodes ? left : most - most % nodes);
   run.end = run.begin + count;
   for (auto command = run.begin + 1; command < run.begin + std::min(count, nodes + 1); ++command) {
     if (mayNeedExecutor(run.recorded(command))) run.end = std::min(run.end, command);
   }
   return {backend::driverBackend(), run, Driver, nullptr, 0};
+}
+
+// For a backend that looks at each command, and tests the flag only at its end. Few lengths mean few merged kernels.
+graph::Run surveyedIterations(graph::Run run, std::uint64_t most) {
+  const auto iterations = run.hasFlag() ? 1 : std::min(run.size(), most) / run.body.size();
+  run.end = run.begin + std::bit_floor(std::max<std::uint64_t>(iterations, 1)) * run.body.size();
+  return run;
 }
 
 }  // namespace
@@ -215,8 +274,9 @@ Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, gr
   loop->backends().request(Interpreter);
   const bool isHot = loop->requestBackends();
   const auto ready = loop->backends().ready();
-  std::array<BackendRef, kWays> backends;
-  if (ready.interpreter && fusesWhole(*loop, ready, rest.body)) {
+  Offers backends;
+  if ((ready.interpreter || ready.layout) && fusesWhole(*loop, ready, rest.body)) {
+    offerByDependences(*loop, surveyedIterations(rest, kSampledNodes), backends);
     backends[Interpreter] = ready.interpreter;
     const auto mayInline = !ready.isOwnProgram && loop->backends().isPossible(Compiled);
     if (const auto loopShape = mayInline ? backend::loopShapeOf(rest, *ready.fusion, *ready.layout) : std::nullopt) {
@@ -232,9 +292,11 @@ Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, gr
     return backends[Interpreter] ? Plan{backends[Interpreter], rest, Interpreter, loop, scale}
                                  : unfusedIterations(rest, kUntimedCommands);
   }
-  const auto offered =
-      Ways().set(Interpreter, backends[Interpreter] != nullptr).set(Compiled, backends[Compiled] != nullptr);
-  const auto [way, most, isTimed] = loop->chooseForRun(scale, offered);
+  const auto [way, most, isTimed] = loop->chooseForRun(scale, waysOf(backends));
+  if (way == Merged || way == Overlapped) {
+    return {backends[way], surveyedIterations(rest, std::min<std::uint64_t>(most, kLongestSurveyedRun)), way, loop,
+            scale};
+  }
   if (way != Driver) {
     rest.end = rest.begin + std::min(rest.size(), std::max(most - most % nodes, nodes));
     return {backends[way], rest, way, loop, scale};

@@ -26,6 +26,10 @@ class Upcoming {
   }
   // That many are known. It lasts until the next call of at().
   [[nodiscard]] graph::Body first(std::size_t count) const { return {nodes_.data(), count}; }
+  // Among the nodes that are known. It lasts until the next call.
+  virtual std::span<const graph::Release> releases() = 0;
+  // Whether the application may add to the nodes, all of which are known, before anything waits for them.
+  [[nodiscard]] virtual bool mayGrow() const = 0;
 
  protected:
   // To at least so many nodes, if there are as many.
@@ -37,6 +41,7 @@ class Upcoming {
 struct Cut {
   std::optional<Plan> plan;                     // Empty if the nodes are the driver's, to be given to it as they come.
   std::size_t mostForDriver = ~std::size_t{0};  // Those after so many may be fused again.
+  std::uint64_t patience = 0;  // If not 0, more nodes are worth waiting for, up to so many nanoseconds.
 };
 // A run from the first of the nodes on.
 Cut cutRun(Planner& planner, Upcoming& nodes);

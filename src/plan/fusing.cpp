@@ -117,7 +117,7 @@ executor::Modules selectEntries(std::vector<Candidate>& candidates) {
       selection->entries.clear();
     }
     const auto* entry = findKernel(*whole, member.name);
-    for (const char* part : {"arguments", "entry", "common", "region"}) {
+    for (const char* part : {"arguments", "entry", "common", "region", "element", "elements"}) {
       selection->source += fmt::format("\n#define {0}{1}_{2} {3}{1}_{4}\n", selection->prefix, part,
                                        selection->entries.size(), whole->prefix, entry - whole->entries.data());
     }

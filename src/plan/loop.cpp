@@ -19,6 +19,13 @@ constexpr double kHeavyNanoseconds = 100e3;
 constexpr double kHeavyForInliningNanoseconds = 20e3;
 // The slower compilations are for a loop that has run for this long.
 constexpr double kHotNanoseconds = 15e6;
+// And what long launches touch is worked out for one that has run for this long.
+constexpr double kHotAndHeavyNanoseconds = 50e6;
+// Finding out what a launch touches takes about this long.
+constexpr double kSurveyNanoseconds = 1e3;
+// What a short run pays for being held back, and its own time does not show.
+constexpr double kHandOverNanoseconds = 40e3;
+constexpr std::uint64_t kShortRunCommands = 32;
 // The events of a fused run may end together.
 constexpr double kRunNanoseconds = 10e6;
 constexpr double kTrialNanoseconds = 1e6;
@@ -30,7 +37,8 @@ constexpr std::uint32_t kMostInterruptions = 256;
 constexpr std::uint32_t kMostTimesRemembered = 8;
 constexpr std::uint32_t kRunsPerRetrial = 4;
 
-constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live"};
+constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live",
+                                                   "merged", "overlapped",  "staged"};
 
 bool isLight(const Tuner& tuner) { return tuner.cost(Driver) != 0 && tuner.cost(Driver) <= kHeavyNanoseconds; }
 
@@ -129,10 +137,15 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
   loop->wantsBacklog_ = whenStreaming != Driver;
   for (const Way way : {Live, Interpreter}) {
     const bool isUntried = !whenWaiting && !whenStreaming;
-    const bool standsIn = whenStreaming && whenStreaming != Driver && loop->backends_->requested().none();
+    const bool standsIn =
+        whenStreaming && whenStreaming != Driver && whenStreaming != Merged && loop->backends_->requested().none();
     if (requested[way] && (isUntried || standsIn || whenWaiting == way || whenStreaming == way)) {
       loop->backends_->request(way);
     }
+  }
+  if (whenStreaming == Merged || whenStreaming == Overlapped) {
+    loop->backends_->request(*whenStreaming);
+    loop->dependences_.noteOverlap(whenStreaming == Overlapped);
   }
   return loop;
 }
@@ -199,6 +212,16 @@ std::shared_ptr<const backend::live::Live> Loop::chooseForPeriod() {
 
 void Loop::noteLiveLaunch() { liveLaunches_.fetch_add(1, std::memory_order_relaxed); }
 
+void Loop::considerShortRuns(double nanoseconds) {
+  std::unique_lock lock(mutex_);
+  const bool isLong = waiting_.cost(Driver) > kHeavyForInliningNanoseconds && (liveHasLost_ || !isLight(waiting_));
+  if (isLong) shortRunNanoseconds_ += nanoseconds;
+  const bool isHot = shortRunNanoseconds_ >= kHotAndHeavyNanoseconds || remembered_.whenStreaming == Merged;
+  lock.unlock();
+  if (isLong && isHot) backends_->request(Merged);
+  dependences_.setMergesShortRuns(isLong && isHot && backends_->ready().merged);
+}
+
 bool Loop::isLosing(std::uint64_t commands, double nanoseconds) {
   const std::lock_guard lock(mutex_);
   return waiting_.cost(Driver) != 0 && nanoseconds > 2 * waiting_.cost(Driver) * static_cast<double>(commands);
@@ -248,12 +271,14 @@ Tuner& Loop::tunerFor(Scale scale) {
 
 void Loop::reconsider() {
   const auto choice = tunerFor(scale_).choose(offered_);
-  const bool mayPay = (choice.way != Driver || choice.isTrial) && interruptions_ < kMostInterruptions;
+  const bool isSurveyed = dependences_.isUnderWay() && backends_->haveArrived();
+  const bool mayPay = (choice.way != Driver || choice.isTrial || isSurveyed) && interruptions_ < kMostInterruptions;
   wantsBacklog_ = mayPay || untimed_ >= retimeAt_ || settings().fuse == Fuse::Always;
 }
 
 bool Loop::requestBackends() {
   bool isWorthIt = true, isHot = true, isWorthInlining = true;
+  bool isWorthSurveying = settings().backend == Backend::Merged || settings().backend == Backend::Overlapped;
   if (settings().fuse != Fuse::Always) {
     const std::lock_guard lock(mutex_);
     const auto& tuner = tunerFor(scale_);
@@ -261,18 +286,31 @@ bool Loop::requestBackends() {
     isWorthIt = isLight(tuner) && !tuner.isQuiet();
     isHot = isWorthIt && streamedNanoseconds_ >= kHotNanoseconds;
     isWorthInlining = (isHot && cost <= kHeavyForInliningNanoseconds) || remembered_.whenStreaming == Compiled;
+    const double spent = streamedNanoseconds_ + shortRunNanoseconds_;
+    isWorthSurveying = (cost >= kSurveyNanoseconds && (isHot || spent >= kHotAndHeavyNanoseconds)) ||
+                       remembered_.whenStreaming == Merged;
   }
+  dependences_.setWorthwhile(isWorthSurveying);
   // The live kernel is the quickest to compile.
   const bool startsLive =
       backends_->isPossible(Live) && (settings().fuse != Fuse::Always || !backends_->isPossible(Interpreter));
   if (isWorthIt) backends_->request(startsLive ? Live : Interpreter);
   if (isHot) backends_->request(Interpreter);
+  if (isWorthSurveying)
+    backends_->request(backends_->isPossible(Merged) || backends_->ready().fusion ? Merged : Overlapped);
   return isWorthInlining;
+}
+
+double Loop::patience() {
+  const std::lock_guard lock(mutex_);
+  const auto& tuner = tunerFor(scale_);
+  if (tuner.choose(offered_).way != Merged && !dependences_.isUnderWay()) return 0;
+  return tuner.cost(Driver) != 0 ? tuner.cost(Driver) : kHeavyForInliningNanoseconds;
 }
 
 Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
   if (settings().fuse == Fuse::Always) {
-    for (const Way way : {Compiled, Interpreter, Live}) {
+    for (const Way way : {Merged, Overlapped, Compiled, Interpreter, Live}) {
       if (offered[way]) return {way, ~std::uint64_t{0}, true};
     }
     return {Driver, kTrialCommands, false};
@@ -292,6 +330,12 @@ Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
     const auto most = tuner.cost(Driver) == 0 ? kFirstTrialCommands : commandsIn(kRunNanoseconds, tuner.cost(Driver));
     return {Driver, std::min(most, kTrialCommands), isTrial || untimed_ >= retimeAt_ || isRecorded_};
   }
+  // These two take launches of any length.
+  if (way == Overlapped && isTrial) {
+    return {way, std::min(kTrialCommands * 4, commandsIn(kRunNanoseconds, tuner.cost(Driver))), true};
+  }
+  if (way == Merged)
+    return {way, std::max(kTrialCommands, isTrial ? 0 : commandsIn(kRunNanoseconds, tuner.cost(way))), true};
   // A trial is long enough to hide its start.
   if (isTrial) return {way, std::max(kTrialCommands, commandsIn(kTrialNanoseconds, tuner.cost(way))), true};
   return {way, commandsIn(kRunNanoseconds, tuner.cost(way)), true};
@@ -303,12 +347,14 @@ void Loop::noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t l
   if (way != Driver) {
     const observe::Costs costs{tunerFor(scale).cost(Driver), nanoseconds / static_cast<double>(commands)};
     record_.noteFused(kWayNames[way], launches, commands, costs);
+    if (way == Merged || way == Overlapped) (way == Merged ? record_.merged : record_.overlapped).add(launches);
   }
   if (settings().fuse == Fuse::Always) return;
   streamedNanoseconds_ += nanoseconds;
   if (way == Driver && std::exchange(untimed_, 0) >= retimeAt_) retimeAt_ = std::min(2 * retimeAt_, kRarestRetiming);
   auto& tuner = tunerFor(scale);
-  tuner.note(way, commands, nanoseconds);
+  const bool isShort = way == Merged && commands < kShortRunCommands && !isRecorded_;
+  tuner.note(way, commands, nanoseconds + (isShort ? kHandOverNanoseconds : 0));
   reconsider();
   judge(tuner);
 }
@@ -367,6 +413,13 @@ void Loop::explainLeftOut(const graph::Launch& launch, const char* reason) {
   if (reason == nullptr || !contains(launch.function)) return;
   const std::lock_guard lock(mutex_);
   if (leftOut_.insert({launch.function, reason}).second) explainLocked(reason, launch.kernel->kernel->name());
+}
+
+void Loop::explainObstacle(Way way, const graph::Launch& launch, const char* reason) {
+  const std::lock_guard lock(mutex_);
+  if (!leftOut_.insert({launch.function + way, reason}).second) return;
+  const auto gain = way == Merged ? observe::Gain::Merging : observe::Gain::Overlapping;
+  record_.noteObstacle({gain, launch.kernel->kernel->name(), reason});
 }
 
 }  // namespace reprise::plan

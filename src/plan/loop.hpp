@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "plan/dependence_survey.hpp"
 #include "plan/loop_backends.hpp"
 #include "plan/loop_cache.hpp"
 
@@ -25,6 +26,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   [[nodiscard]] const std::vector<graph::FunctionId>& functions() const { return functions_; }
   [[nodiscard]] bool contains(graph::FunctionId function) const;
   [[nodiscard]] LoopBackends& backends() const { return *backends_; }
+  [[nodiscard]] DependenceSurvey& dependences() { return dependences_; }
   [[nodiscard]] observe::LoopRecord& record() const { return record_; }
 
   // A loop that waits often is timed by the application's own pace, in periods. Null for a period on the driver.
@@ -32,6 +34,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
   void notePeriod(Way way, std::uint64_t commands, double nanoseconds);
   void noteUntimedPeriod(std::uint64_t commands, double nanoseconds);
   void noteLiveLaunch();
+  // The period that has just ended had several commands between two waits.
+  void considerShortRuns(double nanoseconds);
   // Whether a live period that has not ended has already taken far longer than the driver would.
   bool isLosing(std::uint64_t commands, double nanoseconds);
   [[nodiscard]] bool liveHasLost() const { return liveHasLost_.load(std::memory_order_relaxed); }
@@ -46,6 +50,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
   [[nodiscard]] bool wantsBacklog() const { return wantsBacklog_.load(std::memory_order_relaxed); }
   // Asks for the backends that the loop has earned by now. Returns whether that includes inlining.
   bool requestBackends();
+  // For how long each element-wise launch may wait for the next, to be merged with it: as long as it would run alone.
+  double patience();
   Choice chooseForRun(Scale scale, Ways offered);
   void noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
   void noteUntimed(std::uint64_t commands);
@@ -61,6 +67,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
   // Tell the log and the report, once for each reason.
   void explain(const std::string& reason);
   void explainLeftOut(const graph::Launch& launch, const char* reason);
+  // Why a launch is not merged, or not overlapped.
+  void explainObstacle(Way way, const graph::Launch& launch, const char* reason);
 
   std::shared_ptr<Loop> predecessor;  // Serves until this one's backends arrive. The planner's lock guards it.
 
@@ -86,6 +94,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   const std::string name_;
   const bool isRecorded_;
   std::shared_ptr<LoopBackends> backends_;
+  DependenceSurvey dependences_;
   std::atomic<bool> wantsBacklog_ = true;
   std::atomic<bool> liveHasLost_ = false;
   std::atomic<bool> hasShortRuns_ = false;
@@ -98,6 +107,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   Scale scale_ = 0;  // The latest run's,
   Ways offered_;     // and what could have run it.
   double streamedNanoseconds_ = 0;
+  double shortRunNanoseconds_ = 0;
   std::uint64_t untimed_ = 0;  // Commands since the driver was last timed,
   std::uint64_t retimeAt_;     // and how many call for that again.
   std::uint32_t interruptions_ = 0;

@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "backend/overlapped.hpp"
 #include "plan/preparation.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/threads.hpp"
@@ -22,7 +23,11 @@ bool isAllowed(Way way) {
     case Backend::Live:
       return way == Live;
     case Backend::Compiled:
-      return way != Live;  // The interpreter has the runs of no fixed shape.
+      return way == Compiled || way == Interpreter;  // That has the runs of no fixed shape.
+    case Backend::Merged:
+      return way == Merged;
+    case Backend::Overlapped:
+      return way == Overlapped;
     default:
       return way == Interpreter;
   }
@@ -40,8 +45,11 @@ LoopBackends::LoopBackends(std::shared_ptr<Resources> resources, Functions funct
       listener_(std::move(listener)) {
   const bool hasLive = !isRecorded && isAllowed(Live) && backend::live::isPossible(resources_->device);
   if (!hasLive) withdraw(Live);
-  if (!isAllowed(Compiled)) withdraw(Compiled);
-  if (!isAllowed(Interpreter) && hasLive) withdraw(Interpreter);
+  for (const Way way : {Compiled, Merged, Overlapped}) {
+    if (!isAllowed(way)) withdraw(way);
+  }
+  const bool standsIn = isAllowed(Live) && !hasLive;
+  if (!isAllowed(Interpreter) && !standsIn) withdraw(Interpreter);
   if (fusion) setFusion(std::move(fusion));
 }
 
@@ -58,6 +66,8 @@ LoopBackends::Ready LoopBackends::ready() const {
   auto ready = ready_;
   if (!isPossible(Interpreter)) ready.interpreter.reset();
   if (!isPossible(Live)) ready.live.reset();
+  if (!isPossible(Merged)) ready.merged.reset();
+  if (!isPossible(Overlapped)) ready.overlapped.reset();
   return ready;
 }
 
@@ -92,7 +102,13 @@ void LoopBackends::request(Way way, const PeriodCosts& costs) {
     return inBackground(way, [way, costs](LoopBackends& self) { self.compile(way, costs); });
   }
   // Forced fusion waits for another thread's request too.
-  const auto hasArrived = [&] { return way == Live ? ready().live != nullptr : ready().interpreter != nullptr; };
+  const auto hasArrived = [&] {
+    const auto now = ready();
+    return way == Live         ? !!now.live
+           : way == Merged     ? !!now.merged
+           : way == Overlapped ? !!now.overlapped
+                               : !!now.interpreter;
+  };
   while (settings().fuse == Fuse::Always && isPossible(way) && !hasArrived() && !runtime::isExiting()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -118,18 +134,47 @@ void LoopBackends::makeFusion(Way way, const PeriodCosts& costs) {
   listener_("");
 }
 
+void LoopBackends::openMerged() {
+  const auto known = ready();
+  const auto isElementWise = [](const auto& member) { return !member.entry->elementWise.operands.empty(); };
+  // The last two copy and fill.
+  const auto& entries = known.layout->entries;
+  if (std::none_of(entries.begin(), entries.end() - 2, isElementWise)) return withdraw(Merged);
+  const auto compileKernel = [weak = weak_from_this()](const backend::merged::Shape& shape) {
+    const auto owner = weak.lock();
+    if (!owner) return;
+    owner->inBackground(Merged, [shape](LoopBackends& self) {
+      const auto now = self.ready();
+      if (!now.merged) return;
+      now.merged->addKernel(
+          shape, std::make_shared<const backend::merged::Kernel>(
+                     self.resources_->context.get(), self.resources_->device, *now.fusion, *now.layout, shape));
+    });
+  };
+  auto merged = std::make_shared<backend::merged::Merged>(known.fusion, known.layout, compileKernel);
+  const std::lock_guard lock(mutex_);
+  ready_.merged = std::move(merged);
+}
+
 void LoopBackends::compile(Way way, const PeriodCosts& costs) {
   auto* const context = resources_->context.get();
   if (auto own = isRecorded_ ? interpreterOfOwnProgram(functions_) : nullptr) {
     const std::lock_guard lock(mutex_);
     ready_.interpreter = std::move(own);
     ready_.isOwnProgram = true;
+    withdraw(Merged), withdraw(Overlapped);
     return;
   }
   makeFusion(way, costs);
   if (!isPossible(way)) return;
   const auto fusion = ready().fusion;
-  if (way == Live) {
+  if (way == Merged) {
+    openMerged();
+  } else if (way == Overlapped) {
+    auto overlapped = std::make_shared<const backend::Overlapped>(context, resources_->device, fusion, *ready().layout);
+    const std::lock_guard lock(mutex_);
+    ready_.overlapped = std::move(overlapped);
+  } else if (way == Live) {
     auto live =
         std::make_shared<const backend::live::Live>(context, resources_->device, fusion, resources_->openRing());
     const std::lock_guard lock(mutex_);

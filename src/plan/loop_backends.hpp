@@ -7,6 +7,7 @@
 
 #include "backend/compiled.hpp"
 #include "backend/live/live_backend.hpp"
+#include "backend/merged/merged.hpp"
 #include "plan/fusing.hpp"
 #include "plan/loop_cache.hpp"
 #include "plan/resources.hpp"
@@ -23,6 +24,8 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
     std::shared_ptr<const executor::ExecutorLayout> layout;  // Null if no kernel fuses.
     std::shared_ptr<const backend::Backend> interpreter;
     std::shared_ptr<const backend::live::Live> live;
+    std::shared_ptr<backend::merged::Merged> merged;  // It compiles a kernel for each chain that it meets often.
+    std::shared_ptr<const backend::Backend> overlapped;
     bool isOwnProgram = false;  // The interpreter is that of the kernels' own program.
   };
   // Called on the compiler's thread, with no lock held: after each step, and with the cause of any failure.
@@ -34,7 +37,7 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
 
   // Whether the settings and the device allow it, and it has not failed.
   [[nodiscard]] bool isPossible(Way way) const;
-  // The interpreter or the live backend. `costs` is for the next process, should this one end first.
+  // Any but the compiled backend. `costs` is for the next process, should this one end first.
   void request(Way way, const PeriodCosts& costs = {});
   // For good. The application's commands never depend on one.
   void withdraw(Way way);
@@ -58,6 +61,7 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   void inBackground(Way way, std::function<void(LoopBackends&)> compile);
   void makeFusion(Way way, const PeriodCosts& costs);
   void setFusion(std::shared_ptr<const backend::Fusion> fusion);
+  void openMerged();
   void compile(Way way, const PeriodCosts& costs);
 
   const std::shared_ptr<Resources> resources_;

@@ -12,6 +12,8 @@ namespace {
 constexpr std::uint64_t kLongRun = 256;
 // Holding back shorter runs costs the application more overlap with the device than fusing them can save.
 constexpr std::uint64_t kShortestHeldRun = 32;
+// Unless the launches are long, and can be merged.
+constexpr std::uint64_t kShortestMergedRun = 3;
 constexpr std::uint64_t kShortestPeriod = 32;
 constexpr std::uint64_t kCommandsPerLook = 128;
 constexpr std::uint64_t kUntimedAtOnce = 64;
@@ -89,6 +91,7 @@ void Planner::findLoopOf(LoopDetector::Function& function, graph::FunctionId id)
 }
 
 void Planner::beginPeriod(std::shared_ptr<Loop> loop) {
+  hasLoop_.store(true, std::memory_order_relaxed);
   auto live = loop->chooseForPeriod();
   if (!live) {
     period_.ring.reset();
@@ -114,7 +117,8 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
   if (period_.ring && period_.isTimed && (period_.commands + 1) % kCommandsPerLook == 0) abandonPeriodIfLosing();
   ++period_.commands;
   const bool always = settings().fuse == Fuse::Always;
-  const bool mayHoldBack = always || betweenBreaks_.longest() >= kShortestHeldRun;
+  const bool merges = period_.loop->dependences().mergesShortRuns();
+  const bool mayHoldBack = always || betweenBreaks_.longest() >= (merges ? kShortestMergedRun : kShortestHeldRun);
 
   if ((mayHoldBack && betweenWaits_.longest() >= kLongRun) || !period_.loop->backends().isPossible(Live)) {
     period_.isTimed = false;
@@ -127,7 +131,7 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
     lock.lock();
     beginPeriod(loop);
     if (period_.ring) return {Route::ToRing, period_.ring};
-  } else if (!period_.loop->liveHasLost()) {
+  } else if (!period_.loop->liveHasLost() && !merges) {
     return {};
   }
 
@@ -221,6 +225,7 @@ void Planner::noteWait(std::uint64_t now) {
   const auto elapsed = static_cast<double>(std::max(now, period_.began) - period_.began);
   period_.isTimed ? period_.loop->notePeriod(period_.ring ? Live : Driver, period_.commands, elapsed)
                   : period_.loop->noteUntimedPeriod(period_.commands, elapsed);
+  if (betweenBreaks_.last >= kShortestMergedRun) period_.loop->considerShortRuns(elapsed);
   beginPeriod(period_.loop);
 }
 

@@ -51,6 +51,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
   // The application's wait has returned.
   void noteWait(std::uint64_t now);
 
+  [[nodiscard]] bool hasLoop() const { return hasLoop_.load(std::memory_order_relaxed); }
   // Null if there is none. For 0, the latest.
   std::shared_ptr<Loop> loopOf(graph::FunctionId function);
   // Command buffers with the same kernels share one. There is at least one kernel.
@@ -91,6 +92,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
   mutable std::once_flag asked_;
   mutable std::string whyNoFusion_;
   mutable std::atomic<bool> isOff_;  // It is known that nothing will be fused.
+  std::atomic<bool> hasLoop_ = false;
   StreamingPass pass_;
 
   std::mutex mutex_;  // Guards the rest. A loop's own lock may be taken under it.

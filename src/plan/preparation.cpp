@@ -77,7 +77,7 @@ void prepareHere(cl_context context, cl_device_id device, std::string_view loop,
   remember(key, {fusion, Ways().set(way), std::nullopt, std::nullopt, costs});
   if (way == Live) {
     const backend::live::Program cached(context, device, fusion);
-  } else {
+  } else if (way == Interpreter) {
     const backend::Interpreter cached(context, device, fusion);
   }
 }

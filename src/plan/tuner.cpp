@@ -6,7 +6,7 @@
 namespace reprise::plan {
 namespace {
 
-constexpr std::array kTrialOrder{Driver, Compiled, Live, Interpreter};
+constexpr std::array kTrialOrder{Driver, Compiled, Merged, Overlapped, Live, Interpreter, Staged};
 // A first sample includes warming up.
 constexpr std::uint64_t kFewestSamples = 2;
 // A backend that is within this factor of the best gets a third.
@@ -16,6 +16,8 @@ constexpr double kClose = 3;
 constexpr double kMargin = 1.05;
 // A backend that has lost is tried again after this many times what its trial cost, and ever more rarely.
 constexpr double kTimePerTrial = 32;
+// Where the driver is the best, nothing has been saved that could pay for it.
+constexpr double kTimePerTrialOnDriver = 256;
 constexpr std::uint32_t kMostDoublings = 5;
 constexpr double kSwitchNanoseconds = 30e3;
 constexpr std::uint32_t kMostEncores = 3;
@@ -65,7 +67,8 @@ void Tuner::scheduleRetry(Way way, std::uint64_t commands, double nanoseconds) {
   arm.encores = isPromising ? arm.encores + 1 : 0;
   if (!isPromising && arm.appeals != 0) --arm.appeals;
   const double price = std::max(excess, nanoseconds / 10) + kSwitchNanoseconds;
-  arm.retryAt = isPromising ? 0 : spent_ + price * kTimePerTrial * (1U << std::min(arm.losses, kMostDoublings));
+  const double pause = best_ == Driver && way != Driver ? kTimePerTrialOnDriver : kTimePerTrial;
+  arm.retryAt = isPromising ? 0 : spent_ + price * pause * (1U << std::min(arm.losses, kMostDoublings));
   arm.losses = way == best_ ? 0 : arm.losses + (isPromising || arm.samples <= kFewestSamples ? 0 : 1);
 }
 
@@ -105,7 +108,8 @@ void Tuner::resume(double driverCost, Way rival, double rivalCost) {
 }
 
 std::optional<Way> Tuner::verdict() const {
-  const bool isCompared = isMeasured(Driver) && (isMeasured(Interpreter) || isMeasured(Compiled) || isMeasured(Live));
+  const auto measured = std::ranges::count_if(kTrialOrder, [&](Way way) { return isMeasured(way); });
+  const bool isCompared = isMeasured(Driver) && measured > 1;
   return isCompared ? std::optional(best_) : std::nullopt;
 }
 

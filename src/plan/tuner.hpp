@@ -8,9 +8,9 @@
 
 namespace reprise::plan {
 
-// A backend, as the tuner knows it.
-enum Way : std::uint8_t { Driver, Interpreter, Compiled, Live };
-constexpr std::size_t kWays = 4;
+// A backend, as the tuner knows it. The last is for transfers alone.
+enum Way : std::uint8_t { Driver, Interpreter, Compiled, Live, Merged, Overlapped, Staged };
+constexpr std::size_t kWays = 7;
 using Ways = std::bitset<kWays>;
 
 class Tuner {

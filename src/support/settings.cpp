@@ -19,7 +19,7 @@ constexpr std::string_view kUnits = "KMGT";
 constexpr unsigned kUnitBits = 10;
 constexpr std::array<std::string_view, 4> kModes{"auto", "waves", "resident", "single"};
 constexpr std::array<std::string_view, 7> kFuses{"0", "1", "off", "on", "false", "true", "always"};
-constexpr std::array<std::string_view, 4> kBackends{"auto", "interpreter", "compiled", "live"};
+constexpr std::array<std::string_view, 6> kBackends{"auto", "interpreter", "compiled", "live", "merged", "overlapped"};
 constexpr std::array<std::string_view, 2> kStrictnesses{"exact", "relaxed"};
 constexpr std::array<std::string_view, 3> kTransfers{"auto", "staged", "direct"};
 constexpr std::array<std::string_view, 4> kLogLevels{"off", "error", "info", "debug"};

@@ -13,7 +13,7 @@ using Count = std::uint32_t;  // 1 or more.
 using Path = std::string;
 enum class Mode : std::uint8_t { Auto, Waves, Resident, Single };
 enum class Fuse : std::uint8_t { Off, IfFaster, Always };
-enum class Backend : std::uint8_t { Auto, Interpreter, Compiled, Live };
+enum class Backend : std::uint8_t { Auto, Interpreter, Compiled, Live, Merged, Overlapped };
 enum class Strictness : std::uint8_t { Exact, Relaxed };
 enum class Transfers : std::uint8_t { Auto, Staged, Direct };
 enum class LogLevel : std::uint8_t { Off, Error, Info, Debug };

@@ -18,7 +18,7 @@ class Simulation {
  public:
   explicit Simulation(unsigned seed) : random_(seed) {
     double cost = 200;
-    for (double& own : costs) own = cost *= std::uniform_real_distribution(1.5, 4.0)(random_);
+    for (double& own : costs) own = cost *= std::uniform_real_distribution(1.5, 2.0)(random_);
     std::ranges::shuffle(costs, random_);
   }
 
@@ -39,7 +39,7 @@ class Simulation {
 
   [[nodiscard]] Way fastest() const {
     Way best = Driver;
-    for (const Way way : {Interpreter, Compiled, Live}) best = offered[way] && costs[way] < costs[best] ? way : best;
+    for (std::size_t way = 1; way < kWays; ++way) best = offered[way] && costs[way] < costs[best] ? Way(way) : best;
     return best;
   }
 

@@ -15,8 +15,6 @@ namespace reprise::backend::live {
 namespace {
 
 constexpr const char* kKernelName = "__rp_live";
-constexpr std::size_t kMostBindings = 240;
-constexpr std::size_t kOwnParameterBytes = 128;
 constexpr std::uint32_t kMostGroups = 0xfffe;
 
 constexpr std::string_view kLayout =
@@ -49,22 +47,12 @@ driver::ExecutionTraits liveTraits(cl_device_id device) {
 // The live kernel has copies and fills of its own.
 executor::Modules withoutWordKernels(const executor::Modules& modules) { return {modules.begin(), modules.end() - 1}; }
 
-std::string everyNumberBelow(std::size_t count) {
-  std::string list;
-  for (std::size_t n = 0; n < count; ++n) list += fmt::format(" X({})", n);
-  return list;
-}
-
 bool isOrdinarySize(std::size_t bytes) { return (bytes - 1) >> 30 == 0; }
 
 }  // namespace
 
 bool isPossible(cl_device_id device) {
   return settings().mode != Mode::Waves && !driver::ringPrimitives(device).empty();
-}
-
-std::size_t bindingCount(const driver::ExecutionTraits& traits) {
-  return std::min(kMostBindings, (traits.parameterBytes - kOwnParameterBytes) / sizeof(std::uint64_t));
 }
 
 std::string generateSource(const executor::ExecutorLayout& layout, std::string_view primitives) {

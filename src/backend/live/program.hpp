@@ -1,6 +1,7 @@
 // A fusion's live kernel, and the records that it reads.
 #pragma once
 
+#include "backend/buffer_parameters.hpp"
 #include "backend/fusion.hpp"
 #include "backend/live/bindings.hpp"
 #include "backend/live/placement.hpp"
@@ -14,8 +15,6 @@ constexpr std::size_t kLargestTransfer = __RP_INPUT_BYTES / 4;
 
 // Whether the device can have a live kernel, if it passes the self-test.
 bool isPossible(cl_device_id device);
-// How many buffers one launch of the kernel can have.
-std::size_t bindingCount(const driver::ExecutionTraits& traits);
 std::string generateSource(const executor::ExecutorLayout& layout, std::string_view primitives);
 
 // It belongs to one ring, whose lock guards all that is not const.

@@ -17,6 +17,9 @@ void Memory::track(cl_mem memory) {
   if (record->isBuffer()) {
     record->size_ = driver::info<std::size_t>(query, memory, CL_MEM_SIZE);
     record->flags_ = driver::info<cl_mem_flags>(query, memory, CL_MEM_FLAGS);
+    if ((record->flags_ & CL_MEM_USE_HOST_PTR) != 0) {
+      record->hostAddress_ = driver::info<void*>(query, memory, CL_MEM_HOST_PTR);
+    }
     if (whole != nullptr) {
       record->whole_ = whole;
       record->origin_ = driver::info<std::size_t>(query, memory, CL_MEM_OFFSET);

@@ -29,6 +29,8 @@ class Memory : public Shared {
   // Where a sub-buffer starts in the buffer that it is part of. Any other object is its own whole.
   [[nodiscard]] cl_mem whole() const { return whole_; }
   [[nodiscard]] std::size_t origin() const { return origin_; }
+  // Null unless it has CL_MEM_USE_HOST_PTR. Two such buffers may share their memory.
+  [[nodiscard]] const void* hostAddress() const { return hostAddress_; }
 
   // What clCreateBuffer was given, if that was no host memory. It is set before the application has the handle.
   std::optional<cl_mem_flags> plainFlags;
@@ -48,6 +50,7 @@ class Memory : public Shared {
   cl_mem_flags flags_ = 0;
   cl_mem whole_ = nullptr;
   std::size_t origin_ = 0;
+  const void* hostAddress_ = nullptr;
 };
 
 }  // namespace reprise::runtime

@@ -112,8 +112,10 @@ TEST_F(BufferPool, IsBounded) {
   const size_t before = driverCounts().bufferBytes;
   for (size_t i = 0; i < 400; ++i) use(newBuffer((64 << 10) + i));
   EXPECT_TRUE(comesTrue([&] { return driverCounts().bufferBytes < before + (8 << 20); }));
-  for (size_t i = 0; i < 60; ++i) use(newBuffer((16 << 20) + i));
-  EXPECT_TRUE(comesTrue([&] { return driverCounts().bufferBytes <= before + (256 << 20); }));
+  const auto bound =
+      std::min<cl_ulong>(1 << 30, info<cl_ulong>(clGetDeviceInfo, rig().device, CL_DEVICE_GLOBAL_MEM_SIZE) / 32);
+  for (size_t i = 0; i < 60; ++i) use(newBuffer(bound / 16 + i));
+  EXPECT_TRUE(comesTrue([&] { return driverCounts().bufferBytes <= before + bound; }));
   EXPECT_TRUE(loop_->isRight());
 }
 

@@ -47,10 +47,11 @@ constexpr std::array kPasses = {
     Pass{"printf", nullptr, deferPrintf},
     Pass{"recursion", nullptr, checkRecursion},
     Pass{"entry analysis", nullptr, analyseEntries},
+    Pass{"access summaries", nullptr, summariseAccesses},
 };
 
 // Optional: an optimisation whose result does not parse is undone.
-constexpr std::array kOptimisations = {inlineBarrierCalls, cutIntoRegions, deferFinalStores};
+constexpr std::array kOptimisations = {defineElementFunctions, inlineBarrierCalls, cutIntoRegions, deferFinalStores};
 
 constexpr const char* kDeclarations =
 #include "embedded/declarations.cl.inc"

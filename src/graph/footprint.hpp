@@ -22,6 +22,9 @@ struct Extent {
   std::int64_t end = 0;
 };
 
+// No extent reaches further than this on either side, so an origin can be added to it. One that may be anywhere does.
+constexpr std::int64_t kFarthestByte = std::int64_t{1} << 61;
+
 // Appends extents that cover all that those work-items may touch. The entry's accesses are known.
 void addFootprint(const Entry& entry, const Launch& launch, const Box& box, std::vector<Extent>& extents);
 

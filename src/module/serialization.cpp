@@ -4,12 +4,20 @@
 
 namespace reprise {
 
+// Terms are many, so they go without their fields' names.
+void to_json(nlohmann::json& json, const Term& term) { json = {term.operation, term.bits, term.isSigned, term.value}; }
+void from_json(const nlohmann::json& json, Term& term) { term = {json.at(0), json.at(1), json.at(2), json.at(3)}; }
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Access, parameter, writes, bytes, offset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ElementWise::Operand, parameter, bytes, reads, writes, start)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ElementWise, operands, count, condition, readsAfterWriting)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, typeName, kind, offset, size, opaqueSlot, isConstant, pipeAccess)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, name, isKernel, file, line, parameters, argumentBytes, argumentAlignment,
                                    staticLocalBytes, requiredGroupSize, opaqueSlots, cooperative, usesGroups,
                                    usesRuntime, usesPrivateMemory, usesPrintf, makesFloatsOfIntegers, loops, weight,
                                    recordsPerItem, isolation, finalStoreBytes, regions, frameBytes, computesFloats,
-                                   computesFloatsInLoop, inexactFunction)
+                                   computesFloatsInLoop, inexactFunction, whyAccessesAreUnknown, accesses, elementWise,
+                                   whyNotElementWise)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, function, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, prefix, source, kernelSource, entries, sites, opaqueTypes, variableBytes,
                                    variableImage, hasInitialiser, profilesEvents, asksForSubGroups)

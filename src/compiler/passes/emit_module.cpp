@@ -183,6 +183,7 @@ class ModuleEmitter {
     for (std::size_t i = 0; i < module_.entries.size(); ++i) {
       roots.insert(program_.function(entryName(i)));
       if (const auto* region = program_.function(regionName(i))) roots.insert(region);
+      if (const auto* element = program_.function(elementName(i))) roots.insert(element);
     }
     if (const auto* reprint = program_.function(kReprintFunction)) roots.insert(reprint);
     const FunctionSet reached = reachableFrom(std::move(roots));

@@ -35,18 +35,6 @@ std::string valueOf(std::size_t entry, const OpaqueOrigin& origin) {
   return origin.isFlags ? samplerName(entry, origin) : origin.constant;
 }
 
-std::string unpack(const Program& program, const EntryArgument& argument, std::size_t position) {
-  std::string field = fmt::format("{}->{}", kArgumentsParameter.data(), fieldName(position));
-  switch (argument.kind()) {
-    case ParameterKind::Buffer:
-      return fmt::format("({})(size_t){}", storedPointerType(program, argument), field);
-    case ParameterKind::Local:
-      return fmt::format("({})(__rp_local_memory(__rp) + {})", storedPointerType(program, argument), field);
-    default:
-      return field;
-  }
-}
-
 // No expression can choose between images, so there is a call for each combination of them, from `position` on.
 std::string callWithChoices(std::size_t entry, const std::string& callee, const std::vector<EntryArgument>& arguments,
                             std::vector<std::string> values, std::size_t position) {
@@ -75,6 +63,7 @@ ParameterKind EntryArgument::kind() const {
 std::string entryName(std::size_t entry) { return fmt::format("__rp_entry_{}", entry); }
 std::string inlinedName(std::size_t entry) { return fmt::format("__rp_inlined_{}", entry); }
 std::string regionName(std::size_t entry) { return fmt::format("__rp_region_{}", entry); }
+std::string elementName(std::size_t entry) { return fmt::format("__rp_element_{}", entry); }
 std::string argumentStructName(std::size_t entry) { return fmt::format("__rp_arguments_{}", entry); }
 std::string fieldName(std::size_t argument) { return fmt::format("a{}", argument); }
 
@@ -97,6 +86,18 @@ std::string defineArgumentStruct(const Program& program, std::size_t entry,
 std::string fieldValue(const Program& program, const EntryArgument& argument, const std::string& value) {
   if (argument.kind() == ParameterKind::Value) return value;
   return fmt::format("(size_t)({}){}", storedPointerType(program, argument), value);
+}
+
+std::string unpack(const Program& program, const EntryArgument& argument, std::size_t position) {
+  std::string field = fmt::format("{}->{}", kArgumentsParameter.data(), fieldName(position));
+  switch (argument.kind()) {
+    case ParameterKind::Buffer:
+      return fmt::format("({})(size_t){}", storedPointerType(program, argument), field);
+    case ParameterKind::Local:
+      return fmt::format("({})(__rp_local_memory(__rp) + {})", storedPointerType(program, argument), field);
+    default:
+      return field;
+  }
 }
 
 std::string defineEntry(const Program& program, Module& module, std::size_t entry, const std::string& callee,

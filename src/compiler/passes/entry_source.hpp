@@ -22,6 +22,7 @@ struct EntryArgument {
 std::string entryName(std::size_t entry);
 std::string inlinedName(std::size_t entry);
 std::string regionName(std::size_t entry);
+std::string elementName(std::size_t entry);
 std::string argumentStructName(std::size_t entry);
 std::string fieldName(std::size_t argument);
 
@@ -29,6 +30,8 @@ std::string defineArgumentStruct(const Program& program, std::size_t entry,
                                  const std::vector<EntryArgument>& arguments);
 // What to store in the field of a Value or Buffer argument.
 std::string fieldValue(const Program& program, const EntryArgument& argument, const std::string& value);
+// The reverse: the argument, from the struct that kArgumentsParameter points to.
+std::string unpack(const Program& program, const EntryArgument& argument, std::size_t position);
 // Also sets the entry's opaqueSlots. `callee` is given the `constants` after the arguments.
 std::string defineEntry(const Program& program, Module& module, std::size_t entry, const std::string& callee,
                         const std::vector<EntryArgument>& arguments, const std::vector<std::string>& constants = {});

@@ -34,8 +34,10 @@ void deferPrintf(Program& program, Lowering& lowering);
 void checkRecursion(Program& program, Lowering& lowering);
 // Fills in each entry's argument layout and what it does. The optimisations change neither.
 void analyseEntries(Program& program, Lowering& lowering);
+void summariseAccesses(Program& program, Lowering& lowering);
 
-// These only make an entry faster.
+// These only make an entry faster. The first copies kernels' bodies, so it precedes those that edit them.
+void defineElementFunctions(Program& program, Lowering& lowering);
 void inlineBarrierCalls(Program& program, Lowering& lowering);
 void cutIntoRegions(Program& program, Lowering& lowering);
 void deferFinalStores(Program& program, Lowering& lowering);

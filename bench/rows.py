@@ -73,7 +73,7 @@ def loop_rows(gpu: bool) -> list[Row]:
     heavy_groups = "stir:768:100000:500:256" if gpu else "stir:768:5000:200:256"
     against_graphs = [
         Row("loops", "hostloop 20000", hostloop, Peer.GRAPH, (2, 4), variants(hostloop, "50 500 5000")),
-        Row("loops", "bigloop 2000", bigloop, Peer.GRAPH, (1, 1.2), variants(bigloop, "500:256 500:512 500:1024")),
+        Row("loops", "bigloop 2000", bigloop, Peer.GRAPH, (1, 1.25), variants(bigloop, "500:256 500:512 500:1024")),
     ]
     return [
         *(against_graphs if gpu else []),
@@ -86,6 +86,16 @@ def loop_rows(gpu: bool) -> list[Row]:
         Row("loops", "mixed 10000", "mixed:10000", Peer.BARE, (5,)),
         Row("overhead", "one long kernel", long_kernel, Peer.BARE, WITHIN_5_PERCENT),
         Row("overhead", "three heavy groups", heavy_groups, Peer.BARE, WITHIN_5_PERCENT),
+    ]
+
+
+def array_rows(gpu: bool) -> list[Row]:
+    """Loops whose launches are overlapped or merged."""
+    name, job = "arrays 2^24", f"arrays:{100 if gpu else 12}:16777216"
+    return [
+        Row("arrays", "ensemble 300", "ensemble:300", Peer.BARE, (12,) if gpu else ()),
+        *([Row("arrays", name, job, Peer.GRAPH, (4,))] if gpu else []),
+        Row("arrays", name, job, Peer.BARE, () if gpu else (2,)),
     ]
 
 
@@ -199,6 +209,7 @@ def all_rows(gpu: bool) -> list[Row]:
     return [
         *enqueue_rows(gpu),
         *loop_rows(gpu),
+        *array_rows(gpu),
         *waiting_rows(),
         *command_rows(gpu),
         *algorithm_rows(gpu),

@@ -16,7 +16,7 @@ from rows import Peer, Row, all_rows
 from sides import Failure, Outcome, Side, Timing, intel_environment, median_outcome
 
 FORCED_MODES = ("waves", "resident", "single")
-DEFAULT_GROUPS = ["enqueue", "loops", "waiting", "commands", "overhead", "algorithms"]
+DEFAULT_GROUPS = ["enqueue", "loops", "arrays", "waiting", "commands", "overhead", "algorithms"]
 # Long enough for a device's clocks to rise. The layer gets --settle instead, since it compiles in the background.
 PEER_SETTLE = 0.1
 IDENTIFY = Row("", "", "identify", Peer.NONE, once=True)

@@ -69,6 +69,7 @@ class Session {
     std::vector<Run> runs{runOnce(trial)};
     const double cold = setUpSeconds_ + runs[0].total;
     setUpSeconds_ = 0;
+    std::printf("first %.9f\n", runs[0].total);
     if (runs_ > 0) {
       for (const Stopwatch settling; settling.seconds() < settleSeconds_;) runOnce(trial);
       runs.clear();

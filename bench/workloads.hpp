@@ -88,4 +88,21 @@ inline Workload stirring(Word words, std::uint64_t steps) {
   });
 }
 
+// Five element-wise operations a round, on a few words at a time so that the host keeps them in its cache.
+inline Workload arrayExpressions(Word rounds, Word words) {
+  constexpr Word kBlock = 1024;
+  return workload(words, [&](Words& state) {
+    for (Word block = 0; block < words; block += kBlock) {
+      Word* const part = &state[block];
+      const Word count = std::min(kBlock, words - block);
+      for (Word round = 0; round < rounds; ++round) {
+        for (Word i = 0; i < count; ++i) {
+          const Word first = round * part[i] + part[i], second = 5 * (first ^ part[i] >> 5) + part[i];
+          part[i] = 9 * (second ^ first >> 5) + second;
+        }
+      }
+    }
+  });
+}
+
 }  // namespace bench

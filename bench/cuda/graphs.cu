@@ -1,4 +1,4 @@
-// The twins of bench/opencl/host_loops.cpp, as CUDA graphs.
+// The twins of bench/opencl/host_loops.cpp and array_loops.cpp, as CUDA graphs.
 #include "bench/cuda/device.cuh"
 #include "bench/cuda/small_pair.cuh"
 
@@ -54,7 +54,32 @@ void bigloop(Device& device, const Job& job) {
   });
 }
 
-const Cases<Device> kCases{{"hostloop", hostloop}, {"bigloop", bigloop}};
+__global__ void scaleAdd(Word* z, const Word* x, const Word* y, Word factor, std::size_t count) {
+  const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) z[i] = factor * x[i] + y[i];
+}
+
+__global__ void scramble(Word* z, const Word* x, const Word* y) {
+  const std::size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+  z[i] = x[i] ^ y[i] >> 5;
+}
+
+// arrays:ROUNDS:WORDS. A graph allocates nothing, so its temporaries stay.
+void arrays(Device& device, const Job& job) {
+  const Word rounds = job.number(1), words = job.number(2), blocks = std::min(words, 1U << 19) / 128;
+  Word *state = device.buffer(words), *first = device.buffer(words), *second = device.buffer(words);
+  Word* mixed = device.buffer(words);
+  Word round = 0;
+  measureGraph(device, state, arrayExpressions(rounds, words), rounds, rounds, [&](cudaStream_t stream) {
+    scaleAdd<<<blocks, 128, 0, stream>>>(first, state, state, round++, words);
+    scramble<<<words / 256, 256, 0, stream>>>(mixed, first, state);
+    scaleAdd<<<blocks, 128, 0, stream>>>(second, mixed, state, 5, words);
+    scramble<<<words / 256, 256, 0, stream>>>(mixed, second, first);
+    scaleAdd<<<blocks, 128, 0, stream>>>(state, mixed, second, 9, words);
+  });
+}
+
+const Cases<Device> kCases{{"hostloop", hostloop}, {"bigloop", bigloop}, {"arrays", arrays}};
 
 }  // namespace
 }  // namespace bench

@@ -188,6 +188,12 @@ void Loop::logTime(Way way, std::uint64_t commands, std::uint64_t launches, doub
                                      way == Driver ? "unfused" : "fused",
                                      nanoseconds / static_cast<double>(commands) / 1000, kWayNames[way]));
   }
+  if (const auto live = way == Live ? backends_->ready().live : nullptr) {
+    const auto overlapped = live->program->overlapped.exchange(0);
+    record_.overlapped.add(overlapped);
+    if (overlapped != 0 && logs(LogLevel::Debug))
+      log(LogLevel::Debug, fmt::format("{} of them ran beside others", overlapped));
+  }
   if (way != Driver && launches != 0 && said_.insert("").second) {
     log(LogLevel::Info, fmt::format("the loop of {} is fused", name_));
   }

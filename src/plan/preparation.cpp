@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "backend/live/program.hpp"
+#include "backend/live/live_backend.hpp"
 #include "module/serialization.hpp"
 #include "runtime/programs/build.hpp"
 #include "runtime/programs/compile_service.hpp"
@@ -76,7 +76,7 @@ void prepareHere(cl_context context, cl_device_id device, std::string_view loop,
   if (fusion->modules.empty()) return;
   remember(key, {fusion, Ways().set(way), std::nullopt, std::nullopt, costs});
   if (way == Live) {
-    const backend::live::Program cached(context, device, fusion);
+    const backend::live::Live tested(context, device, fusion, std::make_shared<backend::live::Ring>(context, device));
   } else if (way == Interpreter) {
     const backend::Interpreter cached(context, device, fusion);
   }

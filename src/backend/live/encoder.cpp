@@ -24,13 +24,19 @@ class Program::Encoder {
     if (group[0] == 0) group = {1, 1, 1};
     const std::uint32_t items = range.items[0] * range.items[1] * range.items[2];
     const std::uint32_t size = group[0] * group[1] * group[2];
-    const auto choice = program_.placement_.choose(number, items, size);
+    auto choice = program_.placement_.choose(number, items, size);
     if (choice.members == 0) return false;
     sample = choice.sample;
+    // A launch that is timed runs by itself.
+    keepsCompany = !turn_.isTimed && sample.costs == nullptr;
+    const bool isBeside = keepsCompany && program_.company_.join(launch, {number, choice.members, choice.membersBeside,
+                                                                          choice.nanoseconds});
+    if (isBeside) choice.members = choice.membersBeside, program_.overlapped.fetch_add(1, std::memory_order_relaxed);
 
     const bool isRow = items == range.items[0] && range.offset == decltype(range.offset){} &&
                        (range.dimensions == 1 || !program_.asksForDimensions_[number]);
-    record_.begin(number | (isRow ? __RP_IS_ROW : 0), entry.argumentBytes, choice.members);
+    record_.begin(number | (isRow ? __RP_IS_ROW : 0) | (isBeside ? __RP_IS_BESIDE : 0), entry.argumentBytes,
+                  choice.members);
     auto& words = record_.words;
     std::ranges::copy(range.items, &words[__RP_WORD_ITEMS]);
     std::ranges::copy(group, &words[__RP_WORD_GROUP]);
@@ -75,6 +81,7 @@ class Program::Encoder {
   bool operator()(const auto& /*other*/) const { return false; }
 
   Placement::Sample sample;
+  bool keepsCompany = false;
 
  private:
   // The multiplier and the shift for __rp_divide_by.
@@ -133,7 +140,10 @@ class Program::Encoder {
 
 std::optional<Placement::Sample> Program::encode(const graph::Node& node, Turn turn, Record& record) {
   Encoder encoder(*this, turn, record);
-  return std::visit(encoder, node) ? std::optional(encoder.sample) : std::nullopt;
+  if (!turn.followsOwnRecord) company_.close();
+  const bool isEncoded = std::visit(encoder, node);
+  if (!isEncoded || !encoder.keepsCompany) company_.close();
+  return isEncoded ? std::optional(encoder.sample) : std::nullopt;
 }
 
 }  // namespace reprise::backend::live

@@ -43,7 +43,7 @@ Placement::Choice Placement::choose(std::uint32_t entry, std::uint32_t items, st
     return std::min(divideUp(items, facts.cooperative ? std::max(groupSize, lanes) : lanes), groups_);
   };
   const std::array<std::uint32_t, 3> members{1, membersWith(traits.warp * kWarpsPerMember), membersWith(traits.warp)};
-  if (layout_.mode == Mode::Resident) return {members[kMany], {}};
+  if (layout_.mode == Mode::Resident) return {members[kMany], {}, members[kFew], 0};
 
   auto& costs = costs_[entry][std::bit_width(items)];
   const std::uint32_t turn = costs.launches++ % kRound;
@@ -65,7 +65,8 @@ Placement::Choice Placement::choose(std::uint32_t entry, std::uint32_t items, st
   }
   const bool isTrial = turn < members.size() * kTimedEachWay && isCandidate[kMany - turn / kTimedEachWay];
   if (isTrial) spread = kMany - turn / kTimedEachWay;
-  return {members[spread], {isTrial ? &costs : nullptr, spread}};
+  const auto beside = std::min(members[spread], members[kFew]);
+  return {members[spread], {isTrial ? &costs : nullptr, spread}, beside, known[spread]};
 }
 
 std::uint32_t Placement::membersForBytes(std::size_t bytes) const {

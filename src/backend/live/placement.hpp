@@ -27,6 +27,8 @@ class Placement {
   struct Choice {
     std::uint32_t members = 0;  // 0 if the driver would do it better.
     Sample sample;
+    std::uint32_t membersBeside = 0;  // No more than give each a few warps.
+    float nanoseconds = 0;            // 0 until it is known.
   };
 
   Placement(const executor::ExecutorLayout& layout, std::uint32_t groups);

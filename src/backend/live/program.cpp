@@ -70,7 +70,8 @@ Program::Program(cl_context context, cl_device_id device, std::shared_ptr<const 
     : fusion_(std::move(fusion)),
       layout_(withoutWordKernels(fusion_->modules), liveTraits(device)),
       groups_(layout_.resident ? std::min(layout_.traits.computeUnits, kMostGroups) : 1),
-      placement_(layout_, groups_) {
+      placement_(layout_, groups_),
+      company_(layout_, groups_) {
   const auto program = runtime::buildOptional(context, device, generateSource(layout_, driver::ringPrimitives(device)),
                                               fusion_->options, {{kKernelName, traits().lanes, groups_}});
   kernel_ = driver::createKernel(program.get(), kKernelName);

@@ -4,6 +4,7 @@
 #include "backend/buffer_parameters.hpp"
 #include "backend/fusion.hpp"
 #include "backend/live/bindings.hpp"
+#include "backend/live/company.hpp"
 #include "backend/live/placement.hpp"
 #include "backend/live/record.hpp"
 #include "driver/handle.hpp"
@@ -31,6 +32,8 @@ class Program {
     Bindings& bindings;
     std::uint64_t command;
     std::uint64_t finished;
+    bool isTimed;
+    bool followsOwnRecord;  // The ring's last record is this program's, and may not have ended.
   };
   // Empty if the node, which it takes, had better go to the driver now. A large write's source is left open.
   std::optional<Placement::Sample> encode(const graph::Node& node, Turn turn, Record& record);
@@ -39,7 +42,8 @@ class Program {
   [[nodiscard]] const driver::ExecutionTraits& traits() const { return layout_.traits; }
   [[nodiscard]] std::uint32_t groups() const { return groups_; }
 
-  std::vector<std::uint64_t> boundSerials;  // What its buffer arguments are set to.
+  std::vector<std::uint64_t> boundSerials;    // What its buffer arguments are set to.
+  std::atomic<std::uint64_t> overlapped = 0;  // Launches that it has put beside others. Any thread may take the count.
 
  private:
   class Encoder;
@@ -49,6 +53,7 @@ class Program {
   std::uint32_t groups_;
   driver::Kernel kernel_;
   Placement placement_;
+  Company company_;
   std::vector<bool> asksForDimensions_;  // By entry.
 };
 

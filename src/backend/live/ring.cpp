@@ -79,7 +79,10 @@ std::uint64_t Ring::push(const std::shared_ptr<Program>& program, Command comman
     return number;
   }
 
-  const auto sample = program->encode(node, {bindings_, appended() + 1, finished()}, record_);
+  const auto sample = program->encode(
+      node,
+      {bindings_, appended() + 1, finished(), isProfiled, program == program_ && lastStop_ == 0 && done_ != sent_},
+      record_);
   if (!sample) return 0;
   pending.sample = *sample;
   pending.isTimed = isProfiled || sample->costs != nullptr;

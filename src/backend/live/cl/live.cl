@@ -1,4 +1,5 @@
-// The live kernel. It stays on the device and runs the records that the host writes, one after another.
+// The live kernel. It stays on the device and runs the records that the host writes, one after another, or
+// side by side where the host says that they are independent.
 
 // One lane of the leader, between the record with the head `last`, which has ended, and the next.
 __RP_FUNCTION void __rp_account_for_record(const private __rp_ring* ring, local __rp_batch* batch, uint lastFlags,
@@ -22,7 +23,7 @@ __RP_OUT_OF_LINE void __rp_serve_ring(__rp_ring ring, local __rp_batch* batch, l
   m.lane = lane;
   m.lanes = __RP_LANES;
   m.pool = pool;
-  m.rank = __RP_RESIDENT ? batch->rank : 0;
+  const uint rank = m.rank = __RP_RESIDENT ? batch->rank : 0;
   for (;;) {
     if (m.rank == 0) __rp_fetch_batch(&ring, batch, records, addresses, lane);
 #if __RP_RESIDENT
@@ -37,9 +38,14 @@ __RP_OUT_OF_LINE void __rp_serve_ring(__rp_ring ring, local __rp_batch* batch, l
     do {
       const uint4 head = *record;
       const uint members = __RP_RESIDENT ? min(head.y >> 16, batch->widest) : 1;
-      __rp_pass_turn(&m, &turn, lastMembers, members);
+      // Its groups have had no other record of the company, so they still wait for the company's turn.
+      const bool isBeside = __RP_RESIDENT && (head.x & __RP_IS_BESIDE) && record != records &&
+                            head.w == lastMembers && head.w + members <= batch->widest;
+      if (!isBeside) __rp_pass_turn(&m, &turn, lastMembers, members | (head.y & __RP_HAS_COMPANY));
+      const uint firstRank = isBeside ? head.w : 0;
+      m.rank = rank - firstRank;
       if (m.rank < members) {
-        if (__RP_RARELY((lastFlags & __RP_TELL_END) | ((lastFlags | head.x) & __RP_TELL_TIME))) {
+        if (__RP_RARELY(!isBeside && ((lastFlags & __RP_TELL_END) | ((lastFlags | head.x) & __RP_TELL_TIME)))) {
           __rp_await_turn(&m, turn);
           turn.comes = __RP_HAS_TURN;
           if (m.rank == 0 && lane == 0) __rp_account_for_record(&ring, batch, lastFlags, *lastRecord, head.x);
@@ -52,10 +58,11 @@ __RP_OUT_OF_LINE void __rp_serve_ring(__rp_ring ring, local __rp_batch* batch, l
                              members * __RP_LANES);
         }
       }
-      lastFlags = head.x;
-      lastMembers = members;
+      m.rank = rank;
+      lastFlags = head.x | (isBeside ? lastFlags & __RP_TELL_END : 0);
+      lastMembers = firstRank + members;
       lastRecord = record;
-      record += (head.y & 0xffff) / 4;
+      record += (head.y & __RP_LENGTH_MASK) / 4;
     } while (record != end);
 
     __rp_pass_turn(&m, &turn, lastMembers, 1);

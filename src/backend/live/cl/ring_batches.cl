@@ -49,20 +49,28 @@ __RP_FUNCTION uint __rp_count_joined(const private __rp_ring* ring, local __rp_b
 #endif
 }
 
-// One lane takes the whole records among the cells that were found, up to a stop.
-__RP_FUNCTION void __rp_delimit_batch(const private __rp_ring* ring, local __rp_batch* batch, const local uint4* records) {
+// One lane takes the whole records among the cells that were found, up to a stop, and gives the records of a company
+// work-groups of their own.
+__RP_FUNCTION void __rp_delimit_batch(const private __rp_ring* ring, local __rp_batch* batch, local uint4* records) {
   const uint found = min(batch->written, batch->polled), words = found * __RP_CELL_WORDS;
   const ulong now = __rp_ticks();
   // A launch always gets as far as its first batch.
   const bool hasWorked = batch->end != 0;
   if (hasWorked) batch->busyAt = now;
   bool leaves = hasWorked && now - batch->launchedAt > ring->sliceTicks;
-  uint end = 0, widest = 1;
+  uint end = 0, widest = 1, company = 0, width = 0;
   while (!leaves && end < words) {
     const uint4 head = records[end / 4];
     if (end + (head.y & 0xffff) > words) break;
     leaves = (head.x & __RP_OPERATION_MASK) == __RP_DO_STOP && ring->instance < records[end / 4 + 1].x;
-    widest = max(widest, head.y >> 16);
+    if (__RP_RESIDENT && __RP_RARELY((head.x & __RP_IS_BESIDE) && end != 0)) {
+      records[company / 4].y |= __RP_HAS_COMPANY;
+      records[end / 4].w = width;
+    } else {
+      company = end, width = 0;
+    }
+    width += head.y >> 16;
+    widest = max(widest, width);
     end += head.y & 0xffff;
   }
   batch->leaves = leaves || (end == 0 && now - batch->busyAt > ring->idleTicks);

@@ -27,12 +27,13 @@ enum {
 
 // A record's first word: an entry or one of these, then the flags.
 enum {
-  __RP_DO_COPY = 0xff00,
+  __RP_DO_COPY = 0x7f00,
   __RP_DO_FILL,
   __RP_DO_READ,
   __RP_DO_WRITE,
   __RP_DO_STOP,
-  __RP_OPERATION_MASK = 0xffff,
+  __RP_OPERATION_MASK = 0x7fff,
+  __RP_IS_BESIDE = 1 << 15,  // It depends on no record since the last one without this flag. They are a company.
   __RP_IS_ROW = 1 << 16,     // A launch of one dimension, with no offset.
   __RP_TELL_END = 1 << 17,   // The host is told as soon as it has ended, and not only after its batch.
   __RP_TELL_TIME = 1 << 18,  // Its first result cell gets its duration.
@@ -42,8 +43,10 @@ enum {
 // Where the rest is, in words. Every lane reads a record, so the host computes all that it can.
 enum {
   __RP_WORD_SIZES = 1,   // Its length in words; above bit 16, how many of the kernel's work-groups share it.
+  __RP_LENGTH_MASK = 0x7fff,
+  __RP_HAS_COMPANY = 1 << 15,  // The kernel sets it there, in the first record of a company.
   __RP_WORD_NUMBER = 2,  // Records are numbered from 1.
-  __RP_WORD_RESULT = 3,  // The position of its first result cell.
+  __RP_WORD_RESULT = 3,  // The position of its first result cell. If it is beside others, its first work-group.
   // A launch is shared out in units: work-groups if it has barriers or local memory, or else work-items.
   __RP_WORD_UNITS = 4,
   __RP_WORD_UNITS_AT_ONCE = 5,  // In each of the kernel's work-groups.

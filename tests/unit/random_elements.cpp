@@ -12,7 +12,7 @@
 namespace reprise::test {
 namespace {
 
-constexpr unsigned kElementKernels = 28;
+constexpr unsigned kElementKernels = 21;
 constexpr std::size_t kFloatsInBuffer = 1024;
 constexpr const char* kElementParameters = "global float* a, global float* b, global float* c, int n, long skip";
 

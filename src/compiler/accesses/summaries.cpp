@@ -16,7 +16,7 @@ std::string obstacleToSummary(const Entry& entry, const CompileTarget& target) {
   if (entry.usesPrintf) return "it calls printf";
   for (const Parameter& parameter : entry.parameters) {
     if (parameter.pipeAccess != PipeAccess::None) return "it takes a pipe";
-    if (parameter.kind == ParameterKind::Opaque) return "it takes an image, a pipe or a sampler";
+    if (parameter.kind == ParameterKind::Opaque) return "it takes an image, a sampler or another opaque argument";
   }
   return "";
 }

@@ -123,7 +123,8 @@ Tracer::Value Tracer::branch(const clang::Expr* test, const clang::Stmt* whenTru
   inspect(evaluate(test));
   Ordering ordering;
   const auto* comparison = llvm::dyn_cast<clang::BinaryOperator>(test->IgnoreParens());
-  if (comparison != nullptr && comparison->isRelationalOp()) {
+  // After a jump, two variables with one symbol may have their values from different iterations.
+  if (comparison != nullptr && comparison->isRelationalOp() && !frame_.use->hasJumps) {
     ordering = {trace_.integers.lookup(comparison->getLHS()), trace_.integers.lookup(comparison->getRHS())};
     if (comparison->getOpcode() == clang::BO_GT || comparison->getOpcode() == clang::BO_GE) {
       std::swap(ordering.smaller, ordering.larger);

@@ -40,7 +40,7 @@ class ElementGenerator {
   std::string kernel(unsigned number) {
     const auto [form, leave] = kElementForms[number % kElementForms.size()];
     std::string work = "x[i] " + pick({"=", "+="}) + " " + value(2) + ";";
-    for (unsigned count = random_() % 3; count > 0; --count) work = statement(leave) + work;
+    for (unsigned count = random_() % 3; count > 0; --count) work.insert(0, statement(leave));
     std::string body = form;
     body.replace(body.find('@'), 1, work);
     return fmt::format(

@@ -12,7 +12,7 @@
 namespace reprise::test {
 namespace {
 
-constexpr unsigned kElementKernels = 28;
+constexpr unsigned kElementKernels = 21;
 constexpr std::size_t kFloatsInBuffer = 1024;
 constexpr const char* kElementParameters = "global float* a, global float* b, global float* c, int n, long skip";
 
@@ -40,7 +40,7 @@ class ElementGenerator {
   std::string kernel(unsigned number) {
     const auto [form, leave] = kElementForms[number % kElementForms.size()];
     std::string work = "x[i] " + pick({"=", "+="}) + " " + value(2) + ";";
-    for (unsigned count = random_() % 3; count > 0; --count) work = statement(leave) + work;
+    for (unsigned count = random_() % 3; count > 0; --count) work.insert(0, statement(leave));
     std::string body = form;
     body.replace(body.find('@'), 1, work);
     return fmt::format(

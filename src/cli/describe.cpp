@@ -5,10 +5,12 @@
 #include "cli/commands.hpp"
 #include "cli/loader.hpp"
 #include "cli/probe.hpp"
+#include "support/layer_list.hpp"
 
 namespace reprise::cli {
 
 int describe() {
+  requireLoadableLayer();
   Json variables;
 #define REPRISE_SETTING(Type, field, flag, variable, fallback, help) \
   variables[variable] = {{"isPath", std::is_same_v<Type, Path>}};
@@ -16,7 +18,7 @@ int describe() {
 #undef REPRISE_SETTING
   const auto loaders = findLoaders("");
   const auto better = loaders.layered == loaders.usual ? "" : loaders.layered.string();
-  fmt::print("{}\n", jsonText({{"variables", variables}, {"betterLoader", better}}, -1));
+  fmt::print("{}\n", jsonText({{"variables", variables}, {"layers", withLayerFirst()}, {"betterLoader", better}}, -1));
   return 0;
 }
 

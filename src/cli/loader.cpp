@@ -28,17 +28,6 @@ fs::path usualLoader(const std::string& program) {
   }
 }
 
-void requireLoadableLayer() {
-  try {
-    if (layerPath().string().find(':') != std::string::npos) {
-      throw std::runtime_error("OPENCL_LAYERS cannot name " + layerPath().string() + ", which has a colon in it");
-    }
-    const os::Library layer(layerPath());
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(std::string("the layer could not be loaded: ") + error.what());
-  }
-}
-
 }  // namespace
 
 std::string Loaders::problem() const {
@@ -72,6 +61,17 @@ void preferLayeredLoader(const Loaders& loaders) {
   if (loaders.layered.empty() || loaders.layered == loaders.usual) return;
   log(LogLevel::Info, loaders.usual.string() + " ignores layers; using " + loaders.layered.string());
   preloadInChildren(fs::absolute(loaders.layered));
+}
+
+void requireLoadableLayer() {
+  try {
+    if (layerPath().string().find(':') != std::string::npos) {
+      throw std::runtime_error("OPENCL_LAYERS cannot name " + layerPath().string() + ", which has a colon in it");
+    }
+    const os::Library layer(layerPath());
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(std::string("the layer could not be loaded: ") + error.what());
+  }
 }
 
 void enableLayer(const Loaders& loaders) {

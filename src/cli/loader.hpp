@@ -24,6 +24,8 @@ Loaders findLoaders(const std::string& program);
 void preloadInChildren(const std::filesystem::path& library);
 // Programs started from now on get the loader that loads layers, if there is one.
 void preferLayeredLoader(const Loaders& loaders);
+// Throws if OPENCL_LAYERS cannot name the layer, or it does not load.
+void requireLoadableLayer();
 // Sets the environment so that programs started from now on have the layer. Throws if they cannot.
 void enableLayer(const Loaders& loaders);
 

@@ -111,6 +111,12 @@ TEST_F(Compare, FindsOutputThatIsShorterLongerOrNoText) {
   EXPECT_EQ(result({"--runs=1"}, "seq $run; echo end", 0)["output"]["verdict"], "varies");
 }
 
+TEST_F(Compare, KeepsADifferenceThatComesBeforeAVaryingNumberOfLines) {
+  const Json output = result({"--runs=1"}, "echo $side; seq $run", 1)["output"];
+  EXPECT_EQ(output["verdict"], "differs");
+  EXPECT_THAT(output["detail"], HasSubstr("line 1 is"));
+}
+
 TEST_F(Compare, GivesNoRatioForRunsThatEndedDifferently) {
   const Json crashed = result({"--runs=1"}, "[ $side = bare ] || kill -KILL $$", 1);
   EXPECT_THAT(crashed["exit"]["detail"], HasSubstr("status 0 bare, signal 9"));

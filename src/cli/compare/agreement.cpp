@@ -13,7 +13,6 @@ namespace {
 constexpr std::size_t kQuotedBytes = 60;
 
 // One value from each run.
-template <class Value>
 class Sample {
  public:
   template <class Read>
@@ -26,13 +25,13 @@ class Sample {
     return layered == bare ? Verdict::Same : Verdict::Differs;
   }
   // A value that only the layer's runs gave, or null.
-  [[nodiscard]] const Value* novel() const {
-    const auto found = std::ranges::find_if(layered, [&](const Value& value) { return !bare.contains(value); });
+  [[nodiscard]] const std::string* novel() const {
+    const auto found = std::ranges::find_if(layered, [&](const std::string& value) { return !bare.contains(value); });
     return found == layered.end() ? nullptr : &*found;
   }
 
-  std::set<Value> bare;
-  std::set<Value> layered;
+  std::set<std::string> bare;
+  std::set<std::string> layered;
 };
 
 // Shows where the line parts from the other one.
@@ -47,7 +46,7 @@ std::string quoteBeside(const std::string& line, const std::string& other) {
 }  // namespace
 
 Agreement compareEndings(const std::vector<Run>& runs) {
-  const Sample<std::string> endings(runs, [&](std::size_t i) { return runs[i].ending.how; });
+  const Sample endings(runs, [&](std::size_t i) { return runs[i].ending.how; });
   if (endings.verdict() == Verdict::Same) return {Verdict::Same, *endings.bare.begin()};
   // A crash that no bare run had is a difference, even where the bare statuses vary.
   return {endings.novel() != nullptr ? Verdict::Differs : Verdict::Varies,
@@ -55,7 +54,7 @@ Agreement compareEndings(const std::vector<Run>& runs) {
 }
 
 Agreement compareFiles(const std::vector<Run>& runs, std::size_t index) {
-  const Sample<std::string> digests(runs, [&](std::size_t i) { return runs[i].files[index]; });
+  const Sample digests(runs, [&](std::size_t i) { return runs[i].files[index]; });
   const bool bareWrote = !digests.bare.contains("");
   if (bareWrote && digests.layered.contains("")) return {Verdict::Differs, "a run under the layer did not write it"};
   if (!bareWrote && digests.verdict() == Verdict::Same) return {Verdict::Missing, "no run wrote it"};
@@ -73,15 +72,14 @@ Agreement compareOutputs(const std::vector<Run>& runs, const std::optional<TimeP
   std::size_t firstVarying = 0;
   std::optional<Agreement> difference;
   for (;; ++lines) {
-    const Sample<std::string> line(runs, [&](std::size_t i) {
+    const Sample line(runs, [&](std::size_t i) {
       const auto previous = std::exchange(current[i], nextLine(outputs[i]));
       return times ? times->withoutTimes(previous, current[i]) : current[i];
     });
     const auto& bare = *line.bare.begin();
     if (line.verdict() == Verdict::Same && bare.empty()) break;
     if (line.verdict() == Verdict::Varies) {
-      // Lines may have moved, so a match or a difference by position means nothing.
-      if (bare.empty()) return {Verdict::Varies, "they have different numbers of lines"};
+      if (bare.empty()) return difference.value_or(Agreement{Verdict::Varies, "they have different numbers of lines"});
       if (varying++ == 0) firstVarying = lines + 1;
     }
     if (line.verdict() == Verdict::Differs && !difference) {

@@ -25,7 +25,6 @@ void showProgress(std::size_t taken, std::size_t all) {
   fmt::print(stderr, "\r\033[K{}", taken < all ? fmt::format("run {} of {}", taken + 1, all) : "");
 }
 
-// Nothing for a run that failed before it printed its time.
 std::optional<double> timeOf(const Run& run, const std::optional<TimePattern>& pattern) {
   if (!pattern) return run.ending.seconds;
   const double time = pattern->sumIn(run.output) + pattern->sumIn(run.errors);
@@ -36,14 +35,13 @@ std::optional<double> timeOf(const Run& run, const std::optional<TimePattern>& p
 }
 
 // Null if the runs did not all do the same work.
-Json compareTimes(const std::vector<Run>& runs, Phase phase, const std::optional<TimePattern>& pattern) {
+Json compareTimes(const std::vector<Run>& runs, Phase phase) {
   std::vector<double> bare;
   std::vector<double> layered;
   for (const auto& run : runs) {
     if (run.phase != phase) continue;
-    const auto time = timeOf(run, pattern);
-    if (!time || run.ending.timedOut || run.ending.how != runs.front().ending.how) return nullptr;
-    (run.side == Side::Driver ? bare : layered).push_back(*time);
+    if (!run.time || run.ending.timedOut || run.ending.how != runs.front().ending.how) return nullptr;
+    (run.side == Side::Driver ? bare : layered).push_back(*run.time);
   }
   const auto speedUp = estimateSpeedUp(bare, layered);
   return {{"bare", {{"median", median(bare)}, {"times", bare}}},
@@ -76,8 +74,7 @@ int runAndCompare(const Comparison& comparison) {
   for (const auto& turn : turns) {
     showProgress(runs.size(), turns.size());
     runs.push_back(runner.take(turn));
-    // A pattern that finds nothing is refused after one run, not after all.
-    timeOf(runs.back(), pattern);
+    runs.back().time = timeOf(runs.back(), pattern);
   }
   showProgress(runs.size(), turns.size());
 
@@ -90,8 +87,8 @@ int runAndCompare(const Comparison& comparison) {
   Json result{{"command", comparison.command},
               {"runs", runs.size()},
               {"clock", pattern ? "pattern" : "wall"},
-              {"cold", compareTimes(runs, Phase::Cold, pattern)},
-              {"warm", compareTimes(runs, Phase::Warm, pattern)},
+              {"cold", compareTimes(runs, Phase::Cold)},
+              {"warm", compareTimes(runs, Phase::Warm)},
               {"exit", record(compareEndings(runs))},
               {"output", record(compareOutputs(runs, pattern))},
               {"files", Json::object()},

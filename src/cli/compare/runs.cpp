@@ -32,8 +32,7 @@ std::pair<time_t, long> changeTime(const std::string& file) {
 }
 
 void removeLayer(std::map<std::string, std::string>& environment) {
-  auto layers = split(os::variable("OPENCL_LAYERS"), ":");
-  std::erase_if(layers, [](const fs::path& layer) { return layer.filename() == layerPath().filename(); });
+  const auto layers = otherLayers();
   environment.erase("OPENCL_LAYERS");
   if (!layers.empty()) environment["OPENCL_LAYERS"] = join(layers, ":");
 }

@@ -25,6 +25,7 @@ struct Run : Turn {
   std::filesystem::path errors;
   // For each named file, the digest of what this run wrote. Empty if it did not write it.
   std::vector<std::string> files;
+  std::optional<double> time{};  // What is compared. Nothing for a run that failed before it printed its time.
 };
 
 std::vector<Turn> schedule(unsigned rounds);

@@ -1,8 +1,6 @@
 #include "cli/compare/supervisor.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -10,18 +8,13 @@
 #include <vector>
 
 #include "support/os/files.hpp"
+#include "support/os/spawn.hpp"
 
 namespace reprise::cli {
 namespace {
 
 // Also longer than a tick of the file system's clock, so that two runs never give a file the same time.
 constexpr std::chrono::milliseconds kPollInterval{20};
-
-std::vector<char*> argumentVector(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers(strings.size() + 1);
-  std::ranges::transform(strings, pointers.begin(), [](const auto& text) { return const_cast<char*>(text.c_str()); });
-  return pointers;
-}
 
 // The layer's compilers outlive their application, and then become children of this process.
 std::vector<pid_t> adoptedCompilers() {
@@ -78,50 +71,31 @@ Ending Supervisor::run(const Launch& launch) {
     if (timedOut) {
       killAndReap(child);
     } else {
-      pause(kPollInterval, child);
+      pause(child);
     }
   }
   Ending ending{elapsed(), timedOut ? "a time-out" : describeStatus(status), !timedOut && status == 0, timedOut};
 
   const auto settled = std::chrono::steady_clock::now() + kPollInterval;
   while (std::chrono::steady_clock::now() < settled || !adoptedCompilers().empty()) {
-    pause(kPollInterval, std::nullopt);
+    pause(std::nullopt);
     while (waitpid(-1, nullptr, WNOHANG) > 0) continue;
   }
   return ending;
 }
 
-pid_t Supervisor::start(const Launch& launch) const {
-  std::vector<std::string> variables;
-  variables.reserve(launch.environment.size());
-  for (const auto& [name, value] : launch.environment) variables.push_back(fmt::format("{}={}", name, value));
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  if (inputType() == std::filesystem::file_type::regular) {
-    lseek(STDIN_FILENO, 0, SEEK_SET);
-  } else {
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  }
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, launch.output.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, launch.errors.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+pid_t Supervisor::start(const Launch& launch) const try {
+  const bool hasInput = inputType() == std::filesystem::file_type::regular;
+  if (hasInput) lseek(STDIN_FILENO, 0, SEEK_SET);
   // A group of its own, so that a time-out reaches the children of a script.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-  posix_spawnattr_setsigmask(&attributes, &blockedBefore_);
-
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, launch.command.front().c_str(), &files, &attributes,
-                                 argumentVector(launch.command).data(), argumentVector(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) throw NotStarted(error, std::generic_category(), launch.command.front());
-  return child;
+  return os::startGroup(launch.command, launch.environment, {hasInput ? "" : "/dev/null", launch.output, launch.errors},
+                        blockedBefore_);
+} catch (const std::system_error& error) {
+  throw NotStarted(error.code(), launch.command.front());
 }
 
-void Supervisor::pause(std::chrono::milliseconds longest, std::optional<pid_t> group) const {
-  const timespec limit{0, std::chrono::nanoseconds(longest).count()};
+void Supervisor::pause(std::optional<pid_t> group) const {
+  const timespec limit{0, std::chrono::nanoseconds(kPollInterval).count()};
   const int number = sigtimedwait(&awaited_, nullptr, &limit);
   if (number < 0 || number == SIGCHLD) return;
   if (group) killAndReap(*group);

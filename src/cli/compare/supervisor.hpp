@@ -53,8 +53,8 @@ class Supervisor {
 
  private:
   [[nodiscard]] pid_t start(const Launch& launch) const;
-  // Until a child ends, at most. An interruption kills `group` and the compilers.
-  void pause(std::chrono::milliseconds longest, std::optional<pid_t> group) const;
+  // For a moment, or until a child ends. An interruption kills `group` and the compilers.
+  void pause(std::optional<pid_t> group) const;
 
   std::optional<double> timeoutSeconds_;
   sigset_t awaited_{};

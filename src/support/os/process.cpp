@@ -12,18 +12,11 @@
 #include <cstring>
 #include <fstream>
 
+#include "support/os/exec_arguments.hpp"
 #include "support/os/hidden_child.hpp"
 
 namespace reprise::os {
 namespace {
-
-std::vector<char*> pointersTo(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const auto& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 // Sockets and not pipes, since a write to a socket can fail without SIGPIPE.
 struct Stream {
@@ -77,9 +70,7 @@ void lowerLimit(int resource, rlim_t value) {
 Finished runChild(const Command& command, const std::map<std::string, std::string>& environment, std::string_view input,
                   std::chrono::seconds limit, std::vector<Descriptor> inherited, std::function<void()> whenFed) try {
   const auto deadline = std::chrono::steady_clock::now() + limit;
-  std::vector<std::string> variables;
-  variables.reserve(environment.size());
-  for (const auto& [name, value] : environment) variables.emplace_back(name).append("=").append(value);
+  const auto variables = assignments(environment);
   std::array<Stream, 3> streams;
   auto& [in, out, err] = streams;
   std::vector<Descriptor> files;

@@ -1,6 +1,7 @@
 """Reprise: device-side enqueue and cheap launch loops for any OpenCL driver.
 
 Call `reprise.enable()` before the first OpenCL call. `Loop` and `CommandBuffer` record PyOpenCL kernels.
+`report()` says what was gained.
 """
 
 import importlib
@@ -8,11 +9,26 @@ from typing import TYPE_CHECKING
 
 from ._errors import EnableError, LoopError
 from ._layer import enable
+from ._report import Cause, KernelLaunches, LoopReport, Report, report
 
 if TYPE_CHECKING:
     from ._loop import CommandBuffer, Iteration, Loop, LoopRun, LoopState
 
-__all__ = ["CommandBuffer", "EnableError", "Iteration", "Loop", "LoopError", "LoopRun", "LoopState", "enable"]
+__all__ = [
+    "Cause",
+    "CommandBuffer",
+    "EnableError",
+    "Iteration",
+    "KernelLaunches",
+    "Loop",
+    "LoopError",
+    "LoopReport",
+    "LoopRun",
+    "LoopState",
+    "Report",
+    "enable",
+    "report",
+]
 
 
 # PyOpenCL is imported late: it is optional, and enable() must choose the OpenCL loader first.

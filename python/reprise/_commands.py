@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 import pyopencl as cl
 from pyopencl.array import Array
-from pyopencl.tools import PooledBuffer
+from pyopencl.tools import MemoryPool, PooledBuffer
 
 from ._errors import LoopError
 from ._extension import Counter, c_array, extension_of
@@ -29,7 +29,6 @@ class Region(NamedTuple):
     handle: int
     offset: int
     size: int
-    is_slice: bool
 
 
 class CommandBuffer:
@@ -99,10 +98,14 @@ class CommandBuffer:
             raise ValueError("the array is not contiguous")
         self._used.append(memory)
         if not isinstance(memory, Array):
-            return Region(buffer.int_ptr, 0, buffer.size, is_slice=False)
-        # A memory pool hands out more than was asked for.
-        is_shorter = memory.nbytes < buffer.size and not isinstance(buffer, PooledBuffer)
-        return Region(buffer.int_ptr, memory.offset, memory.nbytes, is_slice=memory.offset > 0 or is_shorter)
+            return Region(buffer.int_ptr, 0, buffer.size)
+        return Region(buffer.int_ptr, memory.offset, memory.nbytes)
+
+    def _is_slice(self, array: Array) -> bool:
+        """An array does not know what it was cut from, so this goes by its buffer and the other recorded arrays."""
+        relatives = (used for used in self._used if isinstance(used, Array) and used.base_data is array.base_data)
+        is_outgrown = any(other.offset + other.nbytes > array.nbytes for other in relatives)
+        return bool(array.offset > 0 or is_outgrown or _largest_buffer_for(array) < array.base_data.size)
 
     def _record(self, function: str, *arguments: object, command: object = None) -> None:
         if self._finalized:
@@ -129,6 +132,14 @@ class CommandBuffer:
             array.events[:] = [event]
         self._queue.flush()
         return event
+
+
+def _largest_buffer_for(array: Array) -> int:
+    """A memory pool hands out more than was asked for: the size of a bin, which is less than twice as much."""
+    if not isinstance(array.base_data, PooledBuffer):
+        return int(array.nbytes)
+    pool = array.allocator
+    return int(pool.alloc_size(pool.bin_number(array.nbytes)) if isinstance(pool, MemoryPool) else 2 * array.nbytes - 1)
 
 
 def _layout(array: Array) -> object:

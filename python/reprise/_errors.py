@@ -1,5 +1,5 @@
 class EnableError(RuntimeError):
-    """The layer cannot be turned on in this process."""
+    """The layer is not on in this process, or cannot be turned on."""
 
 
 class LoopError(RuntimeError):

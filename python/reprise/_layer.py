@@ -18,6 +18,7 @@ _MISUSE = 2
 
 class _Setup(NamedTuple):
     variables: dict[str, str]
+    layers: str
     # To use in place of a loader that ignores layers. Empty if there is no need.
     better_loader: str
 
@@ -31,23 +32,23 @@ def enable(**settings: Setting) -> None:
     Raises ValueError for a bad setting, and EnableError if it is too late or the layer cannot be loaded.
     """
     root = _installation_root()
-    variables, better_loader = _ask_command(root, settings)
-    libraries = loaded_libraries()
-    if any(library.name == _LAYER for library in libraries):
+    variables, layers, better_loader = _ask_command(root, settings)
+    if loaded_layer():
         _require_unchanged(variables)
         return
-    _require_in_time(libraries)
-    layer = root / "lib" / _LAYER
-    if ":" in str(layer):
-        raise EnableError(f"OPENCL_LAYERS cannot name {layer}, which has a colon in it")
+    _require_in_time(loaded_libraries())
 
     # Later requests for libOpenCL.so.1 get the one that is loaded already.
     if better_loader:
         ctypes.CDLL(better_loader)
     # At exit, this reports a loader that skipped the layer.
     ctypes.CDLL(str(root / "lib" / "libreprise-witness.so"), os.RTLD_GLOBAL)
-    others = [other for other in os.environ.get("OPENCL_LAYERS", "").split(":") if other and Path(other).name != _LAYER]
-    os.environ.update(variables, OPENCL_LAYERS=":".join([str(layer), *others]))
+    os.environ.update(variables, OPENCL_LAYERS=layers)
+
+
+def loaded_layer() -> Path | None:
+    """The loader loads it at the first OpenCL call."""
+    return next((library for library in loaded_libraries() if library.name == _LAYER), None)
 
 
 def _installation_root() -> Path:
@@ -85,7 +86,7 @@ def _ask_command(root: Path, settings: dict[str, Setting]) -> _Setup:
         # The program may change its working directory.
         if text and facts["variables"][variable]["isPath"]:
             variables[variable] = os.path.abspath(text)
-    return _Setup(variables, facts["betterLoader"])
+    return _Setup(variables, facts["layers"], facts["betterLoader"])
 
 
 def _require_unchanged(variables: dict[str, str]) -> None:

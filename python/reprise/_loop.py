@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import pyopencl as cl
+from pyopencl.array import Array
 from tqdm import tqdm
 
 from . import _extension
@@ -40,7 +41,7 @@ class Loop(CommandBuffer):
     def swap(self, first: Memory, second: Memory) -> "Loop":
         """The two change places after each iteration, so an odd number of them leaves the last result in `second`."""
         regions = self._region(first), self._region(second)
-        if any(region.is_slice for region in regions):
+        if any(isinstance(memory, Array) and self._is_slice(memory) for memory in (first, second)):
             raise ValueError("whole buffers change places, so slices cannot be swapped")
         self._swaps.append(Swap(*(region.handle for region in regions)))
         return self

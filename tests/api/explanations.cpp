@@ -113,6 +113,39 @@ TEST(Report, CountsTheLaunchesOfAFusedLoop) {
   }
 }
 
+TEST(Report, WritesItsJsonToTheCacheOrWhereItIsTold) {
+  if (isRerun()) {
+    EXPECT_TRUE(runHostLoop(rig(), rig().build(loopSource()), 50));
+    return;
+  }
+  const ScratchFolder folder;
+  const std::string printed = rerunWith({"REPRISE_FUSE=0", "REPRISE_REPORT=1", "REPRISE_CACHE=" + folder.path()})->err;
+  const auto path = printed.substr(printed.find(folder.path()));
+  EXPECT_EQ(Json::parse(readFile(path.substr(0, path.find('\n')))).at("launches"), 100);
+
+  rerunWith({"REPRISE_FUSE=0", "REPRISE_REPORT_FILE=" + (folder / "named")});
+  const Json report = Json::parse(readFile(folder / "named"));
+  EXPECT_EQ(report.at("loops").at(0).at("causes").at(0).at("remedy"), "unset REPRISE_FUSE");
+  EXPECT_GT(report.at("seconds").at("building").get<double>(), 0);
+
+  EXPECT_THAT(rerunWith({"REPRISE_FUSE=0", "REPRISE_REPORT_FILE=" + (folder / "none/named")})->err,
+              AllOf(HasSubstr("0% of 100 launches fused"), HasSubstr("cannot write the report")));
+}
+
+TEST(Report, NamesAUserEventThatKeepsALoopFromBeingFound) {
+  if (const auto child = rerunWith({"REPRISE_REPORT=1"})) {
+    EXPECT_THAT(child->err, AllOf(HasSubstr("waiting for a user event"), HasSubstr("clSetUserEventStatus before")));
+    return;
+  }
+  const Kernel kernel = kernelOf(rig().build("kernel void idle() {}"), "idle");
+  const Event gate(clCreateUserEvent(rig().context, nullptr));
+  cl_event wait = gate;
+  check(clEnqueueMarkerWithWaitList(rig().queue, 1, &wait, nullptr));
+  for (int i = 0; i < 50; ++i) rig().launch(kernel, {1});
+  check(clSetUserEventStatus(gate, CL_COMPLETE));
+  check(clFinish(rig().queue));
+}
+
 TEST(Report, IsSilentWhenOff) {
   const auto child = rerunWith({});
   if (!child) return runObservedWork();

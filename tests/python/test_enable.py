@@ -1,10 +1,12 @@
-import re
 import subprocess
 import tempfile
+import textwrap
 import unittest
 from pathlib import Path
 
-from processes import run_python, run_script
+from processes import run_script
+
+import reprise
 
 HAS_LAYER = "'cl_reprise_loop' in cl.get_platforms()[0].get_devices()[0].extensions"
 
@@ -94,10 +96,60 @@ class Enable(unittest.TestCase):
 
     def test_fuses_the_loops_of_the_example(self) -> None:
         example = Path(__file__).parents[2] / "examples" / "conjugate_gradients.py"
-        end = run_python(str(example), "0", REPRISE_FUSE="always", REPRISE_REPORT="1")
-        self.assertEqual(end.returncode, 0, end.stdout + end.stderr)
-        self.assertNotIn("reprise:", end.stderr)
-        iterations = int(re.findall(r"(\d+) iterations  right", end.stdout)[0])
-        fused = sum(map(int, re.findall(r"  fused, (\d+) launches", end.stderr)))
-        # More than the recorded loop alone has, so the one that Python launched was fused too.
-        self.assertGreater(fused, 3 * iterations, end.stderr)
+        end = run_script(
+            f"""
+            import runpy, sys, reprise
+            reprise.enable(fuse="always")
+            sys.argv[1:] = ["0"]
+            try:
+                runpy.run_path({str(example)!r}, run_name="__main__")
+            finally:
+                for loop in reprise.report().loops:
+                    print(loop.kind, "is fused:", loop.fused > 0.9 * loop.launches)
+            """
+        )
+        self.assertEqual((end.returncode, end.stderr.count("reprise:")), (0, 0), end.stdout + end.stderr)
+        self.assertIn("command buffer is fused: True", end.stdout)
+        self.assertIn("host loop is fused: True", end.stdout)
+
+
+class Report(unittest.TestCase):
+    LAUNCH = """
+        import pyopencl as cl
+        queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+        kernel = cl.Program(queue.context, "kernel void idle() {}").build().idle
+        for _ in range(100):
+            kernel(queue, (1,), None)
+        queue.finish()
+    """
+
+    def lines_of(self, settings: str, ending: str) -> list[str]:
+        end = run_script(f"import reprise; reprise.enable({settings})" + textwrap.dedent(self.LAUNCH) + ending)
+        self.assertEqual(end.returncode, 0, end.stderr)
+        return end.stdout.splitlines()
+
+    def test_names_the_cause_after_a_plain_enable(self) -> None:
+        lines = self.lines_of(
+            "fuse=0", "r = reprise.report(); print(r.launches, r.fused, r.seconds, *r.loops[0].causes)"
+        )
+        self.assertRegex(lines[0], "^100 0 None .*REPRISE_FUSE is 0.*unset REPRISE_FUSE")
+
+    def test_has_the_times_if_asked_and_reads_the_file_too(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "report.json"
+            lines = self.lines_of(
+                f"fuse=0, report_file={str(path)!r}", "print(reprise.report().seconds['building'] > 0)"
+            )
+            self.assertEqual(lines, ["True"])
+            self.assertEqual(reprise.Report.load(path).kernels, (reprise.KernelLaunches("idle", 100, 0),))
+
+    def test_says_when_the_layer_is_not_on(self) -> None:
+        self.assertRegex(run_script("import reprise; reprise.report()").stderr, r"EnableError: .*reprise.enable\(\)")
+
+    def test_keeps_names_as_text_in_a_notebook(self) -> None:
+        totals = {"launches": 9, "fused": 0, "merged": 0, "overlapped": 0, "seconds_saved": 0, "seconds_at_stake": 1}
+        cause = reprise.Cause("fusing", "<b>", "<b>", "<b>")
+        loop = reprise.LoopReport(**totals, kind="host loop", kernels=("<b>",), backends={}, causes=(cause,))
+        page = reprise.Report(**totals, answer=("<b>",), basis="measured", loops=(loop,), kernels=(), seconds=None)
+        self.assertNotIn("<b>", page._repr_html_())
+        self.assertEqual(page._repr_html_().count("&lt;b&gt;"), 5)

@@ -60,6 +60,17 @@ class Loops(unittest.TestCase):
         expected = sum(step * 3 ** (1000 - step) for step in range(1001)) % (1 << 32)
         np.testing.assert_array_equal(following.get(), expected)
 
+    def test_refuses_to_swap_the_start_of_a_pooled_array(self) -> None:
+        pool = MemoryPool(ImmediateAllocator(self.queue))
+        for allocator in (pool, lambda size: pool.allocate(size)):
+            now, following = (cl_array.zeros(self.queue, SIZE, np.uint32, allocator=allocator) for _ in range(2))
+            with self.assertRaisesRegex(ValueError, "whole buffers"):
+                reprise.Loop(self.queue).swap(now[:8], following[:8])
+            loop = reprise.Loop(self.queue).add(self.mix_in, (SIZE,), None, now, following, np.uint32(1))
+            with self.assertRaisesRegex(ValueError, "whole buffers"):
+                loop.swap(now[:-1], following[:-1])
+            loop.swap(now, following)
+
     def test_ends_when_the_device_sets_the_flag(self) -> None:
         loop, total = self.counting_loop(reprise.Iteration(np.uint64), 5050)
         run = loop.run(FOREVER)

@@ -40,8 +40,8 @@ std::string timeClause(const Measurements& measured) {
   const auto total = measured.totalSeconds();
   const auto share = [&](std::size_t use) { return percentText(measured.seconds.at(use), total); };
   const auto first = static_cast<Use>(uses[0]);
-  const bool isOne = first == Use::StartUp || first == Use::Building || first == Use::Host;
-  auto clause = fmt::format("{} {} {} of the time", useText(first), isOne ? "takes" : "take", share(uses[0]));
+  const bool isPlural = first == Use::Kernels || first == Use::Transfers || first == Use::OtherCalls;
+  auto clause = fmt::format("{} {} {} of the time", useText(first), isPlural ? "take" : "takes", share(uses[0]));
   if (measured.seconds.at(uses[0]) >= kTellingShare * total) return clause;
   return fmt::format("{}, and {} {}", clause, useText(static_cast<Use>(uses[1])), share(uses[1]));
 }
@@ -57,7 +57,7 @@ const LoopReport* firstUnfused(const Report& report) {
 
 std::string stakeLine(const LoopReport& loop) {
   constexpr std::array kPlaces{"the loop of", "the command buffer of", "the launches of"};
-  return fmt::format("Up to {} is at stake in {} {}: {}.", timeText(loop.secondsAtStake),
+  return fmt::format("About {} is at stake in {} {}: {}.", timeText(loop.secondsAtStake),
                      kPlaces.at(static_cast<std::size_t>(loop.kind)), kernelsText(loop.kernels),
                      causeText(loop.causes.front()));
 }

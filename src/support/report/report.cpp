@@ -8,7 +8,7 @@
 namespace reprise::observe {
 namespace {
 
-// About the most that a driver takes for a launch of nothing.
+// About what a driver takes for a launch of nothing.
 constexpr double kLaunchOverheadSeconds = 10e-6;
 
 KernelFacts sumOver(const std::vector<std::string>& kernels, const Facts& facts) {

@@ -19,7 +19,7 @@ struct Totals {
   std::uint64_t merged = 0;
   std::uint64_t overlapped = 0;
   double secondsSaved = 0;    // Negative for a loss.
-  double secondsAtStake = 0;  // The most that fusing the other launches could save.
+  double secondsAtStake = 0;  // What fusing the other launches could save.
 
   [[nodiscard]] std::uint64_t unfused() const { return launches - fused; }
 };

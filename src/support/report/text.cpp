@@ -29,7 +29,7 @@ std::string loopLines(const LoopReport& loop) {
   std::string text = loop.fused != 0 ? fusedLines(loop) : "";
   for (const auto& cause : loop.causes) {
     if (&cause == &loop.causes.front() && cause.prevents == Gain::Fusing) {
-      text += fmt::format("  not fused: {}: {}\n    {}, with up to {} at stake\n", kernelsText(loop.kernels),
+      text += fmt::format("  not fused: {}: {}\n    {}, with about {} at stake\n", kernelsText(loop.kernels),
                           causeText(cause), launchesText(loop.unfused()), timeText(loop.secondsAtStake));
     } else {
       text += fmt::format("    {}: {}\n", kLabels.at(static_cast<std::size_t>(cause.prevents)), causeText(cause));
@@ -50,6 +50,7 @@ std::string timeLines(const Measurements& measured) {
 }
 
 std::string launchLines(const Report& report) {
+  if (report.kernels.empty()) return "";
   auto text = fmt::format("Launches\n  {:>12} {:>12}\n", "by the host", "by kernels");
   for (const auto& [name, count] : report.kernels) {
     text += fmt::format("  {:>12} {:>12}  {}\n", count.byHost, count.byKernels, name);

@@ -45,13 +45,9 @@ std::string causeText(const Obstacle& cause) {
 }
 
 std::string_view useText(Use use) {
-  constexpr std::array<std::string_view, kUses> kNames{"loading and the program's work before OpenCL",
-                                                       "starting OpenCL",
-                                                       "building programs",
-                                                       "kernels",
-                                                       "transfers",
-                                                       "launch calls and other calls",
-                                                       "the host's own work"};
+  constexpr std::array<std::string_view, kUses> kNames{
+      "set-up before OpenCL",         "starting OpenCL",    "building programs", "kernels", "transfers",
+      "launch calls and other calls", "the host's own work"};
   return kNames.at(static_cast<std::size_t>(use));
 }
 

@@ -87,6 +87,12 @@ TEST(ReportLoops, ShowWhatWasMergedAndWhatPreventedIt) {
   EXPECT_EQ(loop.at("causes").size(), 1U);
 }
 
+TEST(ReportLoops, DoNotMultiplyADisturbedTimingOfTheDriver) {
+  auto& record = loopRecord({"disturbed"}, false);
+  record.noteFused("live", 1000, 1000, {5e6, 1000});
+  EXPECT_DOUBLE_EQ(record.facts().savedNanoseconds, 23e6);
+}
+
 TEST(ReportLoops, NameTheCallThatIsInTheWay) {
   Facts facts;
   addLoopOf(facts, {"a"}, 500).obstacles = {{Gain::Fusing, "", "commands that cannot be fused keep interrupting it"}};

@@ -10,6 +10,11 @@ namespace {
 // A reason can quote the driver, so there may be no end of them.
 constexpr std::size_t kMostObstacles = 512;
 
+// The driver is timed on a few commands, so one disturbance could be multiplied by all the others. A command is taken
+// to save at most a slow driver's overhead, and a few times its own time.
+constexpr double kMostOverheadNanoseconds = 20e3;
+constexpr double kMostSavedPerOwnTime = 3;
+
 struct Records {
   std::mutex mutex;  // A loop's own lock may be taken under it.
   std::map<std::string, KernelRecord, std::less<>> kernels;
@@ -67,7 +72,8 @@ void LoopRecord::noteFused(std::string_view backend, std::uint64_t launches, std
   rowOf(facts_.fused, backend) += launches;
   if (costs.driver == 0 || costs.fused == 0) return;
   (costs.isRemembered ? facts_.comparedWithRemembered : facts_.compared) += launches;
-  facts_.savedNanoseconds += static_cast<double>(commands) * (costs.driver - costs.fused);
+  const double plausible = kMostOverheadNanoseconds + (kMostSavedPerOwnTime * costs.fused);
+  facts_.savedNanoseconds += static_cast<double>(commands) * std::min(costs.driver - costs.fused, plausible);
 }
 
 std::atomic<std::uint64_t>& LoopRecord::runningCount(std::string_view backend) {

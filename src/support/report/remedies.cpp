@@ -44,7 +44,7 @@ constexpr std::array kRemedies{
     Remedy{"in an earlier run", "none is needed; one run in four measures again, and REPRISE_FUSE=always forces it"},
     Remedy{"no faster", "none is needed; `reprise compare --fuse always` shows what forcing it does"},
     Remedy{"hides the cost", "none in Reprise; shorten the kernels, the transfers or the host's work between them"},
-    Remedy{"still compiling", "run it again: the next run finds the fused kernel in the cache, if that is on"},
+    Remedy{"still compiling", "run it again, since the next run finds the fused kernel in the cache"},
     Remedy{"still loading", "a longer loop gains more; REPRISE_FUSE=always waits for the fused kernel"},
     Remedy{"too briefly", "none is needed; only a longer loop has anything to gain"},
     Remedy{"too few launches", "none is needed; only loops of many launches have anything to gain"},

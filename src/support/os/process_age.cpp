@@ -2,20 +2,22 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
 #include <ctime>
+#include <sstream>
 
 #include "support/os/files.hpp"
-#include "support/text.hpp"
 
 namespace reprise::os {
 
 std::chrono::nanoseconds processAge() {
   // Counted from after the command's name, which may hold blanks.
-  constexpr std::size_t kStartTimeField = 19;
+  constexpr int kFieldsBeforeStart = 19;
   const auto status = readFile("/proc/self/stat").value_or("");
-  const auto fields = split(status.substr(status.rfind(')') + 1), " ");
-  const auto ticks = fields.size() > kStartTimeField ? std::strtoll(fields[kStartTimeField].c_str(), nullptr, 10) : 0;
+  std::istringstream fields(status.substr(status.rfind(')') + 1));
+  std::string skipped;
+  for (int field = 0; field < kFieldsBeforeStart; ++field) fields >> skipped;
+  long ticks = 0;
+  fields >> ticks;
   timespec now{};
   if (ticks == 0 || clock_gettime(CLOCK_BOOTTIME, &now) != 0) return {};
   const auto tick = std::chrono::nanoseconds(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);

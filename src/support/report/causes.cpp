@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "support/report/wording.hpp"
 
@@ -47,16 +48,16 @@ std::string whyNotInTime(const LoopFacts& facts, std::uint64_t unfused) {
 
 std::vector<Obstacle> causesInLoop(const LoopFacts& facts, const Totals& totals, const KernelFacts& kernels,
                                    const std::string& whyNoFusion) {
-  auto causes = facts.obstacles;
+  std::vector<Obstacle> causes;
+  std::ranges::copy_if(facts.obstacles, std::back_inserter(causes), preventsFusing);
   const auto add = [&](std::string reason) { causes.push_back({Gain::Fusing, "", std::move(reason)}); };
-  const auto isExplained = [&] { return std::ranges::any_of(causes, preventsFusing); };
   if (totals.unfused() * kLaunchesPerUsualUnfused > totals.launches) {
     if (2 * kernels.hindered > totals.unfused()) add(kHindered);
     if (auto reason = whyNotChosen(facts); !reason.empty()) add(std::move(reason));
-    if (!isExplained() && !whyNoFusion.empty()) add(whyNoFusion);
-    if (!isExplained()) add(kernels.isForeign ? kForeign : whyNotInTime(facts, totals.unfused()));
+    if (causes.empty() && !whyNoFusion.empty()) add(whyNoFusion);
+    if (causes.empty()) add(kernels.isForeign ? kForeign : whyNotInTime(facts, totals.unfused()));
   }
-  std::ranges::stable_sort(causes, {}, &Obstacle::prevents);
+  std::ranges::remove_copy_if(facts.obstacles, std::back_inserter(causes), preventsFusing);
   return causes;
 }
 

@@ -56,7 +56,7 @@ std::vector<std::uint32_t> scalarWordsOf(const Entry& entry) {
   for (const auto& parameter : entry.parameters) {
     if (parameter.kind != ParameterKind::Value) continue;
     for (std::uint32_t at = parameter.offset / 8 * 8; at < parameter.offset + parameter.size; at += 8) {
-      if (words.empty() || words.back() < at) words.push_back(at);
+      if (std::ranges::count(words, at) == 0) words.push_back(at);
     }
   }
   return words;

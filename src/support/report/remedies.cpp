@@ -48,6 +48,10 @@ constexpr std::array kRemedies{
     Remedy{"still loading", "a longer loop gains more; REPRISE_FUSE=always waits for the fused kernel"},
     Remedy{"too briefly", "none is needed; only a longer loop has anything to gain"},
     Remedy{"too few launches", "none is needed; only loops of many launches have anything to gain"},
+    Remedy{"another number of elements", "none, unless the two launches can have arrays of one length"},
+    Remedy{"at other indices", "none: work-items must wait for each other there"},
+    Remedy{"as another argument", "give that kernel separate arrays, or read them all before it writes"},
+    Remedy{"from memory", "pass that buffer as an argument"},
     Remedy{"recurred", "build each kernel once, and pass what changes as arguments"},
 };
 

@@ -26,7 +26,7 @@ class DependenceSurvey {
   [[nodiscard]] bool mayOverlap() const { return mayOverlap_; }
 
   // A loop that waits after a few long launches, some of which are element-wise.
-  void setMergesShortRuns(bool merges) { mergesShortRuns_.store(merges, std::memory_order_relaxed); }
+  void beginMergingShortRuns() { mergesShortRuns_.store(true, std::memory_order_relaxed); }
   [[nodiscard]] bool mergesShortRuns() const { return mergesShortRuns_.load(std::memory_order_relaxed); }
 
  private:

@@ -119,7 +119,7 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
     if (member.function > graph::kFillFunction) ids.push_back(member.function), names.push_back(member.name);
   }
   std::shared_ptr<Loop> loop(new Loop(std::move(resources), std::move(ids), std::move(names), false));
-  auto& [fusion, requested, whenWaiting, whenStreaming, costs] = loop->remembered_ = remembered;
+  auto& [fusion, requested, whenWaiting, whenStreaming, costs, streamingCost] = loop->remembered_ = remembered;
   // A short program would otherwise never outlive a loss that came from a busy device.
   if (std::random_device()() % kRunsPerRetrial == 0) {
     if (whenWaiting == Driver) whenWaiting.reset(), costs.live = 0;
@@ -165,6 +165,9 @@ void Loop::noteCompilation(const std::string& failure) {
   }
   interruptions_ = 0;
   if (backends_->haveArrived()) wantsBacklog_ = true;
+  if (remembered_.whenStreaming == Merged && remembered_.whenWaiting != Live && backends_->ready().merged) {
+    dependences_.beginMergingShortRuns();
+  }
   rememberIfChanged();
 }
 
@@ -176,7 +179,10 @@ void Loop::rememberIfChanged() {
   if (const auto verdict = waiting_.verdict()) now.whenWaiting = verdict;
   if (now.costs.driver == 0) now.costs.driver = static_cast<std::uint64_t>(waiting_.cost(Driver));
   if (now.costs.live == 0) now.costs.live = static_cast<std::uint64_t>(waiting_.cost(Live));
-  if (const auto verdict = tunerFor(scale_).verdict()) now.whenStreaming = verdict;
+  if (const auto verdict = tunerFor(scale_).verdict()) {
+    now.whenStreaming = verdict;
+    if (now.streamingCost == 0) now.streamingCost = static_cast<std::uint64_t>(tunerFor(scale_).cost(Driver));
+  }
   if (!now.fusion || now.fusion->modules.empty() || now == remembered_) return;
   ++timesRemembered_;
   runtime::schedule(std::make_shared<Remembering>(resources_->device, remembered_ = now), {});
@@ -224,8 +230,9 @@ void Loop::considerShortRuns(double nanoseconds) {
   if (isLong) shortRunNanoseconds_ += nanoseconds;
   const bool isHot = shortRunNanoseconds_ >= kHotAndHeavyNanoseconds || remembered_.whenStreaming == Merged;
   lock.unlock();
-  if (isLong && isHot) backends_->request(Merged);
-  dependences_.setMergesShortRuns(isLong && isHot && backends_->ready().merged);
+  if (!isLong || !isHot) return;
+  backends_->request(Merged);
+  if (backends_->ready().merged) dependences_.beginMergingShortRuns();
 }
 
 bool Loop::isLosing(std::uint64_t commands, double nanoseconds) {
@@ -351,7 +358,10 @@ void Loop::noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t l
   const std::lock_guard lock(mutex_);
   logTime(way, commands, launches, nanoseconds);
   if (way != Driver) {
-    const observe::Costs costs{tunerFor(scale).cost(Driver), nanoseconds / static_cast<double>(commands)};
+    const double measured = tunerFor(scale).cost(Driver);
+    observe::Costs costs{measured != 0 ? measured : static_cast<double>(remembered_.streamingCost),
+                         nanoseconds / static_cast<double>(commands), measured == 0};
+    costs.savesWork = way == Merged || way == Overlapped;
     record_.noteFused(kWayNames[way], launches, commands, costs);
     if (way == Merged || way == Overlapped) (way == Merged ? record_.merged : record_.overlapped).add(launches);
   }

@@ -33,11 +33,12 @@ struct StoredLoop {
   unsigned whenWaiting = kWays;
   unsigned whenStreaming = kWays;
   PeriodCosts costs{};
+  std::uint64_t streamingCost = 0;
 };
 
 auto fieldsOf(runtime::MaybeConst<StoredLoop> auto& loop) {
   return std::tie(loop.members, loop.modules, loop.options, loop.requested, loop.whenWaiting, loop.whenStreaming,
-                  loop.costs.driver, loop.costs.live);
+                  loop.costs.driver, loop.costs.live, loop.streamingCost);
 }
 
 std::vector<StoredLoop> load(const Digest& key) try {
@@ -65,6 +66,7 @@ void remember(const Digest& key, const RememberedLoop& loop) {
   StoredLoop stored{fusion.members, {}, fusion.options, static_cast<unsigned>(loop.requested.to_ulong())};
   for (const auto& module : fusion.modules) stored.modules.push_back(serialize(*module));
   stored.costs = loop.costs;
+  stored.streamingCost = loop.streamingCost;
   if (loop.whenWaiting) stored.whenWaiting = *loop.whenWaiting;
   if (loop.whenStreaming) stored.whenStreaming = *loop.whenStreaming;
 
@@ -90,8 +92,8 @@ std::vector<RememberedLoop> recall(const Digest& key) {
       if (!module) return {};
       fusion->modules.push_back(std::make_shared<const Module>(std::move(*module)));
     }
-    loops.push_back(
-        {std::move(fusion), stored.requested, asWay(stored.whenWaiting), asWay(stored.whenStreaming), stored.costs});
+    loops.push_back({std::move(fusion), stored.requested, asWay(stored.whenWaiting), asWay(stored.whenStreaming),
+                     stored.costs, stored.streamingCost});
   }
   return loops;
 }

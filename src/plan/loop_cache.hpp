@@ -27,6 +27,7 @@ struct RememberedLoop {
   std::optional<Way> whenWaiting;
   std::optional<Way> whenStreaming;
   PeriodCosts costs;
+  std::uint64_t streamingCost = 0;  // The driver's in long runs, for the report.
 
   bool operator==(const RememberedLoop&) const = default;
 };

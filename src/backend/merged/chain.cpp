@@ -113,7 +113,7 @@ const char* Chain::addArrays(const Entry& entry, const graph::Elements& elements
     if (entry.parameters[parameter].kind != ParameterKind::Buffer || memory == nullptr) continue;
 
     const auto size = static_cast<std::int64_t>(memory->size());
-    Array wanted{memory, 0, 0, regionIn(*memory, 0, size, false), links_.size()};
+    Array wanted{memory, 0, 0, regionIn(*memory, 0, size, false), links_.size(), links_.size()};
     if (operand != nullptr) {
       const auto start = elements.starts[operand - entry.elementWise.operands.data()];
       if (start < 0 || start > size || start % operand->bytes != 0) return "one of its arrays starts oddly";

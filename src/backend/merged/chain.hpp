@@ -61,6 +61,7 @@ class Chain {
     std::uint64_t start = 0;
     std::uint32_t elementBytes = 0;
     graph::Region region;  // All that the chain may touch of it.
+    std::size_t firstUse = 0;
     std::size_t lastUse = 0;
     bool isReleased = false;  // Before a later launch of the chain.
 

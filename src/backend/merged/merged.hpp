@@ -32,7 +32,7 @@ class Merged : public Backend {
  private:
   struct Known {
     Shape shape;
-    bool isPeriodic = false;  // It is whole periods of a longer chain.
+    std::size_t period = 0;  // Not 0 if it is as many whole periods of a longer chain as fit.
     std::uint32_t sightings = 0;
     bool isRequested = false;
     std::shared_ptr<const Kernel> kernel;
@@ -41,14 +41,15 @@ class Merged : public Backend {
   struct Step {
     std::size_t length = 1;
     std::shared_ptr<const Kernel> kernel;
-    bool isPeriodic = false;
+    std::size_t period = 0;
   };
 
-  [[nodiscard]] Step nextStep(const Stream& stream, std::size_t first, const Chain& chain) const;
-  // The longest kernel that is ready, or failing that the longest whole periods that have been seen.
-  [[nodiscard]] Step knownStep(const Chain& chain) const;
+  // Counts the shape that would suit the chain's start best.
+  [[nodiscard]] Step bestStep(const Stream& stream, std::size_t first, const Chain& chain) const;
+  // The longest kernel that is ready. With `orPeriodic`, failing that, the whole periods that have been seen.
+  [[nodiscard]] Step knownStep(const Chain& chain, bool orPeriodic) const;
   // Returns the kernel, if it is ready.
-  std::shared_ptr<const Kernel> sight(const Shape& shape, bool isPeriodic) const;
+  std::shared_ptr<const Kernel> sight(const Shape& shape, std::size_t period, bool isSure) const;
 
   const std::shared_ptr<const Fusion> fusion_;
   const std::shared_ptr<const executor::ExecutorLayout> layout_;

@@ -73,7 +73,9 @@ void LoopRecord::noteFused(std::string_view backend, std::uint64_t launches, std
   if (costs.driver == 0 || costs.fused == 0) return;
   (costs.isRemembered ? facts_.comparedWithRemembered : facts_.compared) += launches;
   const double plausible = kMostOverheadNanoseconds + (kMostSavedPerOwnTime * costs.fused);
-  facts_.savedNanoseconds += static_cast<double>(commands) * std::min(costs.driver - costs.fused, plausible);
+  facts_.savedNanoseconds +=
+      static_cast<double>(commands) *
+      (costs.savesWork ? costs.driver - costs.fused : std::min(costs.driver - costs.fused, plausible));
 }
 
 std::atomic<std::uint64_t>& LoopRecord::runningCount(std::string_view backend) {

@@ -44,6 +44,7 @@ struct Costs {
   double driver = 0;
   double fused = 0;
   bool isRemembered = false;  // An earlier process measured the driver.
+  bool savesWork = false;     // And not only the launches' overhead.
 };
 
 enum class Verdict : std::uint8_t { Open, Faster, NoFaster, NoFasterBefore, TooLong };

@@ -111,7 +111,7 @@ Json runWorkloads(unsigned deviceNumber, double seconds) {
   const Session session(deviceNumber);
   const auto& capabilities = driver::capabilities(session.device);
   Json answer{{"device", capabilities.name}};
-  Workloads workloads(session);
+  Workloads workloads(session, seconds > 0);
   auto all = workloads.fromHost();
   const bool hasLayer = capabilities.hasExtension(CL_REPRISE_CAPACITY_EXTENSION_NAME);
   if (hasLayer) answer["capacity"] = nullptr;

@@ -1,5 +1,6 @@
 #include "cli/workloads.hpp"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <stdexcept>
@@ -17,8 +18,10 @@ constexpr const char* kWorkloadSource =
 #include "embedded/workloads.cl.inc"
     ;
 constexpr cl_uint kWidth = 8;  // Work-items in each launch of a loop.
-constexpr cl_uint kRounds = 5000;
-constexpr cl_uint kWaitedRounds = 200;
+constexpr cl_uint kTimedRounds = 5000;
+// Processes that share a GPU take turns, so a round trip to the host can cost milliseconds.
+constexpr cl_uint kCheckedRounds = 25;
+constexpr cl_uint kMostWaitedRounds = 200;
 constexpr cl_uint kFanItems = 65536;
 
 cl_uint wordAfter(cl_uint rounds) {
@@ -29,8 +32,10 @@ cl_uint wordAfter(cl_uint rounds) {
 
 }  // namespace
 
-Workloads::Workloads(const Session& session)
-    : session_(session), queue_(driver::createQueue(session.context.get(), session.device)) {
+Workloads::Workloads(const Session& session, bool areTimed)
+    : session_(session),
+      rounds_(areTimed ? kTimedRounds : kCheckedRounds),
+      queue_(driver::createQueue(session.context.get(), session.device)) {
   cl_int status = CL_SUCCESS;
   words_ = driver::Memory::adopt(
       api().clCreateBuffer(session.context.get(), CL_MEM_READ_WRITE, kFanItems * sizeof(cl_uint), nullptr, &status));
@@ -95,17 +100,18 @@ std::vector<Workload> Workloads::fromHost() {
     driver::setArgument(add.get(), 1, i);
     launch(add, kWidth);
   };
-  const auto loop = [=] {
-    for (cl_uint i = 0; i < kRounds; ++i) round(i);
+  const auto loop = [=, this] {
+    for (cl_uint i = 0; i < rounds_; ++i) round(i);
   };
+  const cl_uint waitedRounds = std::min(rounds_, kMostWaitedRounds);
   const auto waitedLoop = [=, this] {
-    for (cl_uint i = 0; i < kWaitedRounds; ++i) {
+    for (cl_uint i = 0; i < waitedRounds; ++i) {
       round(i);
       static_cast<void>(read(1));
     }
   };
-  return {checked("host: a loop of two kernels", 2 * kRounds, Words(kWidth, wordAfter(kRounds)), loop),
-          checked("host: the same, with a blocking read", 2 * kWaitedRounds, Words(kWidth, wordAfter(kWaitedRounds)),
+  return {checked("host: a loop of two kernels", 2 * rounds_, Words(kWidth, wordAfter(rounds_)), loop),
+          checked("host: the same, with a blocking read", 2 * waitedRounds, Words(kWidth, wordAfter(waitedRounds)),
                   waitedLoop)};
 }
 
@@ -121,9 +127,9 @@ std::vector<Workload> Workloads::fromDevice() {
     return [this, kernel = newKernel(nested_, name, numbers), items] { launch(kernel, items); };
   };
   return {
-      checked("device: the loop, chained by events", 2 * kRounds, Words(kWidth, wordAfter(kRounds)),
-              parent("rounds", {kRounds}, 1)),
-      checked("device: a kernel enqueues itself", kRounds, {wordAfter(kRounds)}, parent("chain", {kRounds, 0}, 1)),
+      checked("device: the loop, chained by events", 2 * rounds_, Words(kWidth, wordAfter(rounds_)),
+              parent("rounds", {rounds_}, 1)),
+      checked("device: a kernel enqueues itself", rounds_, {wordAfter(rounds_)}, parent("chain", {rounds_, 0}, 1)),
       checked("device: a child for each work-item", kFanItems, Words(kFanItems, 2), parent("fan", {}, kFanItems)),
   };
 }

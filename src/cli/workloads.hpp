@@ -17,7 +17,8 @@ struct Workload {
 
 class Workloads {
  public:
-  explicit Workloads(const Session& session);
+  // Unless they are to be timed, they are short.
+  Workloads(const Session& session, bool areTimed);
 
   [[nodiscard]] std::vector<Workload> fromHost();
   // Only with the layer: some drivers' own device enqueue hangs, or ends the process.
@@ -37,6 +38,7 @@ class Workloads {
                                  std::function<void()> submit) const;
 
   const Session& session_;
+  cl_uint rounds_;
   driver::Queue queue_;
   driver::Queue deviceQueue_;
   driver::Memory words_;

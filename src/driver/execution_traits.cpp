@@ -131,7 +131,7 @@ ExecutionTraits tunedForNvidia(ExecutionTraits limits, std::uint32_t megahertz) 
   auto traits = tunedForAnyGpu(std::move(limits));
   traits.lanes = 1024;
   traits.teams = 15;
-  traits.canReside = traits.prefersResident = true;
+  traits.canReside = traits.prefersResident = traits.wantsStarter = true;
   traits.nanosecondsPerTick = 1000.0F / static_cast<float>(megahertz);
   traits.aloneNanoseconds = 2500;
   traits.chainNanoseconds = 1200;
@@ -140,17 +140,18 @@ ExecutionTraits tunedForNvidia(ExecutionTraits limits, std::uint32_t megahertz) 
 }
 
 ExecutionTraits withOverrides(ExecutionTraits traits, const std::string& text) {
+  traits.wantsStarter = false;
   for (const auto& line : split(text, "\n")) {
     const auto words = split(line, " ");
     if (words.size() != 4 || words[0] != "//" || words[2] != "=") continue;
     std::istringstream value(words[3]);
     const auto sets = [&](std::string_view name, auto& field) { return words[1] == name && value >> field; };
-    const bool understood = sets("lanes", traits.lanes) || sets("warp", traits.warp) || sets("teams", traits.teams) ||
-                            sets("computeUnits", traits.computeUnits) || sets("wideAtomics", traits.wideAtomics) ||
-                            sets("canReside", traits.canReside) || sets("prefersResident", traits.prefersResident) ||
-                            sets("vectorisesKernels", traits.vectorisesKernels) ||
-                            sets("aloneNanoseconds", traits.aloneNanoseconds) ||
-                            sets("chainNanoseconds", traits.chainNanoseconds);
+    const bool understood =
+        sets("lanes", traits.lanes) || sets("warp", traits.warp) || sets("teams", traits.teams) ||
+        sets("computeUnits", traits.computeUnits) || sets("wideAtomics", traits.wideAtomics) ||
+        sets("canReside", traits.canReside) || sets("prefersResident", traits.prefersResident) ||
+        sets("vectorisesKernels", traits.vectorisesKernels) || sets("wantsStarter", traits.wantsStarter) ||
+        sets("aloneNanoseconds", traits.aloneNanoseconds) || sets("chainNanoseconds", traits.chainNanoseconds);
     if (!understood) throw Error(CL_INVALID_VALUE, "this line sets no trait: " + line);
   }
   traits.primitives.insert(0, text);

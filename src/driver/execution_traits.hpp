@@ -23,6 +23,7 @@ struct ExecutionTraits {
   std::uint64_t largestBuffer = 0;
   bool nonUniformGroups = false;
   bool wideAtomics = false;       // Has 64-bit atomics.
+  bool wantsStarter = false;      // Compiling the full executor takes several times as long as a starter does.
   std::uint32_t printfCalls = 0;  // If not 0, the most that one launch should make.
 
   bool canReside = false;        // Device-scope acquire and release are known to work.
@@ -59,6 +60,7 @@ std::string whyNoExecutor(cl_device_id device);
 ExecutionTraits tunedForAnyGpu(ExecutionTraits limits);
 ExecutionTraits tunedForNvidia(ExecutionTraits limits, std::uint32_t megahertz);
 // `text` is OpenCL C that goes before the primitives. Its lines such as "// lanes = 16" set the fields of that name.
+// There is no starter unless one of them asks for it.
 ExecutionTraits withOverrides(ExecutionTraits traits, const std::string& text);
 
 }  // namespace reprise::driver

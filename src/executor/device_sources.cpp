@@ -8,7 +8,7 @@ const DeviceSources& deviceSources() {
       .interface = "#line 1 \"reprise/interface.cl\"\n"
 #include "embedded/interface.cl.inc"
       ,
-      .runtime =
+      .context =
           "#line 1 \"reprise/layout.h\"\n"
 #include "embedded/layout.h.inc"
           "#line 1 \"reprise/machine.cl\"\n"
@@ -17,16 +17,6 @@ const DeviceSources& deviceSources() {
 #include "embedded/shape.cl.inc"
           "#line 1 \"reprise/context.cl\"\n"
 #include "embedded/context.cl.inc"
-          "#line 1 \"reprise/queries.cl\"\n"
-#include "embedded/queries.cl.inc"
-          "#line 1 \"reprise/prints.cl\"\n"
-#include "embedded/prints.cl.inc"
-          "#line 1 \"reprise/slots.cl\"\n"
-#include "embedded/slots.cl.inc"
-          "#line 1 \"reprise/events.cl\"\n"
-#include "embedded/events.cl.inc"
-          "#line 1 \"reprise/enqueue.cl\"\n"
-#include "embedded/enqueue.cl.inc"
       ,
       .entrySupport =
           "#line 1 \"reprise/work_item.cl\"\n"
@@ -35,10 +25,6 @@ const DeviceSources& deviceSources() {
 #include "embedded/teams.cl.inc"
           "#line 1 \"reprise/grid_barrier.cl\"\n"
 #include "embedded/grid_barrier.cl.inc"
-          "#line 1 \"reprise/ready_list.cl\"\n"
-#include "embedded/ready_list.cl.inc"
-          "#line 1 \"reprise/wave.cl\"\n"
-#include "embedded/wave.cl.inc"
       ,
       .entry = "#line 1 \"reprise/entry.cl\"\n"
 #include "embedded/entry.cl.inc"
@@ -62,6 +48,8 @@ const DeviceSources& deviceSources() {
 #include "embedded/chain.cl.inc"
                    "#line 1 \"reprise/dependences.cl\"\n"
 #include "embedded/dependences.cl.inc"
+                   "#line 1 \"reprise/sequence.cl\"\n"
+#include "embedded/sequence.cl.inc"
                    "#line 1 \"reprise/planner.cl\"\n"
 #include "embedded/planner.cl.inc"
                    "#line 1 \"reprise/step.cl\"\n"
@@ -79,6 +67,24 @@ const DeviceSources& deviceSources() {
                   "#line 1 \"reprise/inlined.cl\"\n"
 #include "embedded/inlined.cl.inc"
       },
+      .deviceCalls =
+          "#line 1 \"reprise/queries.cl\"\n"
+#include "embedded/queries.cl.inc"
+          "#line 1 \"reprise/prints.cl\"\n"
+#include "embedded/prints.cl.inc"
+          "#line 1 \"reprise/slots.cl\"\n"
+#include "embedded/slots.cl.inc"
+          "#line 1 \"reprise/events.cl\"\n"
+#include "embedded/events.cl.inc"
+          "#line 1 \"reprise/enqueue.cl\"\n"
+#include "embedded/enqueue.cl.inc"
+      ,
+      .stepSupport =
+          "#line 1 \"reprise/ready_list.cl\"\n"
+#include "embedded/ready_list.cl.inc"
+          "#line 1 \"reprise/wave.cl\"\n"
+#include "embedded/wave.cl.inc"
+      ,
   };
   return *kSources;
 }

@@ -34,7 +34,8 @@ Dispatcher::Dispatcher(const Executable& executable, Executable::Workspace& work
       bound_(workspace.kernels.size()) {}
 
 cl_kernel Dispatcher::bind(std::size_t index) {
-  if (bound_[index]) return workspace_.kernels[index].kernel.get();
+  const auto& earlier = workspace_.kernels[index];
+  if (bound_[index] && !executable_.isOutdated(earlier)) return earlier.kernel.get();
   auto& bound = executable_.kernel(workspace_, index);
   auto* const kernel = bound.kernel.get();
   setArgument(kernel, 0, memory_.control);

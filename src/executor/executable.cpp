@@ -64,11 +64,17 @@ driver::Kernel Executable::newKernel(const std::string& name) const {
   return driver::createKernel(program_.get(), name);
 }
 
+void Executable::upgrade(driver::Program full) {
+  upgrade_ = std::move(full);
+  isUpgraded_ = true;
+}
+
 Executable::Workspace::BoundKernel& Executable::kernel(Workspace& workspace, std::size_t index) const {
   auto& bound = workspace.kernels.at(index);
-  if (!bound.kernel || bound.stale) {
+  if (!bound.kernel || bound.stale || isOutdated(bound)) {
     const auto name = index == layout_.entries.size() ? "__rp_execute" : "__rp_wave_" + std::to_string(index);
-    bound.kernel = newKernel(name);
+    bound.isUpgraded = isUpgraded_;
+    bound.kernel = driver::createKernel(bound.isUpgraded ? upgrade_.get() : program_.get(), name);
     bound.buffersSet = layout_.bufferCount;
     bound.stale = false;
   }

@@ -1,6 +1,7 @@
 // A built program that holds the executor's kernels, for one device.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -23,6 +24,8 @@ class Executable {
 
   [[nodiscard]] const ExecutorLayout& layout() const { return layout_; }
   [[nodiscard]] driver::Kernel newKernel(const std::string& name) const;
+  // Replaces a starter with the full executor of the same modules and traits, even for runs that are under way.
+  void upgrade(driver::Program full);
 
   // What one run at a time needs of the program: kernels to set arguments on, and what earlier runs have measured.
   struct Workspace {
@@ -30,6 +33,7 @@ class Executable {
       driver::Kernel kernel;
       std::size_t buffersSet = 0;
       bool stale = false;  // Has state that only a new kernel is free of.
+      bool isUpgraded = false;
     };
     std::vector<BoundKernel> kernels;  // One for each entry, then the executor's; each is created when first needed.
     std::vector<device::__rp_entry_state> states;
@@ -38,6 +42,7 @@ class Executable {
   using Lease = std::shared_ptr<Workspace>;
   [[nodiscard]] Lease lease() const;
   Workspace::BoundKernel& kernel(Workspace& workspace, std::size_t index) const;
+  [[nodiscard]] bool isOutdated(const Workspace::BoundKernel& bound) const { return bound.isUpgraded != isUpgraded_; }
 
  private:
   [[nodiscard]] device::__rp_entry_state firstState(Workspace& workspace, std::size_t index) const;
@@ -47,6 +52,8 @@ class Executable {
   ExecutorLayout layout_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Workspace>> idle_;
+  driver::Program upgrade_;  // Constant once the flag is set.
+  std::atomic<bool> isUpgraded_ = false;
 };
 
 }  // namespace reprise::executor

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <functional>
+#include <initializer_list>
 #include <string_view>
 
 #include "driver/api.hpp"
@@ -34,16 +36,34 @@ class Definitions {
   std::string undefinitions_;
 };
 
-// Forced modes that leave single-group chains aside have no use for it.
-bool isLight(const ExecutorLayout& plan, const Entry& entry) {
-  const auto lanes = plan.traits.lanes;
-  return plan.traits.teams != 0 && (plan.mode == Mode::Auto || plan.mode == Mode::Single) && !runsInGroups(entry) &&
-         !entry.usesRuntime && plan.guessCost(entry) * static_cast<float>(lanes) <= plan.traits.chainNanoseconds;
+// What the text of one program follows from.
+struct SourcePlan : ExecutorLayout {
+  Parts parts;
+};
+
+bool mentions(const ExecutorLayout& plan, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(plan.modules, [&](const auto& module) {
+    return std::ranges::any_of(names, [&](auto name) { return module->source.find(name) != std::string::npos; });
+  });
+}
+
+// Pipelines and sequences hide a GPU's latency within one group, which the other forced modes leave aside.
+bool hidesLatency(const SourcePlan& plan) {
+  return plan.traits.teams != 0 && (plan.mode == Mode::Auto || plan.mode == Mode::Single) && !plan.parts.starter;
+}
+
+bool isLight(const SourcePlan& plan, const Entry& entry) {
+  return hidesLatency(plan) && !runsInGroups(entry) && !entry.usesRuntime &&
+         plan.guessCost(entry) * static_cast<float>(plan.traits.lanes) <= plan.traits.chainNanoseconds;
+}
+
+bool hasEvents(const ExecutorLayout& plan) {
+  return plan.usesRuntime && mentions(plan, {"__rp_launch_event", "__rp_launch_after", "__rp_create_user_event"});
 }
 
 // As many as the registers hold.
-std::uint32_t itemsAtOnce(const ExecutorLayout& plan, const Entry& entry) {
-  if (!plan.resident || plan.traits.lanes == 1 || entry.finalStoreBytes == 0) return 1;
+std::uint32_t itemsAtOnce(const SourcePlan& plan, const Entry& entry) {
+  if (plan.parts.starter || !plan.resident || plan.traits.lanes == 1 || entry.finalStoreBytes == 0) return 1;
   if (entry.loops || entry.usesPrivateMemory || entry.weight > 100) return 1;
   return entry.weight <= 32 ? 8 : 4;
 }
@@ -53,7 +73,7 @@ bool gainsFromVectorising(const ExecutorLayout& plan, const Entry& entry) {
   return plan.traits.vectorisesKernels && !entry.usesRuntime && (entry.loops || entry.weight > 32);
 }
 
-std::uint32_t traitsOf(const ExecutorLayout& plan, const Entry& entry) {
+std::uint32_t traitsOf(const SourcePlan& plan, const Entry& entry) {
   return (entry.cooperative ? __RP_COOPERATIVE : 0) | (needsDriverLaunch(entry, plan.traits) ? __RP_ISOLATED : 0) |
          (entry.usesGroups ? __RP_USES_GROUPS : 0) | (entry.usesRuntime ? __RP_USES_RUNTIME : 0) |
          (entry.loops ? __RP_LOOPS : 0) | (isLight(plan, entry) ? __RP_LIGHT : 0) |
@@ -104,7 +124,22 @@ void defineDevice(Definitions& define, const driver::ExecutionTraits& traits) {
   define.real("GRID_NANOSECONDS", kGridNanoseconds);
 }
 
-void defineProgram(Definitions& define, const ExecutorLayout& plan, Parts parts) {
+// What the program can use. The rest of the executor folds away.
+void defineFeatures(Definitions& define, const SourcePlan& plan) {
+  std::uint32_t allTraits = 0;
+  for (const auto& member : plan.entries) allTraits |= traitsOf(plan, *member.entry);
+  define.count("ALL_TRAITS", allTraits);
+  define.flag("ANY_PARENTS", plan.usesRuntime);
+  define.flag("ANY_LOOPS", plan.anyLoops);
+  define.flag("ANY_GROUPS", (allTraits & (__RP_COOPERATIVE | __RP_ISOLATED)) != 0);
+  define.flag("ANY_EVENTS", hasEvents(plan));
+  define.flag("STARTER", plan.parts.starter);
+  // A sequence puts off the ends of its launches, which would falsify times and the peak of memory.
+  define.flag("SEQUENCES", hidesLatency(plan) && hasEvents(plan) && !plan.profiles && !plan.observed);
+}
+
+void defineProgram(Definitions& define, const SourcePlan& plan) {
+  const Parts& parts = plan.parts;
   const bool unbounded = plan.recordsPerItem == Entry::kUnbounded;
   define.count("MODE", static_cast<std::size_t>(plan.mode));
   define.flag("RESIDENT", plan.resident);
@@ -112,8 +147,6 @@ void defineProgram(Definitions& define, const ExecutorLayout& plan, Parts parts)
               parts.executor && unbounded && plan.mode != Mode::Waves && (plan.traits.lanes == 1 || plan.resident));
   define.flag("UNBOUNDED", unbounded);
   define.count("RECORDS_PER_ITEM", plan.recordsPerItem);
-  define.flag("ANY_PARENTS", plan.usesRuntime);
-  define.flag("ANY_LOOPS", plan.anyLoops);
   define.flag("DETAILED_ERRORS", parts.detailedErrors);
   define.flag("PROFILES", plan.profiles);
   define.flag("OBSERVED", plan.observed);
@@ -152,7 +185,7 @@ std::string tableOf(const ExecutorLayout& plan, std::string_view name,
   return fmt::format("static constant uint {}[] = {{{}0, 0}};\n", name, values);
 }
 
-void appendEntry(std::string& source, const ExecutorLayout& plan, std::size_t number, const DeviceSources::Form& form) {
+void appendEntry(std::string& source, const SourcePlan& plan, std::size_t number, const DeviceSources::Form& form) {
   const auto& member = plan.entries[number];
   const auto& entry = *member.entry;
   if (isOmitted(entry)) return;
@@ -193,15 +226,19 @@ std::string generateSource(const Modules& modules, const driver::ExecutionTraits
         "error: this device cannot have device-side enqueue, non-uniform work-groups or fused launches: " +
             traits.obstacle);
   }
-  const ExecutorLayout plan(modules, traits);
+  const SourcePlan plan{{modules, traits}, parts};
   const auto& sources = deviceSources();
   std::string source;
   Definitions define(source);
   defineDevice(define, traits);
-  defineProgram(define, plan, parts);
+  defineFeatures(define, plan);
+  defineProgram(define, plan);
   source += tableOf(plan, "__rp_traits", [&](const Entry& entry) { return traitsOf(plan, entry); });
   source += tableOf(plan, "__rp_argument_bytes", [](const Entry& entry) { return entry.argumentBytes; });
-  source += sources.interface + traits.primitives + sources.runtime;
+  source += sources.interface + traits.primitives + sources.context;
+  if (parts.executor || mentions(plan, {"__rp_launch", "_event", "__rp_get_kernel_", "__rp_keep_print"})) {
+    source += sources.deviceCalls;
+  }
   for (const auto& module : modules) {
     source += module->source + "\n";
     if (parts.userKernels) source += module->kernelSource + "\n";
@@ -210,6 +247,7 @@ std::string generateSource(const Modules& modules, const driver::ExecutionTraits
 
   const auto& form = parts.executor ? sources.executor : *parts.form;
   source += sources.entrySupport;
+  if (parts.executor) source += sources.stepSupport;
   for (std::size_t number = 0; number < plan.entries.size(); ++number) appendEntry(source, plan, number, form);
   return source + form.kernel;
 }

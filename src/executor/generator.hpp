@@ -9,9 +9,12 @@
 namespace reprise::executor {
 
 struct Parts {
-  bool userKernels = false;                   // Module::kernelSource, of a single module.
-  bool executor = false;                      // The kernels that an Executable needs.
-  bool detailedErrors = false;                // enqueue_kernel returns the CLK_* codes that -g promises.
+  bool userKernels = false;     // Module::kernelSource, of a single module.
+  bool executor = false;        // The kernels that an Executable needs.
+  bool detailedErrors = false;  // enqueue_kernel returns the CLK_* codes that -g promises.
+  // An executor that is quick to compile: it lacks what only buys speed. The full one can take over its run at any
+  // return to the host.
+  bool starter = false;
   const DeviceSources::Form* form = nullptr;  // Other kernels over the same entries, in place of the executor.
 };
 

@@ -2,8 +2,10 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <chrono>
 #include <numeric>
 #include <regex>
+#include <thread>
 
 #include "tests/support/forms.hpp"
 #include "tests/support/process.hpp"
@@ -19,6 +21,7 @@ bool ranIn(const std::string& form) {
 }
 
 struct Steps {
+  unsigned long all = 0;
   unsigned long onGrid = 0;
   unsigned long waves = 0;
 };
@@ -26,10 +29,10 @@ struct Steps {
 Steps run(cl_kernel kernel, size_t items) {
   const std::string messages = messagesDuring([&] { rig().run(kernel, {items}); });
   std::smatch found;
-  if (!std::regex_search(messages, found, std::regex(R"((\d+) of them on the grid and (\d+) as waves)"))) {
+  if (!std::regex_search(messages, found, std::regex(R"((\d+) steps, (\d+) of them on the grid and (\d+) as waves)"))) {
     throw std::runtime_error("the layer has only said: " + messages);
   }
-  return {std::stoul(found[1]), std::stoul(found[2])};
+  return {std::stoul(found[1]), std::stoul(found[2]), std::stoul(found[3])};
 }
 
 // `launches` is even.
@@ -69,6 +72,44 @@ Steps expectPlanes(cl_uint across, cl_uint down, cl_uint count, cl_uint iteratio
   const Steps steps = run(kernelOf(program(), "planes", out, across, down, count, iterations), 1);
   EXPECT_TRUE(rig().read(out) == expected) << count << " planes of " << across << " by " << down;
   return steps;
+}
+
+Steps expectLevels(cl_uint children, cl_uint width, cl_uint period, cl_uint levels) {
+  static cl_program program = rig().buildNested(readFile(sourcePath("tests/api/executor_forms/levels.cl")));
+  const Buffer total = rig().buffer(Words{1}), sum = rig().zeros(1);
+  const Steps steps = run(kernelOf(program, "levels", total, sum, children, width, period, cl_uint{0}, levels), 1);
+  cl_uint expected = 3;
+  for (cl_uint level = 0; level < levels; ++level) {
+    expected = expected * 3 + width * (children * expected + children * (children - 1) / 2);
+  }
+  EXPECT_EQ(rig().read(total)[0], expected) << children << " children of " << width << ", period " << period;
+  return steps;
+}
+
+// With a fourth child, the next level waits through a join.
+TEST(TeamsForm, RunsManyLevelsOfSmallChildrenInOneStep) {
+  if (ranIn("teams")) return;
+  constexpr cl_uint kLevels = 600;
+  for (const cl_uint children : {1, 2, 3, 4, 5}) {
+    EXPECT_LT(expectLevels(children, 2, kLevels + 1, kLevels).all, kLevels) << children;
+    for (const cl_uint width : {1, 4, 40}) expectLevels(children, width, 3, 20);
+  }
+}
+
+// The starter lacks pipelines and chains on the grid. The full executor takes over from it in the background.
+TEST(StarterForm, GivesTheSameResultsUntilItIsReplaced) {
+  const ScratchFolder folder;
+  writeFile(folder / "form.cl", "// wantsStarter = 1\n" + readFile(sourcePath("tests/support/forms/teams.cl")));
+  if (rerunWith({"_REPRISE_TEST_TRAITS=" + (folder / "form.cl"), "REPRISE_LOG=debug", "REPRISE_MEMORY=256K"})) return;
+  expectChain(16, 4, 20, 7);
+  expectFan(3000, 4);
+  expectPlanes(300, 7, 3, 200);
+  constexpr cl_uint kLaunches = 40;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(3);
+  while (expectChain(4000, 8, kLaunches, 3).all >= kLaunches && !HasFailure()) {
+    ASSERT_LT(std::chrono::steady_clock::now(), deadline) << "the starter still runs";
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
 }
 
 TEST(TeamsForm, RunsSmallChainsInOneGroup) {

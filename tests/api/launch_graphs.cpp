@@ -77,6 +77,11 @@ TEST(LaunchGraphsOnTeams, MatchTheSequentialModel) {
   expectRandomGraphsAsModel(40, {.pendingWaitsOnly = isNative(), .fewGroupSizes = true});
 }
 
+TEST(LaunchGraphsInSequences, MatchTheSequentialModel) {
+  if (rerunWith({executorForm("teams"), "REPRISE_MODE=auto"})) return;
+  expectRandomGraphsAsModel(40, {.pendingWaitsOnly = isNative(), .fewGroupSizes = true});
+}
+
 INSTANTIATE_TEST_SUITE_P(Modes, LaunchGraphs, testing::Values("auto", "waves", "resident", "single"),
                          [](const auto& mode) { return mode.param; });
 

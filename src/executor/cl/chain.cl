@@ -36,7 +36,7 @@ __RP_FUNCTION bool __rp_run_record(private __rp_context* c, uint members, global
   }
   if (timed) {
     __rp_group_barrier();
-    if (m->lane == 0 && m->rank == 0) __rp_learn_cost(m, entry, __rp_cost_since(began, head.items / members));
+    if (m->lane == 0 && m->rank == 0) __rp_learn_cost_in_chain(m, head, members, began);
   }
   return false;
 }
@@ -52,9 +52,10 @@ __RP_FUNCTION void __rp_watch_clock(const private __rp_machine* m, uint began, u
 // lanes stop at the same record. `wide` means on the grid.
 __RP_FUNCTION void __rp_run_chain(__rp_machine m, local uint* limits, bool wide) {
   const uint members = wide ? __RP_STEP(&m, members) : 1;
+  if (!wide) m.rank = 0;
   for (uint entry = m.lane; entry <= __RP_EDGE; entry += m.lanes) {
     const float cost = __rp_cost(&m, entry);
-    limits[2 * entry] = max(__rp_limit_alone(__RP_CHAIN_NANOSECONDS, cost), (uint)(entry >= __RP_NOTHING));
+    limits[2 * entry] = max(__rp_limit_in_chain(cost), (uint)(entry >= __RP_NOTHING));
     if (wide) limits[2 * entry + 1] = __rp_limit_grid(members, cost);
   }
   __rp_group_barrier();
@@ -78,7 +79,7 @@ __RP_FUNCTION void __rp_run_chain(__rp_machine m, local uint* limits, bool wide)
   const uint began = __RP_ANY_LOOPS ? __rp_ticks() : 0;
   for (;;) {
     const uint entry = __rp_entry_of(w.head.kind);
-    if (__RP_TEAMS && !wide && (w.head.kind & __RP_SMALL)) {
+    if ((__RP_ALL_TRAITS & __RP_LIGHT) && !wide && (w.head.kind & __RP_SMALL)) {
       __rp_run_pipeline(&c, &w);
     } else {
       const __rp_head next = __rp_head_after(&w, w.head);
@@ -93,7 +94,7 @@ __RP_FUNCTION void __rp_run_chain(__rp_machine m, local uint* limits, bool wide)
       if (loops && isLeader) __rp_watch_clock(&m, began, w.done + (wide ? 2 : 0));
       if (!wide) __rp_group_barrier();
       if (!wide && loops) most = __RP_GET(&m, chained);
-      overdue = w.done >= most;
+      overdue = loops && w.done >= most;
     }
     const local uint* limit = limits + 2 * __rp_entry_of(w.head.kind);
     if (stopped || overdue || !__rp_comes_next(&w, __RP_IN_CHAIN) || !__rp_within(w.head, limit[wide])) break;

@@ -25,6 +25,24 @@ __RP_FUNCTION uint __rp_limit_alone(float nanoseconds, float cost) {
   return max(__rp_items_within(nanoseconds, cost), onePassIsShort ? __RP_LANES : __RP_WARP);
 }
 
+// The same in a chain. The grid too would take one pass over its lanes, so only the further ones count.
+__RP_FUNCTION uint __rp_limit_in_chain(float cost) {
+  const uint limit = __rp_limit_alone(__RP_CHAIN_NANOSECONDS, cost);
+  return __RP_RESIDENT && limit > __RP_LANES ? limit + __RP_LANES : limit;
+}
+
+// A short launch that leaves lanes of the grid idle mostly waits for caches that the barrier has emptied. Its time
+// says little of one group's, so a cost that agrees with it stays, and any other becomes low enough to try one group.
+__RP_FUNCTION void __rp_learn_cost_in_chain(const private __rp_machine* m, __rp_head head, uint members, ulong began) {
+  const uint entry = __rp_entry_of(head.kind);
+  float cost = __rp_cost_since(began, head.items / members);
+  if (members > 1 && head.items < members * __RP_LANES && cost * __RP_LANES <= __RP_ALONE_NANOSECONDS) {
+    if (__rp_cost(m, entry) <= 2 * cost) return;
+    cost /= 3;
+  }
+  __rp_learn_cost(m, entry, cost);
+}
+
 // The largest launch for the resident grid; beyond it, a round trip to the host is worth a launch of its own.
 __RP_FUNCTION uint __rp_limit_grid(uint members, float cost) {
   if (!__RP_RESIDENT) return 0;

@@ -1,6 +1,16 @@
 // The RESOLVE step: admits new records, retires ended ones, and puts those that can start on the ready lists.
 // No user code runs meanwhile, so no list of waiters grows while it is read.
 
+__RP_FUNCTION uint __rp_free_slots(const private __rp_machine* m) {
+  const local __rp_schedule* s = m->schedule;
+  return max((int)(s->step.ringEnd + (m->capacity - s->step.fresh) - s->counters.taken), 0);
+}
+
+// How many work-items of parents may run at once, if their children have so many slots.
+__RP_FUNCTION uint __rp_parents_for(const private __rp_machine* m, uint slots) {
+  return slots / 4 / (__RP_UNBOUNDED ? m->schedule->plan.recordsPerItem : __RP_RECORDS_PER_ITEM);
+}
+
 __RP_FUNCTION void __rp_free(const private __rp_machine* m, uint slot) {
   __rp_slot(m, slot)->head.kind = __RP_FREE;
   *__rp_ring_cell(m, __RP_ADD(m, freed, 1U)) = slot;
@@ -56,26 +66,29 @@ __RP_FUNCTION void __rp_sum_ready_lists(const private __rp_machine* m) {
 }
 #endif
 
+// Readies the record of a launch that may have children, and returns its new kind.
+__RP_FUNCTION uint __rp_open_parent(global __rp_record* record, __rp_head head) {
+  // Drop an event with no reference and no waiter: it would keep this record alive until all its descendants end.
+  if (__RP_ANY_EVENTS && (head.kind & __RP_HAS_EVENT) && !(head.kind & __RP_PARENT) && !head.successor &&
+      !record->deps.waiters && !record->event.references && !__RP_PROFILES) {
+    head.kind &= ~__RP_HAS_EVENT;
+    record->event.serial = 0;
+  }
+  record->unfinished = 0;
+  return head.kind | __RP_PARENT;
+}
+
 __RP_FUNCTION void __rp_make_ready(const private __rp_machine* m, uint slot, __rp_head head) {
   global __rp_record* record = __rp_slot(m, slot);
-  if (head.kind & __RP_CANCELLED) {
+  if (__RP_ANY_EVENTS && (head.kind & __RP_CANCELLED)) {
     if (__rp_entry_of(head.kind) != __RP_NOTHING) __rp_report_fault(m, __RP_FAILED_WAIT, __rp_entry_of(head.kind));
     head.kind = __RP_NOTHING | (head.kind & (__RP_HAS_EVENT | __RP_CANCELLED));
     head.items = 1;
     record->head = head;
   }
   const uint entry = __rp_entry_of(head.kind);
-  const bool parent = __rp_traits[entry] & __RP_USES_RUNTIME;
-  if (parent) {
-    // Drop an event with no reference and no waiter: it would keep this record alive until all its descendants end.
-    if ((head.kind & __RP_HAS_EVENT) && !(head.kind & __RP_PARENT) && !head.successor && !record->deps.waiters &&
-        !record->event.references && !__RP_PROFILES) {
-      head.kind &= ~__RP_HAS_EVENT;
-      record->event.serial = 0;
-    }
-    head.kind |= __RP_PARENT;
-    record->unfinished = 0;
-  }
+  const bool parent = __RP_ANY_PARENTS && (__rp_traits[entry] & __RP_USES_RUNTIME);
+  if (parent) head.kind = __rp_open_parent(record, head);
   if (parent || (head.kind & __RP_TAIL_LAUNCH)) record->head.kind = head.kind & ~__RP_TAIL_LAUNCH;
   if (__RP_TIMED) __rp_times_of(record)->started = __RP_STEP(m, now);
 
@@ -100,7 +113,7 @@ __RP_FUNCTION void __rp_unblock(const private __rp_machine* m, uint slot, bool f
   global __rp_record* record = __rp_slot(m, slot);
   __rp_head head = __rp_head_of(record);
   if (failed) atomic_or(&record->deps.blockers, __RP_FAILURE_BIT);
-  const uint blockers = head.kind & __RP_WAITS ? __rp_add(m, &record->deps.blockers, -1) : 1;
+  const uint blockers = __RP_ANY_EVENTS && (head.kind & __RP_WAITS) ? __rp_add(m, &record->deps.blockers, -1) : 1;
   if ((blockers & ~__RP_FAILURE_BIT) != 1) return;
   if (blockers & __RP_FAILURE_BIT) head.kind |= __RP_CANCELLED;
   __rp_make_ready(m, slot, head);
@@ -114,8 +127,8 @@ __RP_FUNCTION void __rp_admit(const private __rp_machine* m, uint slot) {
   if (kind & __RP_UNUSED) return __rp_free(m, slot);
   // A user event may even be complete and gone by now.
   if (kind & (__RP_USER_EVENT | __RP_FREE)) return;
-  if ((flags & __RP_SLICING) && ((kind & __RP_AWAITS_PARENT) || !(flags & __RP_LOW_ON_SLOTS)) && record->deps.parent &&
-      __rp_slot(m, record->deps.parent)->unfinished) {
+  if (__RP_ANY_PARENTS && (flags & __RP_SLICING) && ((kind & __RP_AWAITS_PARENT) || !(flags & __RP_LOW_ON_SLOTS)) &&
+      record->deps.parent && __rp_slot(m, record->deps.parent)->unfinished) {
     __rp_held(m, __RP_STEP(m, heldSide))[__RP_ADD(m, held, 1U)] = slot;
     return;
   }
@@ -168,8 +181,9 @@ __RP_FUNCTION void __rp_retire(const private __rp_machine* m, uint item) {
   global __rp_record* record = __rp_slot(m, slot);
   if (item & __RP_RELEASED) return __rp_reclaim_event(m, slot);
   const __rp_head head = __rp_head_of(record);
-  if (head.kind & __RP_TAIL_LAUNCH) return __rp_make_ready(m, slot, head);
+  if (__RP_ANY_PARENTS && (head.kind & __RP_TAIL_LAUNCH)) return __rp_make_ready(m, slot, head);
   __rp_note_end(m, record, head.kind);
+  if (!__RP_ANY_EVENTS) return __rp_free(m, slot);
 
   bool failed = (head.kind & __RP_CANCELLED) || ((head.kind & __RP_USER_EVENT) && (record->event.status & __RP_FAILED));
   bool followed = item & __RP_FOLLOWED, childless = !(head.kind & __RP_PARENT);
@@ -211,7 +225,7 @@ __RP_FUNCTION void __rp_resolve(const private __rp_machine* m) {
 
 // The FIND_DEADLOCK step: nothing is ready, so any launch that is left can never start.
 __RP_FUNCTION void __rp_find_deadlock(const private __rp_machine* m) {
-  for (uint slot = 1 + m->lane; slot < __RP_STEP(m, fresh); slot += m->lanes) {
+  for (uint slot = 1 + m->lane; __RP_ANY_EVENTS && slot < __RP_STEP(m, fresh); slot += m->lanes) {
     const global __rp_record* record = __rp_slot(m, slot);
     const uint kind = record->head.kind;
     if ((kind & __RP_WAITS) && __rp_entry_of(kind) != __RP_NOTHING && (record->deps.blockers & ~__RP_FAILURE_BIT)) {

@@ -102,7 +102,7 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_call_items)(private __rp_context* c, const
     __rp_set_item(c, base + share.first);
     uint count = min(share.end - share.first, c->extent.items[0] - c->item[0]);
     if (__RP_TRAITS & __RP_USES_GROUPS) count = min(count, c->extent.group[0] - c->localId[0]);
-    if (__RP_ENTRY_INDEPENDENT && !(__RP_TRAITS & __RP_LOOPS) && !c->extent.offset[0] &&
+    if (!__RP_STARTER && __RP_ENTRY_INDEPENDENT && !(__RP_TRAITS & __RP_LOOPS) && !c->extent.offset[0] &&
         c->extent.items[0] <= __RP_SMALL_IDS) {
       // The masks change nothing, but tell the vectoriser that indices do not wrap.
       c->extent.offset[0] = 0;

@@ -63,7 +63,7 @@ __RP_FUNCTION uint __RP_OF_ENTRY(__rp_run_items)(private __rp_context* c, const 
   return __RP_OF_ENTRY(__rp_call_items)(c, &arguments, base, share);
 }
 
-#if !__RP_SERIAL || __RP_ENTRY_VECTORISES
+#if !__RP_STARTER && (!__RP_SERIAL || __RP_ENTRY_VECTORISES)
 // For a step with one launch, so large that the entry should have the registers and the scheduler to itself. The
 // planner has done what every work-item would otherwise repeat.
 kernel void __RP_OF_ENTRY(__rp_wave)(__RP_EXECUTOR_PARAMETERS, local ulong16* pool) {

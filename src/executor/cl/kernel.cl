@@ -71,6 +71,10 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_execute
 #if __RP_DRAINS && !__RP_SERIAL
       if (s->step.flags & __RP_ONLY_ITEM) __rp_serve_producer(&m);
 #endif
+#if __RP_SEQUENCES
+    } else if (action == __RP_SEQUENCE) {
+      __rp_run_sequence(m);
+#endif
     } else {
       __rp_take_leaf_step(&m, state.limits);
     }

@@ -155,6 +155,7 @@ enum {
   __RP_RUN,
   __RP_CHAIN,
   __RP_COMMANDS,
+  __RP_SEQUENCE,
   __RP_RESOLVE,
   __RP_FIND_DEADLOCK,
   __RP_PAUSE,
@@ -165,13 +166,15 @@ enum { __RP_ALONE, __RP_GRID, __RP_WAVE, __RP_OWN_WAVE };
 
 // What the planner has decided; constant during the step.
 typedef struct {
-  ulong from, to;  // RUN: the units. RESOLVE: the positions of new records.
+  ulong from, to;  // RUN: the units. RESOLVE: the positions of new records. SEQUENCE: when the launch and it began.
   ulong now;       // Nanoseconds since the run began.
   uint action;
   uint place;
   uint members;  // How many work-groups take part.
   uint list;
-  uint first, last;  // RUN: cells. CHAIN, COMMANDS: the first record, the most launches. RESOLVE: ended, held.
+  // RUN: cells. CHAIN, COMMANDS: the first record, the most launches. RESOLVE: ended, held. SEQUENCE: `first` is the
+  // count of taken slots when the launch began.
+  uint first, last;
   uint firstEnded;
   uint endedBase;
   uint key;
@@ -217,6 +220,8 @@ typedef struct {
   uint bufferFieldCount;
   uint commandTable;
   uint drainRequest;  // The slot of a producer that waits for room.
+  uint nextSlot;      // The launch that a sequence runs next, or 0 at its end.
+  __rp_head nextHead;
 } __attribute__((aligned(16))) __rp_plan;
 
 // The arguments of a loop's back edge. The counters' offsets follow, with bit 0 set for one of 64 bits.

@@ -16,6 +16,8 @@
 
 #define __RP_RARELY(condition) __builtin_expect(!!(condition), 0)
 
+#define __RP_DECLARE_BUFFER(n) , global uchar* __rp_buffer_##n
+
 // Two entries follow the program's own: a launch with nothing to run, and the back edge of the host's loop.
 #define __RP_NOTHING __RP_ENTRY_COUNT
 #define __RP_EDGE (__RP_ENTRY_COUNT + 1)
@@ -80,7 +82,9 @@ __RP_FUNCTION void __rp_group_barrier(void) {
 __RP_FUNCTION uint __rp_entry_of(uint kind) { return kind & __RP_ENTRY_MASK; }
 __RP_FUNCTION uint __rp_group_size(__rp_head head) { return head.group & 0xffff; }
 __RP_FUNCTION uint __rp_local_bytes(__rp_head head) { return (head.group >> 16) * 128; }
-__RP_FUNCTION bool __rp_runs_in_groups(uint entry) { return __rp_traits[entry] & (__RP_COOPERATIVE | __RP_ISOLATED); }
+__RP_FUNCTION bool __rp_runs_in_groups(uint entry) {
+  return __RP_ANY_GROUPS && (__rp_traits[entry] & (__RP_COOPERATIVE | __RP_ISOLATED));
+}
 
 __RP_FUNCTION global __rp_record* __rp_slot(const private __rp_machine* m, uint slot) {
   return (global __rp_record*)(m->arena + (ulong)slot * __RP_SLOT_BYTES + __RP_ARGUMENTS_AT) - 1;

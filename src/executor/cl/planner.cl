@@ -7,11 +7,6 @@
 #define __RP_MOST_STEP_UNITS (1U << 28)
 #define __RP_LONGEST_SEGMENT 4096U
 
-__RP_FUNCTION uint __rp_free_slots(const private __rp_machine* m) {
-  const local __rp_schedule* s = m->schedule;
-  return max((int)(s->step.ringEnd + (m->capacity - s->step.fresh) - s->counters.taken), 0);
-}
-
 __RP_FUNCTION uint __rp_grid_size(const private __rp_machine* m) {
 #if __RP_RESIDENT
   return max(__rp_joined(m) - !!(m->schedule->step.flags & __RP_DELEGATED), 1U);
@@ -83,7 +78,7 @@ __RP_FUNCTION void __rp_plan_items(const private __rp_machine* m) {
   if (items <= __rp_limit_alone(__RP_ALONE_NANOSECONDS, cost)) return;
   __rp_place_widely(m, __rp_divide_up(items, __RP_WARP));
   const bool hasOwnKernel = __RP_SERIAL ? __rp_vectorises(m, step->entry, items) : step->entry != __RP_NOTHING;
-  if (hasOwnKernel && launches == 1 && !(step->flags & __RP_DELEGATED) &&
+  if (!__RP_STARTER && hasOwnKernel && launches == 1 && !(step->flags & __RP_DELEGATED) &&
       items > __rp_limit_grid(step->members, cost)) {
     __rp_plan_own_wave(m);
   }
@@ -121,9 +116,9 @@ __RP_FUNCTION uint __rp_quota(const private __rp_machine* m, uint list) {
     const ulong items = __rp_cell_start(top) - __rp_cell_start(__rp_list(m, list)[cell]);
     if (__rp_vectorises(m, __rp_cell_entry(m, list, cell), items)) return min(items, (ulong)__RP_MOST_STEP_UNITS);
   }
-  if (list < __RP_PARENT_ITEMS || (s->step.flags & __RP_OUT_OF_SLOTS)) return __RP_MOST_STEP_UNITS;
-  const uint items = __rp_free_slots(m) / 4 / (__RP_UNBOUNDED ? s->plan.recordsPerItem : __RP_RECORDS_PER_ITEM);
-  return max(list == __RP_PARENT_GROUPS ? items / s->counters.largestGroup[1] : items, 1U);
+  if (!__RP_ANY_PARENTS || list < __RP_PARENT_ITEMS || (s->step.flags & __RP_OUT_OF_SLOTS)) return __RP_MOST_STEP_UNITS;
+  const uint items = __rp_parents_for(m, __rp_free_slots(m));
+  return max(__RP_ANY_GROUPS && list == __RP_PARENT_GROUPS ? items / s->counters.largestGroup[1] : items, 1U);
 }
 
 __RP_FUNCTION void __rp_plan_run(const private __rp_machine* m, uint list) {
@@ -132,7 +127,7 @@ __RP_FUNCTION void __rp_plan_run(const private __rp_machine* m, uint list) {
   global ulong* cells = __rp_list(m, list);
   const ulong top = s->counters.top[list], units = __rp_cell_start(top);
   const uint count = __rp_cell_slot(top), quota = units == 1 ? 1 : __rp_quota(m, list);
-  const bool parents = list >= __RP_PARENT_ITEMS;
+  const bool parents = __RP_ANY_PARENTS && list >= __RP_PARENT_ITEMS;
   cells[count] = top;
   step->list = list;
   step->from = units > quota ? units - quota : 0;
@@ -150,7 +145,7 @@ __RP_FUNCTION void __rp_plan_run(const private __rp_machine* m, uint list) {
   step->endedBase = s->counters.ended;
   s->counters.ended += count - step->firstEnded;
   s->counters.top[list] = step->from << __RP_SLOT_BITS | step->firstEnded;
-  if (list & 1) {
+  if (__RP_ANY_GROUPS && (list & 1)) {
     const uint key = s->counters.leastKey[parents];
     if (parents) s->plan.parentItems += (units - step->from) * __rp_key_size(key);
     step->localBytes = s->counters.mostLocal[parents];
@@ -173,8 +168,8 @@ __RP_FUNCTION bool __rp_plan_chain(const private __rp_machine* m, uint action, u
   const uint entry = __rp_entry_of(head.kind);
   const float cost = __rp_cost(m, entry);
   __rp_place_alone(m, action);
-  if (entry < __RP_NOTHING && !__rp_within(head, __rp_limit_alone(__RP_CHAIN_NANOSECONDS, cost))) {
-    if (!__RP_RESIDENT) return false;
+  if (entry < __RP_NOTHING && !__rp_within(head, __rp_limit_in_chain(cost))) {
+    if (!__RP_RESIDENT || __RP_STARTER) return false;
     __rp_place_widely(m, ~0U);
     if (!__rp_within(head, __rp_limit_grid(s->step.members, cost))) return false;
   }
@@ -187,7 +182,7 @@ __RP_FUNCTION bool __rp_plan_chain(const private __rp_machine* m, uint action, u
 // A chain would keep other ready work waiting, and a held record is not ready even when its predecessor ends.
 __RP_FUNCTION bool __rp_plan_arena_chain(const private __rp_machine* m) {
   local __rp_counters* counters = &m->schedule->counters;
-  if (__RP_TIMED || __RP_MODE == __RP_WAVES_MODE || counters->held) return false;
+  if (!__RP_ANY_EVENTS || __RP_TIMED || __RP_MODE == __RP_WAVES_MODE || counters->held) return false;
   const ulong items = counters->top[__RP_LEAF_ITEMS], groups = counters->top[__RP_LEAF_GROUPS];
   if (__rp_cell_slot(items) + __rp_cell_slot(groups) != 1 || m->schedule->plan.leafSliced) return false;
   const uint list = items ? __RP_LEAF_ITEMS : __RP_LEAF_GROUPS;
@@ -198,6 +193,22 @@ __RP_FUNCTION bool __rp_plan_arena_chain(const private __rp_machine* m) {
   counters->leastKey[0] = ~0U;
   counters->mostLocal[0] = 0;
   return true;
+}
+
+// Whether a RESOLVE step's records are chains, to judge by one new and one ended record. Few of those become ready,
+// which is what takes one group long. The grid would also cost the group the records that it has in its cache.
+__RP_FUNCTION bool __rp_resolves_chains(const private __rp_machine* m, uint made) {
+  const local __rp_step* step = &m->schedule->step;
+#ifdef X_GRID
+  return false;
+#endif
+  if (__RP_STARTER || !__RP_ANY_EVENTS || !__RP_RESIDENT || __RP_MODE != __RP_AUTO_MODE) return false;
+  if (made + step->first > 4 * __RP_LANES || step->last || (step->flags & __RP_DELEGATED)) return false;
+  if (made > __RP_MOST_RESOLVED_ALONE) {
+    const uint slot = __rp_slot_at(m, step->from + made / 2, step->ringEnd, step->fresh);
+    if (!(__rp_slot(m, slot)->head.kind & __RP_FOLLOWS)) return false;
+  }
+  return step->first <= __RP_MOST_RESOLVED_ALONE || (__rp_ended(m)[step->first / 2] & __RP_FOLLOWED);
 }
 
 __RP_FUNCTION bool __rp_plan_resolve(const private __rp_machine* m) {
@@ -214,7 +225,8 @@ __RP_FUNCTION bool __rp_plan_resolve(const private __rp_machine* m) {
   }
   s->plan.parentItems = 0;
   const bool lowOnSlots = free < m->capacity / 2;
-  const bool rescan = s->counters.held && (s->counters.rescan || (lowOnSlots && !(step->flags & __RP_LOW_ON_SLOTS)));
+  const bool rescan = __RP_ANY_PARENTS && s->counters.held &&
+                      (s->counters.rescan || (lowOnSlots && !(step->flags & __RP_LOW_ON_SLOTS)));
   step->flags = (step->flags & ~__RP_LOW_ON_SLOTS) | (lowOnSlots ? __RP_LOW_ON_SLOTS : 0);
   s->counters.rescan = 0;
   if (!made && !s->counters.ended && !rescan) return false;
@@ -232,7 +244,7 @@ __RP_FUNCTION bool __rp_plan_resolve(const private __rp_machine* m) {
     s->counters.held = 0;
   }
   const uint records = made + step->first + step->last;
-  if (__RP_MODE != __RP_SINGLE_MODE && records > __RP_MOST_RESOLVED_ALONE) {
+  if (__RP_MODE != __RP_SINGLE_MODE && records > __RP_MOST_RESOLVED_ALONE && !__rp_resolves_chains(m, made)) {
     __rp_place_widely(m, __rp_divide_up(records, __RP_WARP));
   }
   return true;
@@ -241,7 +253,7 @@ __RP_FUNCTION bool __rp_plan_resolve(const private __rp_machine* m) {
 // Returns false at the end of a round that did nothing. `lists` is __RP_LISTS, or fewer to leave the parents waiting.
 __RP_OUT_OF_LINE bool __rp_plan_round(const private __rp_machine* m, uint lists) {
   local __rp_schedule* s = m->schedule;
-  if (s->counters.nextKey != ~0U) {
+  if (__RP_ANY_GROUPS && s->counters.nextKey != ~0U) {
     const uint key = s->counters.nextKey;
     s->counters.nextKey = ~0U;
     __rp_plan_pass(m, key);
@@ -249,6 +261,7 @@ __RP_OUT_OF_LINE bool __rp_plan_round(const private __rp_machine* m, uint lists)
   }
   for (;;) {
     const bool whole = s->plan.phase == 0;
+#pragma unroll 1
     while (s->plan.phase < lists) {
       const uint list = s->plan.phase++;
       if (!s->counters.top[list]) continue;
@@ -258,6 +271,12 @@ __RP_OUT_OF_LINE bool __rp_plan_round(const private __rp_machine* m, uint lists)
       return true;
     }
     s->plan.phase = 0;
+#if __RP_SEQUENCES
+    if (lists == __RP_LISTS && __rp_plan_sequence(m)) {
+      __rp_place_alone(m, __RP_SEQUENCE);
+      return true;
+    }
+#endif
     if (__rp_plan_resolve(m)) return true;
     if (whole) return false;
   }
@@ -270,7 +289,7 @@ __RP_FUNCTION void __rp_finish_step(const private __rp_machine* m, float nanosec
   step->now += (ulong)nanoseconds + 1;
   step->flags &= ~__RP_ONLY_ITEM;
   ++s->plan.steps;
-  if (step->action == __RP_RUN) {
+  if (step->action == __RP_RUN || step->action == __RP_SEQUENCE) {
     if (__RP_ANY_LOOPS && step->entry != __RP_NOTHING && s->counters.sample > 0) {
       __rp_learn_cost(m, step->entry, s->counters.sample);
     }

@@ -52,7 +52,7 @@ __RP_FUNCTION void __rp_log_step_endings(const private __rp_machine* m, __rp_sha
   const uint list = __RP_STEP(m, list);
   const global ulong* cells = __rp_list(m, list) + __RP_STEP(m, firstEnded);
   global uint* log = __rp_ended(m) + __RP_STEP(m, endedBase);
-  const bool anyHeld = list >= __RP_PARENT_ITEMS && (__RP_STEP(m, flags) & __RP_SLICING);
+  const bool anyHeld = __RP_ANY_PARENTS && list >= __RP_PARENT_ITEMS && (__RP_STEP(m, flags) & __RP_SLICING);
   for (uint i = share.first; i < share.end; i += share.stride) {
     const uint slot = log[i] = __rp_cell_slot(cells[i]);
     if (anyHeld && __rp_slot(m, slot)->unfinished) {

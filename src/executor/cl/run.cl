@@ -35,15 +35,13 @@ __RP_FUNCTION void __rp_run_parent_group(private __rp_context* c, uint entry, co
 
 // A tail launch: a launch of one work-item gives its own record to its first child. If that is its only child, and is
 // a parent of one work-item too, it runs at once.
-__RP_FUNCTION uint __rp_run_parent(private __rp_context* c, uint slot, __rp_head head, ulong base, __rp_share share) {
+__RP_FUNCTION uint __rp_run_parent(private __rp_context* c, uint slot, __rp_head head, ulong base, __rp_share share,
+                                   uint tailLaunchesLeft) {
   global __rp_record* record = __rp_slot(&c->machine, slot);
   private __rp_producer* p = &c->producer;
   const uint kept = head.kind & (__RP_HAS_EVENT | __RP_PARENT);
   __rp_produce_for(c, slot, record, head.kind);
   p->mayTailLaunch = head.items == 1 && !__RP_TIMED && !__RP_OBSERVED && !(p->flags & __RP_OUT_OF_SLOTS);
-  uint tailLaunchesLeft = p->flags & __RP_ONLY_ITEM      ? __RP_TAIL_LAUNCHES_ALONE
-                          : __RP_MODE == __RP_WAVES_MODE ? 0
-                                                         : __RP_TAIL_LAUNCHES_SHARED;
   for (;;) {
     p->hasOtherChildren = p->hasTailLaunch = false;
     __rp_load_range(c, record, head);
@@ -71,7 +69,10 @@ __RP_FUNCTION void __rp_run_items(private __rp_context* c, bool parents) {
     const ulong base = __rp_count_items(record, head) - part.later;
     const __rp_share share = {unit - part.first, min(part.end, all.end) - part.first, all.stride};
     if (parents) {
-      unit = part.first + __rp_run_parent(c, part.slot, head, base, share);
+      const uint tailLaunches = c->producer.flags & __RP_ONLY_ITEM ? __RP_TAIL_LAUNCHES_ALONE
+                                : __RP_MODE == __RP_WAVES_MODE     ? 0
+                                                                   : __RP_TAIL_LAUNCHES_SHARED;
+      unit = part.first + __rp_run_parent(c, part.slot, head, base, share, tailLaunches);
     } else {
       __rp_load_range(c, record, head);
       unit = part.first + __rp_run_leaf_items(c, __rp_entry_of(head.kind), record, base, share);

@@ -65,7 +65,7 @@ __RP_FUNCTION void __rp_choose_groups(private __rp_extent* extent, uint entry) {
 // Fills in the extent if it is needed, and returns the head without a successor. A group of 0 is chosen here.
 __RP_FUNCTION __rp_head __rp_describe(global __rp_record* record, uint entry, uint dimensions, __rp_extent extent,
                                       uint localBytes) {
-  const uint traits = __rp_traits[entry];
+  const uint traits = __rp_traits[entry] & __RP_ALL_TRAITS;
   if (!(traits & (__RP_COOPERATIVE | __RP_ISOLATED | __RP_USES_GROUPS))) {
     extent.group[0] = extent.group[1] = extent.group[2] = 1;
   } else if (extent.group[0] == 0) {

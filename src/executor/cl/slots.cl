@@ -20,7 +20,7 @@ __RP_FUNCTION void __rp_drain(__rp_machine m, uint producer) {
 __RP_FUNCTION bool __rp_claim_chunk(private __rp_context* c) {
   const private __rp_machine* m = &c->machine;
   private __rp_producer* p = &c->producer;
-  const uint size = clamp(p->claimed, 1U, p->flags & __RP_ONLY_ITEM ? __RP_LARGEST_CHUNK : __RP_LARGEST_CHUNK / 8);
+  const uint size = p->flags & __RP_ONLY_ITEM ? __RP_LARGEST_CHUNK : clamp(p->claimed, 1U, __RP_LARGEST_CHUNK / 8);
   p->ringEnd = __RP_STEP(m, ringEnd);
   p->fresh = __RP_STEP(m, fresh);
   p->next = __RP_ADD(m, taken, size);
@@ -33,7 +33,7 @@ __RP_FUNCTION bool __rp_claim_chunk(private __rp_context* c) {
 // Adds the work-item's children to their scope's count, in one atomic. This must precede the end of any of them.
 __RP_FUNCTION void __rp_count_children(private __rp_context* c) {
   private __rp_producer* p = &c->producer;
-  if (p->scope && p->uncountedChildren)
+  if (__RP_ANY_EVENTS && p->scope && p->uncountedChildren)
     __rp_add(&c->machine, &__rp_slot(&c->machine, p->scope)->event.open, p->uncountedChildren);
   p->uncountedChildren = 0;
 }
@@ -87,11 +87,16 @@ __RP_FUNCTION void __rp_begin_producing(private __rp_context* c) {
 __RP_FUNCTION void __rp_end_producing(private __rp_context* c) {
   private __rp_producer* p = &c->producer;
   __rp_count_children(c);
+  if (p->flags & __RP_ONLY_ITEM) {
+    // Nobody has claimed slots since, so the rest can go back.
+    if (p->next != p->end) __RP_SET(&c->machine, taken, p->next);
+    return;
+  }
   for (; p->next != p->end; ++p->next) __rp_slot(&c->machine, __rp_next_slot(c))->head.kind = __RP_UNUSED;
 }
 
 __RP_FUNCTION void __rp_produce_for(private __rp_context* c, uint slot, const global __rp_record* record, uint kind) {
   __rp_count_children(c);
   c->producer.self = slot;
-  c->producer.scope = kind & __RP_HAS_EVENT ? slot : record->deps.scope;
+  if (__RP_ANY_EVENTS) c->producer.scope = kind & __RP_HAS_EVENT ? slot : record->deps.scope;
 }

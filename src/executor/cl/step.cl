@@ -36,7 +36,7 @@ __RP_OUT_OF_LINE void __rp_take_leaf_step(const private __rp_machine* given, loc
     __rp_run_timed(m, false);
   } else if (action == __RP_RESOLVE) {
     __rp_resolve(&m);
-  } else if (__RP_RESIDENT && __RP_STEP(&m, members) > 1) {
+  } else if (__RP_RESIDENT && !__RP_STARTER && __RP_STEP(&m, members) > 1) {
     __rp_run_chain(m, limits, true);
   } else {
     __rp_run_chain(m, limits, false);

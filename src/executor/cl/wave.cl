@@ -1,7 +1,6 @@
 // Support for the kernels that run a single entry as a driver launch.
 
 // The user's buffers are unused, but must be bound for their addresses to hold.
-#define __RP_DECLARE_BUFFER(n) , global uchar* __rp_buffer_##n
 #define __RP_EXECUTOR_PARAMETERS                                                                  \
   global __rp_control *__rp_shared, global uchar *__rp_arena, global uchar *__rp_variable_memory, \
       global __rp_trace_row *__rp_trace, __rp_queue __rp_default_queue,                           \

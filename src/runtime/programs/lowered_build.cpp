@@ -12,8 +12,6 @@ namespace {
 using driver::api;
 using Modules = executor::Modules;
 
-constexpr const char* kArgumentInfo = " -cl-kernel-arg-info";
-
 bool usesRuntime(const Module& module) { return std::ranges::any_of(module.entries, &Entry::usesRuntime); }
 
 executor::Parts wantedKernels(const ProgramSource& programSource, const Module& module) {
@@ -73,12 +71,10 @@ void build(cl_context context, const std::vector<DeviceProgram*>& parts, Program
   std::shared_ptr<const executor::Executable> executable;
   if (const auto& first = *parts.front(); parts.size() == 1) {
     const auto wanted = wantedKernels(*first.programSource, *modules.front());
-    const Modules selected{executor::selectParents(*modules.front())};
-    const auto [program, traits] = buildModules(context, first.device, selected, wanted,
-                                                generatedOptions(*first.programSource, first.device) + kArgumentInfo);
-    state.loweredKernels = program;
-    if (wanted.executor)
-      executable = std::make_shared<const executor::Executable>(program, first.device, selected, traits);
+    auto generated = buildModules(context, first.device, {executor::selectParents(*modules.front())}, wanted,
+                                  generatedOptions(*first.programSource, first.device));
+    state.loweredKernels = std::move(generated.program);
+    executable = std::move(generated.executable);
   } else {
     state.loweredKernels = buildForSeveral(context, parts, modules);
   }

@@ -74,10 +74,12 @@ Steps expectPlanes(cl_uint across, cl_uint down, cl_uint count, cl_uint iteratio
   return steps;
 }
 
+cl_program levelsProgram() { return rig().buildNested(readFile(sourcePath("tests/api/executor_forms/levels.cl"))); }
+
 Steps expectLevels(cl_uint children, cl_uint width, cl_uint period, cl_uint levels) {
-  static cl_program program = rig().buildNested(readFile(sourcePath("tests/api/executor_forms/levels.cl")));
   const Buffer total = rig().buffer(Words{1}), sum = rig().zeros(1);
-  const Steps steps = run(kernelOf(program, "levels", total, sum, children, width, period, cl_uint{0}, levels), 1);
+  const Steps steps =
+      run(kernelOf(levelsProgram(), "levels", total, sum, children, width, period, levels, cl_uint{0}), 1);
   cl_uint expected = 3;
   for (cl_uint level = 0; level < levels; ++level) {
     expected = expected * 3 + width * (children * expected + children * (children - 1) / 2);
@@ -94,6 +96,20 @@ TEST(TeamsForm, RunsManyLevelsOfSmallChildrenInOneStep) {
     EXPECT_LT(expectLevels(children, 2, kLevels + 1, kLevels).all, kLevels) << children;
     for (const cl_uint width : {1, 4, 40}) expectLevels(children, width, 3, 20);
   }
+}
+
+TEST(TeamsForm, DrainsTheArenaInASequence) {
+  if (ranIn("teams")) return;
+  constexpr cl_uint kLeaves = 6000, kOne = 1, kLevels = 3;
+  for (int attempt = 0; attempt < 1000; ++attempt) {
+    const Buffer total = rig().zeros(1), sum = rig().zeros(1);
+    const Kernel kernel = kernelOf(levelsProgram(), "levels", total, sum, kOne, kOne, kLevels + 1, kLevels, kLeaves);
+    const Event event = rig().launch(kernel, {1});
+    if (clFinish(rig().queue) != CL_SUCCESS) continue;
+    EXPECT_EQ(rig().read(sum)[0], kLeaves);
+    return;
+  }
+  FAIL() << "the budget always ran out";
 }
 
 // The starter lacks pipelines and chains on the grid. The full executor takes over from it in the background.

@@ -70,6 +70,7 @@ __RP_FUNCTION void __rp_plan_items(const private __rp_machine* m) {
   __rp_place_alone(m, __RP_RUN);
   if (items == 1 && __RP_MODE != __RP_WAVES_MODE) {
     if (step->firstEnded == step->first) step->flags |= __RP_ONLY_ITEM;
+    if (__RP_SEQUENCES && __RP_ANY_LOOPS) step->entry = __rp_cell_entry(m, step->list, step->first);
     return;
   }
   step->entry = __rp_cell_entry(m, step->list, step->last - 1);
@@ -287,6 +288,8 @@ __RP_FUNCTION void __rp_finish_step(const private __rp_machine* m, float nanosec
   local __rp_schedule* s = m->schedule;
   local __rp_step* step = &s->step;
   step->now += (ulong)nanoseconds + 1;
+  // Such a step does not time itself, and only a launch that is known to be short joins a sequence.
+  if (__RP_SEQUENCES && (step->flags & __RP_ONLY_ITEM)) s->counters.sample = nanoseconds / __RP_LANES;
   step->flags &= ~__RP_ONLY_ITEM;
   ++s->plan.steps;
   if (step->action == __RP_RUN || step->action == __RP_SEQUENCE) {

@@ -166,15 +166,13 @@ enum { __RP_ALONE, __RP_GRID, __RP_WAVE, __RP_OWN_WAVE };
 
 // What the planner has decided; constant during the step.
 typedef struct {
-  ulong from, to;  // RUN: the units. RESOLVE: the positions of new records. SEQUENCE: when the launch and it began.
+  ulong from, to;  // RUN: the units. RESOLVE: the positions of new records.
   ulong now;       // Nanoseconds since the run began.
   uint action;
   uint place;
   uint members;  // How many work-groups take part.
   uint list;
-  // RUN: cells. CHAIN, COMMANDS: the first record, the most launches. RESOLVE: ended, held. SEQUENCE: `first` is the
-  // count of taken slots when the launch began.
-  uint first, last;
+  uint first, last;  // RUN: cells. CHAIN, COMMANDS: the first record, the most launches. RESOLVE: ended, held.
   uint firstEnded;
   uint endedBase;
   uint key;
@@ -199,6 +197,14 @@ enum {
   __RP_COUNTS_ITERATIONS = 64,  // The loop's edge writes arguments, so none may be read early after it.
 };
 
+// The launch whose turn it is in a SEQUENCE step.
+typedef struct {
+  __rp_head head;
+  uint slot;  // 0 at the end.
+  uint takenBefore;
+  ulong began, sequenceBegan;  // In ticks.
+} __rp_sequence;
+
 // The planner's memory.
 typedef struct {
   ulong remaining;  // Commands still to run.
@@ -220,8 +226,7 @@ typedef struct {
   uint bufferFieldCount;
   uint commandTable;
   uint drainRequest;  // The slot of a producer that waits for room.
-  uint nextSlot;      // The launch that a sequence runs next, or 0 at its end.
-  __rp_head nextHead;
+  __rp_sequence sequence;
 } __attribute__((aligned(16))) __rp_plan;
 
 // The arguments of a loop's back edge. The counters' offsets follow, with bit 0 set for one of 64 bits.

@@ -9,24 +9,27 @@
 // About what the steps cost that a launch is spared.
 #define __RP_SEQUENCE_NANOSECONDS (4 * __RP_ALONE_NANOSECONDS)
 
-// `backlog` counts it and the new records after it. The last of several mostly waits, so it could not run beside it.
+// `backlog` counts this record and the newer ones. All but the last, which mostly waits, might have run side by side.
 __RP_FUNCTION bool __rp_is_short(const private __rp_machine* m, __rp_head head, uint backlog) {
   const float nanoseconds = __rp_cost(m, __rp_entry_of(head.kind)) * max(head.items, __RP_LANES);
-  return (nanoseconds * max(backlog - 1, 1U) <= __RP_SEQUENCE_NANOSECONDS) | ((backlog == 1) & (head.items <= __RP_WARP));
+  return (nanoseconds * max(backlog - 1, 1U) <= __RP_SEQUENCE_NANOSECONDS) |
+         ((backlog == 1) & (head.items <= __RP_WARP));
 }
 
 __RP_FUNCTION bool __rp_fits_sequence(const private __rp_machine* m, __rp_head head, uint spareSlots) {
   const uint entry = __rp_entry_of(head.kind);
   const uint traits = __rp_traits[entry] & (__RP_USES_RUNTIME | __RP_COOPERATIVE | __RP_ISOLATED);
-  const bool plainParent = traits == __RP_USES_RUNTIME && (head.items == 1 || head.items <= __rp_parents_for(m, spareSlots));
+  const bool plainParent =
+      traits == __RP_USES_RUNTIME && (head.items == 1 || head.items <= __rp_parents_for(m, spareSlots));
   return (plainParent | !!(head.kind & __RP_IN_LINE) | (entry == __RP_NOTHING)) & !(head.kind & __RP_CANCELLED);
 }
 
 // Admits the oldest new launch and makes it the sequence's next, if it can start and is small.
 __RP_FUNCTION bool __rp_extend_sequence(const private __rp_machine* m) {
   local __rp_schedule* s = m->schedule;
+  local __rp_sequence* turn = &s->plan.sequence;
   const uint free = __rp_free_slots(m), taken = s->counters.taken;
-  s->plan.nextSlot = 0;
+  turn->slot = 0;
   if ((free <= m->capacity / 2) | !!s->counters.exhausted) return false;
   for (uint position = s->plan.admitted; taken - position - 1 < __RP_LONGEST_BACKLOG; s->plan.admitted = ++position) {
     const uint slot = __rp_slot_at(m, position, s->step.ringEnd, s->step.fresh);
@@ -47,10 +50,10 @@ __RP_FUNCTION bool __rp_extend_sequence(const private __rp_machine* m) {
     __rp_ended(m)[s->step.endedBase = s->counters.ended++] = slot;
     s->step.flags = (s->step.flags & ~__RP_ONLY_ITEM) | (head.items == 1 ? __RP_ONLY_ITEM : 0);
     s->plan.admitted = position + 1;
-    s->plan.nextHead = head;
-    s->plan.nextSlot = slot;
-    s->step.first = taken;
-    s->step.from = __rp_ticks();
+    turn->head = head;
+    turn->slot = slot;
+    turn->takenBefore = taken;
+    turn->began = __rp_ticks();
     return true;
   }
   return false;
@@ -79,16 +82,17 @@ __RP_FUNCTION void __rp_release_waiters(const private __rp_machine* m, global __
 // The planner's lane does this between two launches.
 __RP_FUNCTION void __rp_continue_sequence(const private __rp_machine* m) {
   local __rp_schedule* s = m->schedule;
-  global __rp_record* record = __rp_slot(m, s->plan.nextSlot);
+  local __rp_sequence* turn = &s->plan.sequence;
+  global __rp_record* record = __rp_slot(m, turn->slot);
   const __rp_head head = __rp_head_of(record);
   const uint waiters = record->deps.waiters;
-  s->plan.nextSlot = 0;
+  turn->slot = 0;
   // A RUN step is faster at tail launches. A drain, which asks for a rescan, may have left launches ready.
   if ((head.kind & __RP_TAIL_LAUNCH) || (__RP_DRAINS && s->counters.rescan)) return;
-  if (__RP_ANY_LOOPS) __rp_learn_cost(m, __rp_entry_of(head.kind), __rp_cost_since(s->step.from, head.items));
-  const bool isChildless = s->counters.taken == s->step.first;
+  if (__RP_ANY_LOOPS) __rp_learn_cost(m, __rp_entry_of(head.kind), __rp_cost_since(turn->began, head.items));
+  const bool isChildless = s->counters.taken == turn->takenBefore;
   if (isChildless & !!(head.successor | waiters)) __rp_release_waiters(m, record, head.successor, waiters);
-  if (__rp_nanoseconds(__rp_ticks() - s->step.to) < __RP_SLICE_NANOSECONDS / 8) __rp_extend_sequence(m);
+  if (__rp_nanoseconds(__rp_ticks() - turn->sequenceBegan) < __RP_SLICE_NANOSECONDS / 8) __rp_extend_sequence(m);
 }
 
 #if __RP_DRAINS
@@ -98,10 +102,10 @@ __RP_FUNCTION void __rp_serve_producer(const private __rp_machine* m);
 __RP_FUNCTION void __rp_run_sequence(__rp_machine m) {
   m.alone = true;
   m.rank = 0;
-  const local __rp_plan* plan = &m.schedule->plan;
-  for (uint slot = plan->nextSlot; slot; slot = plan->nextSlot) {
+  const local __rp_sequence* turn = &m.schedule->plan.sequence;
+  for (uint slot = turn->slot; slot; slot = turn->slot) {
     // Not from the record, which a tail launch may already have taken over.
-    const __rp_head head = plan->nextHead;
+    const __rp_head head = turn->head;
     if ((m.lane < head.items) | (__RP_POOL_BYTES && !(head.kind & __RP_PARENT))) {
       __rp_context c;
       __rp_init_context_on(&c, &m);
@@ -128,7 +132,7 @@ __RP_FUNCTION bool __rp_plan_sequence(const private __rp_machine* m) {
   const local ulong* top = s->counters.top;
   const bool othersAreReady = top[0] | top[1] | top[2] | top[3] | s->counters.held;
   if (othersAreReady || s->counters.ended - 1 >= __RP_LONGEST_BACKLOG || !__rp_extend_sequence(m)) return false;
-  s->step.to = s->step.from;
+  s->plan.sequence.sequenceBegan = s->plan.sequence.began;
   return true;
 }
 

@@ -155,6 +155,7 @@ enum {
   __RP_RUN,
   __RP_CHAIN,
   __RP_COMMANDS,
+  __RP_SEQUENCE,
   __RP_RESOLVE,
   __RP_FIND_DEADLOCK,
   __RP_PAUSE,
@@ -196,6 +197,14 @@ enum {
   __RP_COUNTS_ITERATIONS = 64,  // The loop's edge writes arguments, so none may be read early after it.
 };
 
+// The launch whose turn it is in a SEQUENCE step.
+typedef struct {
+  __rp_head head;
+  uint slot;  // 0 at the end.
+  uint takenBefore;
+  ulong began, sequenceBegan;  // In ticks.
+} __rp_sequence;
+
 // The planner's memory.
 typedef struct {
   ulong remaining;  // Commands still to run.
@@ -217,6 +226,7 @@ typedef struct {
   uint bufferFieldCount;
   uint commandTable;
   uint drainRequest;  // The slot of a producer that waits for room.
+  __rp_sequence sequence;
 } __attribute__((aligned(16))) __rp_plan;
 
 // The arguments of a loop's back edge. The counters' offsets follow, with bit 0 set for one of 64 bits.

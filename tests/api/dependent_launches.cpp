@@ -119,6 +119,28 @@ TEST(MergedLaunches, RoundWhereEachStoredAndStoreNoTemporary) {
   EXPECT_THAT(messages, HasSubstr(forcedBackend().empty() ? "" : "2 launches that stores 1 of its 4 arrays"));
 }
 
+// The third launch of a round reads what the first two wrote, so only those two may run side by side.
+TEST(LiveLaunches, RunSideBySideOnlyIfIndependent) {
+  if (rerunWith(forcing("live", {executorForm("teams")}))) return;
+  constexpr size_t kCells = 8;
+  auto* const program = rig().build(R"(
+kernel void add(global uint* sum, global const uint* x, global const uint* y) {
+  sum[get_global_id(0)] = x[get_global_id(0)] + y[get_global_id(0)];
+})");
+  const Buffer left = rig().zeros(kCells), right = rig().zeros(kCells), both = rig().buffer(Words(kCells, 1));
+  cl_uint half = 0, whole = 1;
+  const auto messages = expectFused(100, [&] {
+    for (int round = 0; round < 100; ++round) {
+      rig().launch(kernelOf(program, "add", left, left, both), {kCells});
+      rig().launch(kernelOf(program, "add", right, right, both), {kCells});
+      rig().launch(kernelOf(program, "add", both, left, right), {kCells});
+      half += whole, whole = 2 * half;
+      ASSERT_EQ(rig().read(both), Words(kCells, whole));
+    }
+  });
+  EXPECT_THAT(messages, HasSubstr("ran beside others"));
+}
+
 // Each of four systems steps from one of its buffers to the other, with the iteration's number.
 TEST(CommandBufferLaunches, AreMergedAndOverlappedToo) {
   if (ranOn({"merged", "overlapped"})) return;

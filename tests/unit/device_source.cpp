@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "backend/live/program.hpp"
+#include "backend/overlapped.hpp"
 #include "executor/generator.hpp"
 #include "runtime/programs/compiler_process.hpp"
 #include "tests/support/process.hpp"
@@ -49,13 +50,32 @@ std::string assemblyFor(const driver::ExecutionTraits& traits, const char* tripl
   return assemblyOf(executor::generateSource(modules, traits, {.userKernels = true, .executor = true}), extensions);
 }
 
-TEST(DeviceSource, HasALiveKernelForNvidia) {
+driver::ExecutionTraits nvidiaTraits() {
   auto limits = gpuLimits();
   limits.wideAtomics = true;
-  const executor::ExecutorLayout layout(modulesOf("tests/api/host_streams/kernels.cl", "nvptx64--nvcl"),
-                                        driver::tunedForNvidia(limits, 1980));
+  return driver::tunedForNvidia(limits, 1980);
+}
+
+executor::ExecutorLayout hostLoopOnNvidia() {
+  return {modulesOf("tests/api/host_streams/kernels.cl", "nvptx64--nvcl"), nvidiaTraits()};
+}
+
+TEST(DeviceSource, HasAnOverlappingKernelForNvidia) {
+  const std::string ptx = assemblyOf(backend::overlappedSource(hostLoopOnNvidia()), "+all");
+  EXPECT_TRUE(ptx.find(".entry __rp_overlap") != std::string::npos);
+}
+
+TEST(DeviceSource, HasAStarterForNvidia) {
+  const auto modules = modulesOf("tests/api/executor_forms/kernels.cl", "nvptx64--nvcl");
   const std::string ptx =
-      assemblyOf(backend::live::generateSource(layout, readFile(sourcePath("src/driver/cl/ring_ptx.cl"))), "+all");
+      assemblyOf(executor::generateSource(modules, nvidiaTraits(), {.executor = true, .starter = true}), "+all");
+  EXPECT_TRUE(ptx.find(".entry __rp_execute") != std::string::npos);
+  EXPECT_TRUE(ptx.find(".entry __rp_wave") == std::string::npos);
+}
+
+TEST(DeviceSource, HasALiveKernelForNvidia) {
+  const auto primitives = readFile(sourcePath("src/driver/cl/ring_ptx.cl"));
+  const std::string ptx = assemblyOf(backend::live::generateSource(hostLoopOnNvidia(), primitives), "+all");
   for (const char* text :
        {".entry __rp_live", "ld.volatile.global.v4", "st.volatile.global.v4", "red.release.gpu", "%globaltimer"}) {
     EXPECT_TRUE(ptx.find(text) != std::string::npos) << text;
@@ -63,9 +83,7 @@ TEST(DeviceSource, HasALiveKernelForNvidia) {
 }
 
 TEST(DeviceSource, CompilesForNvidia) {
-  auto limits = gpuLimits();
-  limits.wideAtomics = true;
-  const std::string ptx = assemblyFor(driver::tunedForNvidia(limits, 1980), "nvptx64--nvcl", "+all");
+  const std::string ptx = assemblyFor(nvidiaTraits(), "nvptx64--nvcl", "+all");
   for (const char* text : {".entry __rp_execute", "ld.acquire.gpu", "red.release.gpu", "barrier.sync", "barrier.arrive",
                            "bar.warp.sync", "%clock64"}) {
     EXPECT_TRUE(ptx.find(text) != std::string::npos) << text;

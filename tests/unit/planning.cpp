@@ -1,4 +1,4 @@
-// The tuner and the loop detector, on seeded, simulated programs.
+// The tuner, the choice for transfers and the loop detector, on seeded, simulated programs.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <random>
 
 #include "plan/loop_detector.hpp"
+#include "plan/transfer_choice.hpp"
 #include "plan/tuner.hpp"
 
 namespace reprise::plan {
@@ -118,6 +119,34 @@ TEST(Tuner, StartsWithWhatWonBeforeAndThenChecksIt) {
     loop.run(2000);
     ASSERT_EQ(loop.tuner.verdict(), loop.fastest()) << "seed " << seed;
   }
+}
+
+using Advice = TransferChoice::Advice;
+
+// The share of rounds, each of one transfer and a wait, in which the transfer was held back.
+double heldShare(std::uint64_t directNanoseconds, std::uint64_t heldNanoseconds) {
+  constexpr int kRounds = 100'000;
+  TransferChoice choice;
+  std::uint64_t now = 1;
+  int held = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    const bool isHeld = choice.advise(now) == Advice::Held;
+    choice.noteWait(now += isHeld ? heldNanoseconds : directNanoseconds);
+    held += isHeld ? 1 : 0;
+  }
+  return static_cast<double>(held) / kRounds;
+}
+
+TEST(TransferChoice, HoldsBackWhereTheProgramThenRunsFaster) {
+  EXPECT_GT(heldShare(100'000, 60'000), 0.9);
+  EXPECT_LT(heldShare(100'000, 130'000), 0.01);
+}
+
+TEST(TransferChoice, HoldsBackALongRunOfTransfersWithoutATrial) {
+  TransferChoice choice;
+  EXPECT_EQ(choice.advise(1), Advice::HeldIfBusy);
+  for (int i = 0; i < 16; ++i) choice.advise(1);
+  EXPECT_EQ(choice.advise(1), Advice::Held);
 }
 
 using Functions = std::vector<graph::FunctionId>;

@@ -200,9 +200,6 @@ __RP_FUNCTION bool __rp_plan_arena_chain(const private __rp_machine* m) {
 // which is what takes one group long. The grid would also cost the group the records that it has in its cache.
 __RP_FUNCTION bool __rp_resolves_chains(const private __rp_machine* m, uint made) {
   const local __rp_step* step = &m->schedule->step;
-#ifdef X_GRID
-  return false;
-#endif
   if (__RP_STARTER || !__RP_ANY_EVENTS || !__RP_RESIDENT || __RP_MODE != __RP_AUTO_MODE) return false;
   if (made + step->first > 4 * __RP_LANES || step->last || (step->flags & __RP_DELEGATED)) return false;
   if (made > __RP_MOST_RESOLVED_ALONE) {

@@ -27,10 +27,15 @@ class Overlapped : public Backend {
                                                bool isObserved) const override;
 
  private:
+  // The caller of these has the lock. The scalars are the kernel's, in their order.
+  void bind(cl_mem table, std::span<const cl_mem> buffers) const;
+  cl_int launch(cl_command_queue queue, std::size_t groups, const std::array<cl_uint, 4>& scalars) const;
+
   std::shared_ptr<const Fusion> fusion_;
   executor::ExecutorLayout layout_;
   driver::Kernel kernel_;
-  mutable std::mutex mutex_;  // For the kernel's arguments.
+  mutable std::mutex mutex_;   // For the kernel's arguments,
+  mutable std::size_t bound_;  // of which so many buffers may be other than null.
 };
 
 }  // namespace reprise::backend

@@ -34,7 +34,8 @@ void offerByDependences(Loop& loop, const graph::Run& run, Offers& offers) {
   const bool isForced = forcesDependenceBackend();
   auto ready = loop.backends().ready();
   if (!ready.layout) return;
-  if (loop.dependences().isDue() && !(isForced && ready.merged)) {
+  const bool awaitsMerged = !ready.merged && loop.backends().isPossible(Merged);
+  if (!awaitsMerged && loop.dependences().isDue() && !(isForced && ready.merged)) {
     survey(loop, ready, run);
     ready = loop.backends().ready();
   }

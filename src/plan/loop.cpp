@@ -33,6 +33,9 @@ constexpr std::uint64_t kTrialCommands = 128;
 constexpr std::uint64_t kFirstTrialCommands = 8;
 constexpr std::uint64_t kFirstRetiming = 1U << 12;
 constexpr std::uint64_t kRarestRetiming = 1U << 20;
+// The commands in a typical short, medium and long run, and the most by which one scale can lead.
+constexpr std::array kVotesByLength{8, 32, 256};
+constexpr std::int32_t kMostVotes = 512;
 constexpr std::uint32_t kMostInterruptions = 256;
 constexpr std::uint32_t kMostTimesRemembered = 8;
 constexpr std::uint32_t kRunsPerRetrial = 4;
@@ -75,7 +78,8 @@ class Remembering : public runtime::Task {
 
 Loop::Scale Loop::scaleOf(double itemsPerCommand, std::uint64_t commands) {
   const Scale length = commands < 16 ? 0 : commands < 64 ? 1 : 2;
-  return std::bit_width(static_cast<std::uint64_t>(std::min(itemsPerCommand, 1e18)) >> 10) / 2 * 3 + length;
+  return std::bit_width(static_cast<std::uint64_t>(std::min(itemsPerCommand, 1e18)) >> 10) / 2 * kVotesByLength.size() +
+         length;
 }
 
 Loop::Loop(std::shared_ptr<Resources> resources, std::vector<graph::FunctionId> functions,
@@ -282,35 +286,46 @@ Tuner& Loop::tunerFor(Scale scale) {
   return found->second;
 }
 
+// The short remainder of a long run must not decide for the loop.
+void Loop::noteScale(Scale scale, Ways offered) {
+  const auto votes = kVotesByLength[scale % kVotesByLength.size()];
+  votes_ = std::min(votes_ + (scale == scale_ ? votes : -votes), kMostVotes);
+  if (votes_ <= 0) scale_ = scale, votes_ = votes;
+  if (scale == scale_) offered_ = offered;
+}
+
 void Loop::reconsider() {
   const auto choice = tunerFor(scale_).choose(offered_);
-  const bool isSurveyed = dependences_.isUnderWay() && backends_->haveArrived();
+  const bool isSurveyed = dependences_.isUnderWay() && backends_->haveArrived() && !backends_->isCompiling();
   const bool mayPay = (choice.way != Driver || choice.isTrial || isSurveyed) && interruptions_ < kMostInterruptions;
   wantsBacklog_ = mayPay || untimed_ >= retimeAt_ || settings().fuse == Fuse::Always;
 }
 
+// They are compiled one after another, so the quickest come first: the live kernel, and the interpreter last.
 bool Loop::requestBackends() {
-  bool isWorthIt = true, isHot = true, isWorthInlining = true;
+  bool isWorthIt = true, isWorthInterpreting = true, isWorthInlining = true;
   bool isWorthSurveying = settings().backend == Backend::Merged || settings().backend == Backend::Overlapped;
   if (settings().fuse != Fuse::Always) {
     const std::lock_guard lock(mutex_);
     const auto& tuner = tunerFor(scale_);
     const double cost = tuner.cost(tuner.choose(offered_).way);
     isWorthIt = isLight(tuner) && !tuner.isQuiet();
-    isHot = isWorthIt && streamedNanoseconds_ >= kHotNanoseconds;
-    isWorthInlining = (isHot && cost <= kHeavyForInliningNanoseconds) || remembered_.whenStreaming == Compiled;
+    const bool isHot = isWorthIt && streamedNanoseconds_ >= kHotNanoseconds;
+    const bool isShort = cost <= kHeavyForInliningNanoseconds;
+    isWorthInlining = (isHot && isShort) || remembered_.whenStreaming == Compiled;
     const double spent = streamedNanoseconds_ + shortRunNanoseconds_;
     isWorthSurveying = (cost >= kSurveyNanoseconds && (isHot || spent >= kHotAndHeavyNanoseconds)) ||
                        remembered_.whenStreaming == Merged;
+    if (backends_->isCompiling() || dependences_.isUnderWay() || !isHot) busyAt_ = streamedNanoseconds_;
+    isWorthInterpreting = isHot && isShort && streamedNanoseconds_ >= busyAt_ + kHotNanoseconds;
   }
   dependences_.setWorthwhile(isWorthSurveying);
-  // The live kernel is the quickest to compile.
   const bool startsLive =
       backends_->isPossible(Live) && (settings().fuse != Fuse::Always || !backends_->isPossible(Interpreter));
   if (isWorthIt) backends_->request(startsLive ? Live : Interpreter);
-  if (isHot) backends_->request(Interpreter);
   if (isWorthSurveying)
     backends_->request(backends_->isPossible(Merged) || backends_->ready().fusion ? Merged : Overlapped);
+  if (isWorthInterpreting) backends_->request(Interpreter);
   return isWorthInlining;
 }
 
@@ -329,8 +344,7 @@ Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
     return {Driver, kTrialCommands, false};
   }
   const std::lock_guard lock(mutex_);
-  scale_ = scale;
-  offered_ = offered;
+  noteScale(scale, offered);
   interruptions_ = 0;
   reconsider();
   const auto& tuner = tunerFor(scale);
@@ -372,7 +386,7 @@ void Loop::noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t l
   const bool isShort = way == Merged && commands < kShortRunCommands && !isRecorded_;
   tuner.note(way, commands, nanoseconds + (isShort ? kHandOverNanoseconds : 0));
   reconsider();
-  judge(tuner);
+  if (scale == scale_) judge(tuner);
 }
 
 void Loop::noteUntimed(std::uint64_t commands) {

@@ -81,6 +81,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
 
   // The caller of these has the lock.
   Tuner& tunerFor(Scale scale);
+  void noteScale(Scale scale, Ways offered);
   void reconsider();
   void sayOnce(const std::string& reason);
   void explainLocked(const std::string& reason, const std::string& kernel = "");
@@ -104,9 +105,11 @@ class Loop : public std::enable_shared_from_this<Loop> {
   std::mutex mutex_;  // Guards the rest.
   Tuner waiting_;
   std::map<Scale, Tuner> streaming_;
-  Scale scale_ = 0;  // The latest run's,
-  Ways offered_;     // and what could have run it.
+  Scale scale_ = 0;         // That of most of the latest commands,
+  Ways offered_;            // what could have run them,
+  std::int32_t votes_ = 0;  // and by how many they outnumber the others.
   double streamedNanoseconds_ = 0;
+  double busyAt_ = 0;  // That time, when a quicker backend than the interpreter was last on its way.
   double shortRunNanoseconds_ = 0;
   std::uint64_t untimed_ = 0;  // Commands since the driver was last timed,
   std::uint64_t retimeAt_;     // and how many call for that again.

@@ -76,6 +76,7 @@ void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> comp
   const auto done = std::make_shared<std::promise<void>>();
   const auto arrival = done->get_future();
   record_.noteCompilationBegun();
+  ++compilations_;
   runtime::compileInBackground([weak = weak_from_this(), way, done, compile = std::move(compile)] {
     if (const auto self = weak.lock()) {
       std::string failure;
@@ -86,6 +87,7 @@ void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> comp
         failure = error.what();
       }
       self->haveArrived_ = true;
+      --self->compilations_;
       self->record_.noteCompilationEnded();
       self->listener_(failure);
     }

@@ -44,6 +44,7 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   [[nodiscard]] Ways requested() const { return requested_.load(); }
   // Whether some compilation has ended, well or not.
   [[nodiscard]] bool haveArrived() const { return haveArrived_; }
+  [[nodiscard]] bool isCompiling() const { return compilations_ != 0; }
   [[nodiscard]] Ready ready() const;
 
   // Empty if no run with this shape has been seen; null if its kernel is not ready.
@@ -72,6 +73,7 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   std::atomic<unsigned> requested_ = 0;
   std::atomic<unsigned> withdrawn_ = 0;
   std::atomic<bool> haveArrived_ = false;
+  std::atomic<unsigned> compilations_ = 0;
 
   mutable std::mutex mutex_;  // Guards the rest.
   Ready ready_;

@@ -49,6 +49,21 @@ void Instances::launch(const Program& program, std::uint64_t host) {
   driver::api().clFlush(queue());
 }
 
+void Instances::warmUp(Program& program) const {
+  auto* const kernel = program.kernel();
+  driver::setArgument(kernel, 0, cl_mem{});
+  driver::setArgument(kernel, 1, cl_ulong{0});
+  for (cl_uint index = 2; index < kFirstBinding; ++index) driver::setArgument(kernel, index, cl_uint{0});
+  for (std::size_t i = 0; i < program.boundSerials.size(); ++i) {
+    driver::setArgument(kernel, kFirstBinding + i, cl_mem{});
+    program.boundSerials[i] = 0;
+  }
+  const std::size_t lanes = program.traits().lanes, items = lanes * program.groups();
+  // A refusal will come again, where it can be handled.
+  driver::api().clEnqueueNDRangeKernel(queue(), kernel, 1, nullptr, &items, &lanes, 0, nullptr, nullptr);
+  driver::api().clFlush(queue());
+}
+
 void Instances::noteLeft(std::uint32_t instance) {
   for (; left_ != instance && !running_.empty(); ++left_, running_.pop_front()) lastLeft_ = std::move(running_.front());
 }

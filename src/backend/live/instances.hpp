@@ -23,6 +23,9 @@ class Instances {
 
   // Throws driver::Error.
   void launch(const Program& program, std::uint64_t host);
+  // A kernel's first launch is slow, so the application should not be the one to make it. This one does nothing, and
+  // needs no lock while the program is the caller's alone.
+  void warmUp(Program& program) const;
   // The first of the kernel's parameters that are bound buffers.
   static constexpr cl_uint kFirstBinding = 6;
 

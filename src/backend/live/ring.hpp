@@ -29,6 +29,8 @@ class Ring : public runtime::Timeline, public runtime::Task, public std::enable_
   // Throws driver::Error.
   Ring(cl_context context, cl_device_id device);
 
+  // For a program that no other thread has yet.
+  void warmUp(Program& program) const { instances_.warmUp(program); }
   // Returns the command's number, or 0 if the ring cannot have it now. The program takes the node.
   std::uint64_t push(const std::shared_ptr<Program>& program, Command command);
 

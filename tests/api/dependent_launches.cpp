@@ -79,6 +79,8 @@ INSTANTIATE_TEST_SUITE_P(
                     ArrayCase{"Overlapped", forcing("overlapped"), ArrayLoop::Mixed, 60, 6, "(overlapped)"},
                     ArrayCase{"OverlappedTemporaries", forcing("overlapped"), ArrayLoop::Temporaries, 30, 6,
                               "(overlapped)"},
+                    ArrayCase{"OverlappedInOneLaunch", forcing("overlapped", {"REPRISE_MODE=resident"}),
+                              ArrayLoop::Mixed, 20, 6, "(overlapped)"},
                     ArrayCase{"Live", forcing("live"), ArrayLoop::Mixed, 30, 6, "(live)"},
                     ArrayCase{"Neighbours", forcing("compiled", {"REPRISE_MODE=resident"}), ArrayLoop::Stencils, 2, 40,
                               "its neighbours only"}),

@@ -32,6 +32,7 @@ void bindLoader(const std::string& file) {
   REPRISE_BIND(clRetainMemObject);
   REPRISE_BIND(clReleaseMemObject);
   REPRISE_BIND(clGetMemObjectInfo);
+  REPRISE_BIND(clSetMemObjectDestructorCallback);
   REPRISE_BIND(clCreateProgramWithSource);
   REPRISE_BIND(clCreateProgramWithBinary);
   REPRISE_BIND(clRetainProgram);
@@ -48,13 +49,18 @@ void bindLoader(const std::string& file) {
   REPRISE_BIND(clGetKernelWorkGroupInfo);
   REPRISE_BIND(clWaitForEvents);
   REPRISE_BIND(clGetEventInfo);
+  REPRISE_BIND(clGetEventProfilingInfo);
   REPRISE_BIND(clRetainEvent);
   REPRISE_BIND(clReleaseEvent);
   REPRISE_BIND(clFlush);
   REPRISE_BIND(clFinish);
   REPRISE_BIND(clEnqueueReadBuffer);
   REPRISE_BIND(clEnqueueWriteBuffer);
+  REPRISE_BIND(clEnqueueCopyBuffer);
   REPRISE_BIND(clEnqueueFillBuffer);
+  REPRISE_BIND(clEnqueueMapBuffer);
+  REPRISE_BIND(clEnqueueUnmapMemObject);
+  REPRISE_BIND(clEnqueueMarkerWithWaitList);
   REPRISE_BIND(clEnqueueNDRangeKernel);
 #undef REPRISE_BIND
 }

@@ -61,8 +61,7 @@ std::string resultOf(const runtime::CompileJob& job) {
   if (job.kind == runtime::JobKind::GroupSize) return plan::GroupSizes::answer(context, device, job.source);
   runtime::compileWith(
       [=](const auto& step) { return recorded(step, [&] { return binaryFor(step, context, device); }); });
-  plan::prepareHere(context, device, job.source, job.extra);
-  return "prepared";
+  return plan::prepareHere(context, device, job.source, job.extra);
 }
 
 }  // namespace

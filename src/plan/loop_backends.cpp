@@ -77,22 +77,25 @@ void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> comp
   const auto arrival = done->get_future();
   record_.noteCompilationBegun();
   ++compilations_;
-  runtime::compileInBackground([weak = weak_from_this(), way, done, compile = std::move(compile)] {
-    if (const auto self = weak.lock()) {
-      std::string failure;
-      try {
-        compile(*self);
-      } catch (const std::exception& error) {
-        self->withdraw(way);
-        failure = error.what();
-      }
-      self->haveArrived_ = true;
-      --self->compilations_;
-      self->record_.noteCompilationEnded();
-      self->listener_(failure);
-    }
-    done->set_value();
-  });
+  // A short program may drop the loop at once, but its next run needs the first compilation.
+  auto kept = haveArrived_ || functions_.empty() ? nullptr : shared_from_this();
+  runtime::compileInBackground(
+      [weak = weak_from_this(), kept = std::move(kept), way, done, compile = std::move(compile)] {
+        if (const auto self = weak.lock()) {
+          std::string failure;
+          try {
+            compile(*self);
+          } catch (const std::exception& error) {
+            self->withdraw(way);
+            failure = error.what();
+          }
+          self->haveArrived_ = true;
+          --self->compilations_;
+          self->record_.noteCompilationEnded();
+          self->listener_(failure);
+        }
+        done->set_value();
+      });
   using namespace std::chrono_literals;
   while (settings().fuse == Fuse::Always && !runtime::isExiting() &&
          arrival.wait_for(100ms) != std::future_status::ready) {

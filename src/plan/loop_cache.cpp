@@ -51,6 +51,28 @@ std::vector<StoredLoop> load(const Digest& key) try {
 
 std::optional<Way> asWay(unsigned number) { return number < kWays ? std::optional(Way(number)) : std::nullopt; }
 
+StoredLoop toStored(const RememberedLoop& loop) {
+  const auto& fusion = *loop.fusion;
+  StoredLoop stored{fusion.members, {}, fusion.options, static_cast<unsigned>(loop.requested.to_ulong())};
+  for (const auto& module : fusion.modules) stored.modules.push_back(serialize(*module));
+  stored.costs = loop.costs;
+  stored.streamingCost = loop.streamingCost;
+  if (loop.whenWaiting) stored.whenWaiting = *loop.whenWaiting;
+  if (loop.whenStreaming) stored.whenStreaming = *loop.whenStreaming;
+  return stored;
+}
+
+std::optional<RememberedLoop> fromStored(StoredLoop stored) {
+  auto fusion = std::make_shared<backend::Fusion>(backend::Fusion{std::move(stored.members), {}, stored.options});
+  for (const auto& bytes : stored.modules) {
+    auto module = deserialize<Module>(bytes);
+    if (!module) return std::nullopt;
+    fusion->modules.push_back(std::make_shared<const Module>(std::move(*module)));
+  }
+  return RememberedLoop{std::move(fusion),           stored.requested, asWay(stored.whenWaiting),
+                        asWay(stored.whenStreaming), stored.costs,     stored.streamingCost};
+}
+
 }  // namespace
 
 // With the settings that decide which kernels fuse, and how. Not with the traits: asking for those probes the driver.
@@ -61,39 +83,36 @@ Digest loopsKey(cl_device_id device) {
                  runtime::Writer::encode(chosen.math, chosen.mode, chosen.backend, chosen.fuse, chosen.finish)});
 }
 
-void remember(const Digest& key, const RememberedLoop& loop) {
-  const auto& fusion = *loop.fusion;
-  StoredLoop stored{fusion.members, {}, fusion.options, static_cast<unsigned>(loop.requested.to_ulong())};
-  for (const auto& module : fusion.modules) stored.modules.push_back(serialize(*module));
-  stored.costs = loop.costs;
-  stored.streamingCost = loop.streamingCost;
-  if (loop.whenWaiting) stored.whenWaiting = *loop.whenWaiting;
-  if (loop.whenStreaming) stored.whenStreaming = *loop.whenStreaming;
+std::string encodeLoop(const RememberedLoop& loop) { return runtime::Writer::encode(toStored(loop)); }
 
+std::optional<RememberedLoop> decodeLoop(std::string_view bytes) try {
+  StoredLoop stored;
+  runtime::Reader(bytes).decode(stored);
+  return fromStored(std::move(stored));
+} catch (const driver::Error&) {
+  return std::nullopt;
+}
+
+void remember(const Digest& key, const RememberedLoop& loop) {
   struct Updating : std::mutex {};
   const std::lock_guard lock(immortal<Updating>());
   auto loops = load(key);
   std::erase_if(loops, [&](const StoredLoop& other) {
     return std::ranges::any_of(other.members, [&](const auto& member) {
-      return member.function > graph::kFillFunction && fusion.find(member.function) != nullptr;
+      return member.function > graph::kFillFunction && loop.fusion->find(member.function) != nullptr;
     });
   });
   if (loops.size() == kMostRemembered) loops.erase(loops.begin());
-  loops.push_back(std::move(stored));
+  loops.push_back(toStored(loop));
   diskCache().store(key, runtime::Writer::encode(loops));
 }
 
 std::vector<RememberedLoop> recall(const Digest& key) {
   std::vector<RememberedLoop> loops;
   for (auto& stored : load(key)) {
-    auto fusion = std::make_shared<backend::Fusion>(backend::Fusion{std::move(stored.members), {}, stored.options});
-    for (const auto& bytes : stored.modules) {
-      auto module = deserialize<Module>(bytes);
-      if (!module) return {};
-      fusion->modules.push_back(std::make_shared<const Module>(std::move(*module)));
-    }
-    loops.push_back({std::move(fusion), stored.requested, asWay(stored.whenWaiting), asWay(stored.whenStreaming),
-                     stored.costs, stored.streamingCost});
+    auto loop = fromStored(std::move(stored));
+    if (!loop) return {};
+    loops.push_back(std::move(*loop));
   }
   return loops;
 }

@@ -34,6 +34,9 @@ struct RememberedLoop {
 
 // Where this command line keeps its loops.
 Digest loopsKey(cl_device_id device);
+// `decodeLoop` gives nothing for damaged bytes.
+std::string encodeLoop(const RememberedLoop& loop);
+std::optional<RememberedLoop> decodeLoop(std::string_view bytes);
 // It replaces the loops that share a kernel with it.
 void remember(const Digest& key, const RememberedLoop& loop);
 // The oldest first.

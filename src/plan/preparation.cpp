@@ -10,6 +10,7 @@
 #include "runtime/programs/compiler_process.hpp"
 #include "runtime/programs/encoding.hpp"
 #include "support/disk_cache.hpp"
+#include "support/log.hpp"
 
 namespace reprise::plan {
 namespace {
@@ -62,10 +63,17 @@ void prepareElsewhere(const Functions& functions, Way way, const PeriodCosts& co
   // The last three make the job a new one when its result would differ.
   const auto loop = runtime::Writer::encode(programs, way, runtime::compilerStamp(), settings().math, settings().mode);
   const auto key = loopsKey(device);
-  runtime::runOptional(device, runtime::JobKind::Loop, loop, runtime::Writer::encode(key.low, key.high, costs.driver));
+  const auto result = runtime::runOptional(device, runtime::JobKind::Loop, loop,
+                                           runtime::Writer::encode(key.low, key.high, costs.driver));
+  if (result.status != CL_SUCCESS) return log(LogLevel::Debug, "a loop was not prepared: " + result.text);
+  // The job may have been done for another command line.
+  if (auto prepared = decodeLoop(result.text)) {
+    prepared->costs = costs;
+    remember(key, *prepared);
+  }
 }
 
-void prepareHere(cl_context context, cl_device_id device, std::string_view loop, std::string_view extra) {
+std::string prepareHere(cl_context context, cl_device_id device, std::string_view loop, std::string_view extra) {
   std::vector<LoopProgram> programs;
   Way way = Driver;
   runtime::Reader(loop).decode(programs, way);
@@ -73,13 +81,15 @@ void prepareHere(cl_context context, cl_device_id device, std::string_view loop,
   PeriodCosts costs;
   runtime::Reader(extra).decode(key.low, key.high, costs.driver);
   const auto fusion = fuse(functionsOf(context, device, programs));
-  if (fusion->modules.empty()) return;
-  remember(key, {fusion, Ways().set(way), std::nullopt, std::nullopt, costs});
+  if (fusion->modules.empty()) return "";
+  const RememberedLoop prepared{fusion, Ways().set(way), std::nullopt, std::nullopt, costs};
+  remember(key, prepared);
   if (way == Live) {
     const backend::live::Live tested(context, device, fusion, std::make_shared<backend::live::Ring>(context, device));
   } else if (way == Interpreter) {
     const backend::Interpreter cached(context, device, fusion);
   }
+  return encodeLoop(prepared);
 }
 
 }  // namespace reprise::plan

@@ -9,10 +9,10 @@
 
 namespace reprise::plan {
 
-// Waits for that process. It reports no failure: the caller meets it again when it takes the same steps.
+// Waits for that process. It only logs a failure: the caller meets it again when it takes the same steps.
 void prepareElsewhere(const Functions& functions, Way way, const PeriodCosts& costs);
 
-// That process's part, with the two texts of its job. Throws driver::Error.
-void prepareHere(cl_context context, cl_device_id device, std::string_view loop, std::string_view extra);
+// That process's part, with the two texts of its job. Returns the encoded loop. Throws driver::Error.
+std::string prepareHere(cl_context context, cl_device_id device, std::string_view loop, std::string_view extra);
 
 }  // namespace reprise::plan

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 namespace reprise::plan {
 namespace {
@@ -16,7 +17,8 @@ constexpr double kClose = 3;
 constexpr double kMargin = 1.05;
 // A backend that has lost is tried again after this many times what its trial cost, and ever more rarely.
 constexpr double kTimePerTrial = 32;
-// Where the driver is the best, nothing has been saved that could pay for it.
+// Where the driver is the best, nothing has been saved that could pay for it. This holds from the third loss on: the
+// first two may both have been disturbed.
 constexpr double kTimePerTrialOnDriver = 256;
 constexpr std::uint32_t kMostDoublings = 5;
 constexpr double kSwitchNanoseconds = 30e3;
@@ -66,8 +68,12 @@ void Tuner::scheduleRetry(Way way, std::uint64_t commands, double nanoseconds) {
   const bool isPromising = way != best_ && excess < 0 && arm.encores < kMostEncores;
   arm.encores = isPromising ? arm.encores + 1 : 0;
   if (!isPromising && arm.appeals != 0) --arm.appeals;
-  const double price = std::max(excess, nanoseconds / 10) + kSwitchNanoseconds;
-  const double pause = best_ == Driver && way != Driver ? kTimePerTrialOnDriver : kTimePerTrial;
+  // The next trial is unlikely to be disturbed as this one may have been.
+  const auto known = std::span(arm.latest).first(std::min<std::size_t>(arm.samples, arm.latest.size()));
+  const double least = std::ranges::min(known);
+  const double price = static_cast<double>(commands) * std::max(least - cost(best_), least / 10) + kSwitchNanoseconds;
+  const double pause =
+      best_ == Driver && way != Driver && arm.samples > kFewestSamples ? kTimePerTrialOnDriver : kTimePerTrial;
   arm.retryAt = isPromising ? 0 : spent_ + price * pause * (1U << std::min(arm.losses, kMostDoublings));
   arm.losses = way == best_ ? 0 : arm.losses + (isPromising || arm.samples <= kFewestSamples ? 0 : 1);
 }

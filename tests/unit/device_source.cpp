@@ -70,7 +70,7 @@ TEST(DeviceSource, HasAStarterForNvidia) {
   const std::string ptx =
       assemblyOf(executor::generateSource(modules, nvidiaTraits(), {.executor = true, .starter = true}), "+all");
   EXPECT_TRUE(ptx.find(".entry __rp_execute") != std::string::npos);
-  EXPECT_TRUE(ptx.find(".entry __rp_wave") == std::string::npos);
+  EXPECT_TRUE(ptx.find("barrier.arrive") == std::string::npos) << "it has no pipelines";
 }
 
 TEST(DeviceSource, HasALiveKernelForNvidia) {

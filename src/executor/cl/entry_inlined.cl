@@ -17,7 +17,11 @@ __RP_FUNCTION void __RP_OF_ENTRY(__rp_run_block)(const private __rp_machine* m, 
   __rp_context c;
   __rp_init_context_on(&c, m);
   c.dimensions = dimensions;
-  c.extent = extent;
+  // A copy of the whole, which is a constant, would take the context out of the registers.
+#pragma unroll
+  for (uint d = 0; d < 3; ++d) {
+    c.extent.items[d] = extent.items[d], c.extent.group[d] = extent.group[d], c.extent.offset[d] = extent.offset[d];
+  }
 #if __RP_ENTRY_IN_TEAMS
   const uint size = extent.group[0] * extent.group[1] * extent.group[2], groups = __rp_count_groups(&extent);
   const uint each = __rp_divide_up(groups, members), first = rank * each;

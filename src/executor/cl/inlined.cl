@@ -28,7 +28,9 @@ __RP_FUNCTION global uint* __rp_control_line(const private __rp_peers* peers, ui
 
 #if __RP_SPREADS
 __RP_FUNCTION void __rp_await_count(volatile global uint* counter, uint target) {
-  while ((int)(__rp_load_acquire(counter) - target) < 0) __RP_SPIN();
+  // An acquire is slower than a plain load, so only the last look is one.
+  while ((int)(*counter - target) < 0) __RP_SPIN();
+  __rp_load_acquire(counter);
 }
 
 enum { __RP_UNDECIDED, __RP_ALL_JOINED, __RP_SOME_MISSING };

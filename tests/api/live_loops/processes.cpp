@@ -192,7 +192,7 @@ TEST(LiveKernel, IsPreparedForTheNextRunOfAProgramThatEndsAtOnce) {
     return rerunWith(forcedOn("live", {"REPRISE_FUSE", "REPRISE_CACHE=" + cache.path(), which}));
   };
   run("IS_FIRST=1");
-  ASSERT_TRUE(comesTrue([&] { return holdsText(cache, "prepared"); }));
+  ASSERT_TRUE(comesTrue([&] { return holdsText(cache, "passed"); })) << "the self-test is the last step";
   EXPECT_THAT(run("IS_FIRST").value_or(Finished()).err, testing::Not(HasSubstr("running the")));
 }
 

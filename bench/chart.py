@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the JSON of run.py as an SVG bar chart: how many times faster than its peer each case ran, when warm."""
+"""Draws an SVG bar chart of how many times faster than its peer each case ran, when warm."""
 
 import argparse
 import json
@@ -8,6 +8,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 from xml.sax.saxutils import escape
+
+from rows import Peer
 
 WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 820, 190, 70, 64, 24, 16
 COLOURS = ("#2f6fbf", "#2a9273", "#b8741a", "#8458b3")
@@ -66,24 +68,41 @@ def draw(bars: list[Bar], device: str) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="the file that run.py --json wrote")
-    parser.add_argument("picture", type=Path, help="the SVG file to write")
-    parser.add_argument("rows", nargs="*", default=["enqueue", "loops"], help="groups, or starts of case names")
-    options = parser.parse_args()
-
+def bars_of_results(path: Path, rows: list[str]) -> tuple[list[Bar], str]:
     results = [
         result
-        for result in json.loads(options.results.read_text())
-        if result["group"] in options.rows or result["name"].startswith(tuple(options.rows))
+        for result in json.loads(path.read_text())
+        if result["group"] in rows or result["name"].startswith(tuple(rows))
     ]
     if not results:
         sys.exit("the results hold none of those rows")
     if unmeasured := [result["name"] for result in results if "warm" not in result["ours"] or not result["best"]]:
         sys.exit(f"these rows failed or have no peer: {', '.join(unmeasured)}")
     bars = [Bar(one["name"], one["peer"], one["best"]["warm"] / one["ours"]["warm"]) for one in results]
-    options.picture.write_text(draw(bars, results[0]["ours"]["device"].split(" ", 1)[1]), encoding="utf-8")
+    return bars, results[0]["ours"]["device"].split(" ", 1)[1]
+
+
+def bars_of_page(path: Path) -> list[Bar]:
+    """From the first and the Ratio column of its first table."""
+    blocks = path.read_text(encoding="utf-8").split("\n\n")
+    table = next(block for block in blocks if block.startswith("|"))
+    header, _, *rows = ([cell.strip(" *") for cell in line.strip("|").split("|")] for line in table.splitlines())
+    return [Bar(row[0], Peer.BARE.value, float(row[header.index("Ratio")])) for row in rows]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path, help="the file that run.py --json wrote, or docs/applications.md")
+    parser.add_argument("picture", type=Path, help="the SVG file to write")
+    parser.add_argument("rows", nargs="*", default=["enqueue", "loops"], help="groups, or starts of case names")
+    parser.add_argument("--device", default="A GPU", help="its name, for a page")
+    options = parser.parse_args()
+
+    if options.results.suffix == ".md":
+        bars, device = bars_of_page(options.results), options.device
+    else:
+        bars, device = bars_of_results(options.results, options.rows)
+    options.picture.write_text(draw(bars, device), encoding="utf-8")
 
 
 if __name__ == "__main__":

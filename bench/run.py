@@ -39,7 +39,9 @@ class Bench:
     def layer(self, row: Row, mode: str = "") -> Side:
         command = [str(self.programs / "reprise"), "run", "--", str(self.programs / row.program)]
         settings = {name: value for name, value in (("REPRISE_MEMORY", row.memory), ("REPRISE_MODE", mode)) if value}
-        settle = self.options.settle if row.peer in (Peer.BARE, Peer.GRAPH, Peer.TENTH) else PEER_SETTLE
+        # With kept caches, the full executor is there from the start.
+        compiles = row.peer in (Peer.BARE, Peer.GRAPH, Peer.TENTH) or not self.options.keep_caches
+        settle = self.options.settle if compiles and row.peer is not Peer.FORCED else PEER_SETTLE
         return self.side(command, settle, row.once, settings)
 
     def peer(self, row: Row) -> Side | None:

@@ -2,6 +2,7 @@
 
 #include "layer/areas.hpp"
 #include "layer/guard.hpp"
+#include "plan/planner.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -20,6 +21,12 @@ void requireValidSettings(runtime::ContextCallback callback) {
   throw driver::Error(CL_INVALID_VALUE, "a setting is wrong");
 }
 
+bool isRootDevice(cl_device_id device) {
+  cl_device_id parent = nullptr;
+  const cl_int status = api().clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, nullptr);
+  return status == CL_SUCCESS && parent == nullptr;
+}
+
 template <class Create>
 cl_context create(const char* entryPoint, runtime::ContextCallback callback, cl_int* errorCode, Create inDriver) {
   return guard(entryPoint, errorCode, [&] {
@@ -36,6 +43,8 @@ cl_context CL_API_CALL createContext(const cl_context_properties* properties, cl
                                      const cl_device_id* devices, ContextNotify notify, void* userData,
                                      cl_int* errorCode) {
   return create("clCreateContext", {notify, userData}, errorCode, [&](cl_int* status) {
+    // A GPU's driver takes a tenth of a second over this call. A sub-device could be released meanwhile.
+    if (deviceCount == 1 && devices != nullptr && isRootDevice(*devices)) plan::Planner::prefetchLoops(*devices);
     return api().clCreateContext(properties, deviceCount, devices, notify, userData, status);
   });
 }

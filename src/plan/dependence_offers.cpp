@@ -14,12 +14,13 @@ void survey(Loop& loop, const LoopBackends::Ready& ready, const graph::Run& run)
     };
   };
   if (ready.merged) ready.merged->survey(run, explainer(Merged));
-  if (!loop.backends().isPossible(Overlapped)) return;
   const graph::Unrolled unrolled(run, run.size());
-  const bool mayGain =
-      backend::mayGainFromOverlap(*ready.fusion, *ready.layout, unrolled.nodes(), explainer(Overlapped));
-  loop.dependences().noteOverlap(mayGain || forcesDependenceBackend());
-  if (loop.dependences().mayOverlap()) loop.backends().request(Overlapped);
+  const bool mayOverlap =
+      loop.backends().isPossible(Overlapped) &&
+      (backend::mayGainFromOverlap(*ready.fusion, *ready.layout, unrolled.nodes(), explainer(Overlapped)) ||
+       forcesDependenceBackend());
+  loop.dependences().noteFindings(ready.merged && ready.merged->hasRequested(), mayOverlap);
+  if (mayOverlap) loop.backends().request(Overlapped);
 }
 
 }  // namespace

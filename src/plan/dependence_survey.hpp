@@ -22,7 +22,11 @@ class DependenceSurvey {
     return run < kFirstSurveys || run % kRunsPerSurvey == 0;
   }
 
-  void noteOverlap(bool mayGain) { mayOverlap_ = mayGain; }
+  // What the latest survey has found.
+  void noteFindings(bool mayMerge, bool mayOverlap) { mayMerge_ = mayMerge, mayOverlap_ = mayOverlap, isDone_ = true; }
+  void expectOverlap() { mayOverlap_ = true; }
+  [[nodiscard]] bool foundNothingToMerge() const { return isDone_ && !mayMerge_; }
+  [[nodiscard]] bool foundNothingToOverlap() const { return isDone_ && !mayOverlap_; }
   [[nodiscard]] bool mayOverlap() const { return mayOverlap_; }
 
   // A loop that waits after a few long launches, some of which are element-wise.
@@ -35,6 +39,8 @@ class DependenceSurvey {
 
   std::atomic<bool> isWorthwhile_ = false;
   std::atomic<std::uint64_t> runs_ = 0;
+  std::atomic<bool> isDone_ = false;
+  std::atomic<bool> mayMerge_ = false;
   std::atomic<bool> mayOverlap_ = false;
   std::atomic<bool> mergesShortRuns_ = false;
 };

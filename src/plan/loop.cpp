@@ -37,7 +37,7 @@ constexpr std::uint64_t kRarestRetiming = 1U << 20;
 constexpr std::array kVotesByLength{8, 32, 256};
 constexpr std::int32_t kMostVotes = 512;
 constexpr std::uint32_t kMostInterruptions = 256;
-constexpr std::uint32_t kMostTimesRemembered = 8;
+constexpr std::uint32_t kMostTimesRemembered = 16;
 constexpr std::uint32_t kRunsPerRetrial = 4;
 
 constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live",
@@ -123,7 +123,9 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
     if (member.function > graph::kFillFunction) ids.push_back(member.function), names.push_back(member.name);
   }
   std::shared_ptr<Loop> loop(new Loop(std::move(resources), std::move(ids), std::move(names), false));
-  auto& [fusion, requested, whenWaiting, whenStreaming, costs, streamingCost] = loop->remembered_ = remembered;
+  auto& [fusion, requested, whenWaiting, whenStreaming, costs, streamingCost, tried, mergesShortRuns] =
+      loop->remembered_ = remembered;
+  if (whenWaiting || whenStreaming || mergesShortRuns) loop->untried_ = ~tried;
   // A short program would otherwise never outlive a loss that came from a busy device.
   if (std::random_device()() % kRunsPerRetrial == 0) {
     if (whenWaiting == Driver) whenWaiting.reset(), costs.live = 0;
@@ -147,10 +149,8 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
       loop->backends_->request(way);
     }
   }
-  if (whenStreaming == Merged || whenStreaming == Overlapped) {
-    loop->backends_->request(*whenStreaming);
-    loop->dependences_.noteOverlap(whenStreaming == Overlapped);
-  }
+  if (whenStreaming == Merged || mergesShortRuns) loop->backends_->request(Merged);
+  if (whenStreaming == Overlapped) loop->backends_->request(Overlapped), loop->dependences_.expectOverlap();
   return loop;
 }
 
@@ -169,7 +169,8 @@ void Loop::noteCompilation(const std::string& failure) {
   }
   interruptions_ = 0;
   if (backends_->haveArrived()) wantsBacklog_ = true;
-  if (remembered_.whenStreaming == Merged && remembered_.whenWaiting != Live && backends_->ready().merged) {
+  if (remembered_.mergesShortRuns && !dependences_.mergesShortRuns() && backends_->ready().merged) {
+    waiting_.prefer(Driver);
     dependences_.beginMergingShortRuns();
   }
   rememberIfChanged();
@@ -180,12 +181,22 @@ void Loop::rememberIfChanged() {
   auto now = remembered_;
   if (!now.fusion) now.fusion = backends_->ready().fusion;
   now.requested |= backends_->requested();
+  now.mergesShortRuns |= mayMergeShortRuns_;
   if (const auto verdict = waiting_.verdict()) now.whenWaiting = verdict;
   if (now.costs.driver == 0) now.costs.driver = static_cast<std::uint64_t>(waiting_.cost(Driver));
   if (now.costs.live == 0) now.costs.live = static_cast<std::uint64_t>(waiting_.cost(Live));
   if (const auto verdict = tunerFor(scale_).verdict()) {
     now.whenStreaming = verdict;
     if (now.streamingCost == 0) now.streamingCost = static_cast<std::uint64_t>(tunerFor(scale_).cost(Driver));
+  }
+  for (const Way way : {Interpreter, Compiled, Live, Merged, Overlapped}) {
+    if (tunerFor(scale_).isMeasured(way)) now.tried.set(way);
+  }
+  // A later survey may still find something.
+  for (const auto& [way, isIdle] : {std::pair(Merged, dependences_.foundNothingToMerge()),
+                                    std::pair(Overlapped, dependences_.foundNothingToOverlap())}) {
+    const bool isOpen = untried_.none() || untried_[way];
+    if (isOpen && !tunerFor(scale_).isMeasured(way)) now.tried.set(way, isIdle);
   }
   if (!now.fusion || now.fusion->modules.empty() || now == remembered_) return;
   ++timesRemembered_;
@@ -229,14 +240,22 @@ std::shared_ptr<const backend::live::Live> Loop::chooseForPeriod() {
 void Loop::noteLiveLaunch() { liveLaunches_.fetch_add(1, std::memory_order_relaxed); }
 
 void Loop::considerShortRuns(double nanoseconds) {
+  if (dependences_.mergesShortRuns() || !backends_->isPossible(Merged)) return;
   std::unique_lock lock(mutex_);
-  const bool isLong = waiting_.cost(Driver) > kHeavyForInliningNanoseconds && (liveHasLost_ || !isLight(waiting_));
-  if (isLong) shortRunNanoseconds_ += nanoseconds;
-  const bool isHot = shortRunNanoseconds_ >= kHotAndHeavyNanoseconds || remembered_.whenStreaming == Merged;
+  if (std::max(waiting_.cost(Driver), static_cast<double>(remembered_.costs.driver)) <= kHeavyForInliningNanoseconds)
+    return;
+  // A command's time may also be the host's, and then the live kernel has more to offer.
+  const auto ready = backends_->ready();
+  if (!liveHasLost_ && waiting_.cost(Driver) <= kHeavyNanoseconds &&
+      !(ready.live && ready.live->program->hasRefusedLongLaunch))
+    return;
+  shortRunNanoseconds_ += nanoseconds;
+  if (shortRunNanoseconds_ < kHotAndHeavyNanoseconds && !untried_[Merged]) return;
+  mayMergeShortRuns_ = true;
+  if (ready.merged) waiting_.prefer(Driver), dependences_.beginMergingShortRuns();
+  rememberIfChanged();
   lock.unlock();
-  if (!isLong || !isHot) return;
   backends_->request(Merged);
-  if (backends_->ready().merged) dependences_.beginMergingShortRuns();
 }
 
 bool Loop::isLosing(std::uint64_t commands, double nanoseconds) {
@@ -308,13 +327,16 @@ bool Loop::requestBackends() {
   if (settings().fuse != Fuse::Always) {
     const std::lock_guard lock(mutex_);
     const auto& tuner = tunerFor(scale_);
-    const double cost = tuner.cost(tuner.choose(offered_).way);
+    const double measured = tuner.cost(tuner.choose(offered_).way);
+    const double cost = measured != 0 ? measured : static_cast<double>(remembered_.streamingCost);
     isWorthIt = isLight(tuner) && !tuner.isQuiet();
     const bool isHot = isWorthIt && streamedNanoseconds_ >= kHotNanoseconds;
     const bool isShort = cost <= kHeavyForInliningNanoseconds;
-    isWorthInlining = (isHot && isShort) || remembered_.whenStreaming == Compiled;
+    isWorthInlining =
+        ((isHot || (untried_[Compiled] && cost != 0)) && isShort) || remembered_.whenStreaming == Compiled;
     const double spent = streamedNanoseconds_ + shortRunNanoseconds_;
-    isWorthSurveying = (cost >= kSurveyNanoseconds && (isHot || spent >= kHotAndHeavyNanoseconds)) ||
+    const bool isUnsurveyed = untried_[Merged] || untried_[Overlapped];
+    isWorthSurveying = (cost >= kSurveyNanoseconds && (isHot || isUnsurveyed || spent >= kHotAndHeavyNanoseconds)) ||
                        remembered_.whenStreaming == Merged;
     if (backends_->isCompiling() || dependences_.isUnderWay() || !isHot) busyAt_ = streamedNanoseconds_;
     isWorthInterpreting = isHot && isShort && streamedNanoseconds_ >= busyAt_ + kHotNanoseconds;
@@ -346,8 +368,9 @@ Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
   const std::lock_guard lock(mutex_);
   noteScale(scale, offered);
   interruptions_ = 0;
+  auto& tuner = tunerFor(scale);
+  if (scale == scale_ && (offered & untried_).any()) tuner.wake();
   reconsider();
-  const auto& tuner = tunerFor(scale);
   const auto [way, isTrial] = tuner.choose(offered);
   const auto commandsIn = [](double nanoseconds, double cost) {
     return cost == 0 ? kTrialCommands : std::max(kFirstTrialCommands, static_cast<std::uint64_t>(nanoseconds / cost));

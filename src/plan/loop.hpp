@@ -111,10 +111,12 @@ class Loop : public std::enable_shared_from_this<Loop> {
   double streamedNanoseconds_ = 0;
   double busyAt_ = 0;  // That time, when a quicker backend than the interpreter was last on its way.
   double shortRunNanoseconds_ = 0;
+  bool mayMergeShortRuns_ = false;
   std::uint64_t untimed_ = 0;  // Commands since the driver was last timed,
   std::uint64_t retimeAt_;     // and how many call for that again.
   std::uint32_t interruptions_ = 0;
   RememberedLoop remembered_;
+  Ways untried_;  // By the earlier processes, if there were any. Having run before, the loop need not prove hot.
   std::uint32_t timesRemembered_ = 0;
   std::set<std::string> said_;
   std::set<std::pair<graph::FunctionId, const void*>> leftOut_;  // Spares each launch the making of a message.

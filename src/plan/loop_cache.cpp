@@ -34,11 +34,13 @@ struct StoredLoop {
   unsigned whenStreaming = kWays;
   PeriodCosts costs{};
   std::uint64_t streamingCost = 0;
+  unsigned tried = 0;
+  bool mergesShortRuns = false;
 };
 
 auto fieldsOf(runtime::MaybeConst<StoredLoop> auto& loop) {
   return std::tie(loop.members, loop.modules, loop.options, loop.requested, loop.whenWaiting, loop.whenStreaming,
-                  loop.costs.driver, loop.costs.live, loop.streamingCost);
+                  loop.costs.driver, loop.costs.live, loop.streamingCost, loop.tried, loop.mergesShortRuns);
 }
 
 std::vector<StoredLoop> load(const Digest& key) try {
@@ -57,6 +59,8 @@ StoredLoop toStored(const RememberedLoop& loop) {
   for (const auto& module : fusion.modules) stored.modules.push_back(serialize(*module));
   stored.costs = loop.costs;
   stored.streamingCost = loop.streamingCost;
+  stored.mergesShortRuns = loop.mergesShortRuns;
+  stored.tried = loop.tried.to_ulong();
   if (loop.whenWaiting) stored.whenWaiting = *loop.whenWaiting;
   if (loop.whenStreaming) stored.whenStreaming = *loop.whenStreaming;
   return stored;
@@ -69,9 +73,26 @@ std::optional<RememberedLoop> fromStored(StoredLoop stored) {
     if (!module) return std::nullopt;
     fusion->modules.push_back(std::make_shared<const Module>(std::move(*module)));
   }
-  return RememberedLoop{std::move(fusion),           stored.requested, asWay(stored.whenWaiting),
-                        asWay(stored.whenStreaming), stored.costs,     stored.streamingCost};
+  return RememberedLoop{
+      std::move(fusion),    stored.requested, asWay(stored.whenWaiting), asWay(stored.whenStreaming), stored.costs,
+      stored.streamingCost, stored.tried,     stored.mergesShortRuns};
 }
+
+std::vector<RememberedLoop> readLoops(const Digest& key) {
+  std::vector<RememberedLoop> loops;
+  for (auto& stored : load(key)) {
+    auto loop = fromStored(std::move(stored));
+    if (!loop) return {};
+    loops.push_back(std::move(*loop));
+  }
+  return loops;
+}
+
+struct Prefetched {
+  std::mutex mutex;  // Guards the rest.
+  Digest key;
+  std::vector<RememberedLoop> loops;
+};
 
 }  // namespace
 
@@ -107,14 +128,22 @@ void remember(const Digest& key, const RememberedLoop& loop) {
   diskCache().store(key, runtime::Writer::encode(loops));
 }
 
+bool prefetch(const Digest& key) {
+  auto loops = readLoops(key);
+  const bool hasAny = !loops.empty();
+  auto& prefetched = immortal<Prefetched>();
+  const std::lock_guard lock(prefetched.mutex);
+  prefetched.key = key;
+  prefetched.loops = std::move(loops);
+  return hasAny;
+}
+
 std::vector<RememberedLoop> recall(const Digest& key) {
-  std::vector<RememberedLoop> loops;
-  for (auto& stored : load(key)) {
-    auto loop = fromStored(std::move(stored));
-    if (!loop) return {};
-    loops.push_back(std::move(*loop));
-  }
-  return loops;
+  auto& prefetched = immortal<Prefetched>();
+  std::unique_lock lock(prefetched.mutex);
+  if (prefetched.key == key && !prefetched.loops.empty()) return std::exchange(prefetched.loops, {});
+  lock.unlock();
+  return readLoops(key);
 }
 
 }  // namespace reprise::plan

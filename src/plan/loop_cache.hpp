@@ -27,7 +27,9 @@ struct RememberedLoop {
   std::optional<Way> whenWaiting;
   std::optional<Way> whenStreaming;
   PeriodCosts costs;
-  std::uint64_t streamingCost = 0;  // The driver's in long runs, for the report.
+  std::uint64_t streamingCost = 0;  // The driver's in long runs.
+  Ways tried{};                     // Timed in long runs, or found to have nothing to do.
+  bool mergesShortRuns = false;
 
   bool operator==(const RememberedLoop&) const = default;
 };
@@ -39,6 +41,8 @@ std::string encodeLoop(const RememberedLoop& loop);
 std::optional<RememberedLoop> decodeLoop(std::string_view bytes);
 // It replaces the loops that share a kernel with it.
 void remember(const Digest& key, const RememberedLoop& loop);
+// Reads now what the next `recall` of this key will return. Returns whether there is any loop.
+bool prefetch(const Digest& key);
 // The oldest first.
 std::vector<RememberedLoop> recall(const Digest& key);
 

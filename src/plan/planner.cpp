@@ -37,6 +37,15 @@ const std::string& Planner::whyNoFusion() const {
   return whyNoFusion_;
 }
 
+void Planner::prefetchLoops(cl_device_id device) try {
+  if (settings().fuse == Fuse::Off || settings().fuse == Fuse::Always) return;
+  runtime::compileInBackground([device] {
+    if (prefetch(loopsKey(device))) driver::executionTraits(device);
+  });
+} catch (const std::system_error&) {
+  return;
+}
+
 void Planner::recallLoops() try {
   if (isOff_ || settings().fuse == Fuse::Always) return;
   // This also starts the thread, which a short loop could not afford.
@@ -92,13 +101,23 @@ void Planner::findLoopOf(LoopDetector::Function& function, graph::FunctionId id)
 
 void Planner::beginPeriod(std::shared_ptr<Loop> loop) {
   hasLoop_.store(true, std::memory_order_relaxed);
+  const bool awaitsBackend = !loop->backends().haveArrived();
   auto live = loop->chooseForPeriod();
   if (!live) {
     period_.ring.reset();
   } else if (!period_.ring || period_.ring->live != live) {
     period_.ring = std::make_shared<const Route::LiveLoop>(Route::LiveLoop{loop, std::move(live)});
   }
-  period_ = {std::move(loop), std::move(period_.ring), hostNanoseconds()};
+  period_ = {std::move(loop), std::move(period_.ring), hostNanoseconds(), 0, true, awaitsBackend};
+}
+
+// A short program's only period may begin just before its remembered kernel has loaded.
+void Planner::goLiveIfArrived() {
+  if (!period_.awaitsBackend || !period_.loop->backends().haveArrived()) return;
+  period_.awaitsBackend = false;
+  if (!period_.loop->chooseForPeriod()) return;
+  beginPeriod(period_.loop);
+  period_.isTimed = false;
 }
 
 // A trial that lasts until a distant wait could cost more than the loop ever gains.
@@ -115,6 +134,7 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
   ++betweenBreaks_.present;
   if (!period_.loop || runtime::isExiting()) return {};
   if (period_.ring && period_.isTimed && (period_.commands + 1) % kCommandsPerLook == 0) abandonPeriodIfLosing();
+  goLiveIfArrived();
   ++period_.commands;
   const bool always = settings().fuse == Fuse::Always;
   const bool merges = period_.loop->dependences().mergesShortRuns();
@@ -145,6 +165,7 @@ Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& funct
   if (isOff_) return {};
   if (pass_.admits(function->id())) return {Route::ToBacklog, nullptr};
   std::unique_lock lock(mutex_);
+  betweenWaits_.sinceLaunch = betweenBreaks_.sinceLaunch = 0;
   auto& seen = detector_.note(function->id());
   if (!seen.kernel) seen.kernel = function;
   if (!seen.loop) findLoopOf(seen, function->id());

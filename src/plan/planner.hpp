@@ -33,6 +33,8 @@ struct Route {
 class Planner : public std::enable_shared_from_this<Planner> {
  public:
   Planner(cl_context context, cl_device_id device);
+  // Starts to read the device's remembered loops, for a planner that is yet to come.
+  static void prefetchLoops(cl_device_id device);
   // Starts to load the loops that this command line ran before.
   void recallLoops();
 
@@ -67,15 +69,22 @@ class Planner : public std::enable_shared_from_this<Planner> {
     std::uint64_t began = 0;
     std::uint64_t commands = 0;
     bool isTimed = true;
+    bool awaitsBackend = false;  // None had arrived when it began.
   };
   // How many commands the application enqueues in a row, between two of something.
   struct RunLength {
     std::uint64_t present = 0;
     std::uint64_t last = 0;
+    std::uint32_t sinceLaunch = 0;  // Ends.
 
     [[nodiscard]] std::uint64_t longest() const { return std::max(present, last); }
+    // A few transfers between two long runs say nothing of the second's length.
     void end() {
-      if (present != 0) last = std::exchange(present, 0);
+      constexpr std::uint32_t kFewTransfers = 8;
+      if (present == 0) return;
+      if (sinceLaunch == 0 || sinceLaunch > kFewTransfers) last = present;
+      present = 0;
+      sinceLaunch = std::min(sinceLaunch, kFewTransfers) + 1;
     }
   };
 
@@ -84,6 +93,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
   static const std::shared_ptr<Loop>& serving(const std::shared_ptr<Loop>& loop);
   void beginPeriod(std::shared_ptr<Loop> loop);
   void abandonPeriodIfLosing();
+  void goLiveIfArrived();
   void endRun();
   Route route(std::unique_lock<std::mutex>& lock);
 

@@ -32,6 +32,9 @@ class Tuner {
 
   // Nanoseconds for each command; 0 until it is known.
   [[nodiscard]] double cost(Way way) const { return arms_[way].cost; }
+  [[nodiscard]] bool isMeasured(Way way) const;
+  // Trials may start at once, after `prefer`.
+  void wake() { quietUntil_ = 0; }
   [[nodiscard]] bool isQuiet() const { return spent_ < quietUntil_; }
   // Empty until the driver and another have both been timed.
   [[nodiscard]] std::optional<Way> verdict() const;
@@ -47,7 +50,6 @@ class Tuner {
     std::uint32_t encores = 0;  // Trials in a row that beat the best.
   };
 
-  [[nodiscard]] bool isMeasured(Way way) const;
   [[nodiscard]] double score(Way way) const;
   [[nodiscard]] Way bestOf(Ways offered) const;
   [[nodiscard]] bool needsTrial(Way way, Way best) const;

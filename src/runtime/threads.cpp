@@ -94,6 +94,11 @@ class Workers {
     if (isFirst) changed_.notify_one();
   }
 
+  void startFirst() {
+    const std::lock_guard lock(mutex_);
+    if (started_ == 0) startAnother();
+  }
+
   void hurry() {
     const std::lock_guard lock(mutex_);
     if (tasks_.empty()) return;
@@ -185,6 +190,8 @@ void schedule(std::shared_ptr<Task> task, std::chrono::microseconds delay) {
   immortal<Workers>().add(std::move(task), Clock::now() + delay);
   countPendingWork(1);
 }
+
+void startWorker() { immortal<Workers>().startFirst(); }
 
 void hurryTasks() { immortal<Workers>().hurry(); }
 

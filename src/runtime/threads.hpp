@@ -41,6 +41,8 @@ class Task {
 
 // The task's owner sees to it that it is scheduled only once at a time.
 void schedule(std::shared_ptr<Task> task, std::chrono::microseconds delay);
+// Spares the application the start of the first of those threads.
+void startWorker();
 // Something has happened that tasks may be polling for.
 void hurryTasks();
 

@@ -25,7 +25,10 @@ class Program::Encoder {
     const std::uint32_t items = range.items[0] * range.items[1] * range.items[2];
     const std::uint32_t size = group[0] * group[1] * group[2];
     auto choice = program_.placement_.choose(number, items, size);
-    if (choice.members == 0) return false;
+    if (choice.members == 0) {
+      program_.hasRefusedLongLaunch.store(true, std::memory_order_relaxed);
+      return false;
+    }
     sample = choice.sample;
     // A launch that is timed runs by itself.
     keepsCompany = !turn_.isTimed && sample.costs == nullptr;

@@ -60,6 +60,7 @@ class LiveTicket : public Ticket {
 Live::Live(cl_context context, cl_device_id device, std::shared_ptr<const Fusion> fusion, std::shared_ptr<Ring> ownRing)
     : program(std::make_shared<Program>(context, device, std::move(fusion))), ring(std::move(ownRing)) {
   ring->warmUp(*program);
+  runtime::startWorker();
   requireSelfTestPass(context, device, program, *ring);
 }
 

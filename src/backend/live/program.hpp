@@ -44,6 +44,7 @@ class Program {
 
   std::vector<std::uint64_t> boundSerials;    // What its buffer arguments are set to.
   std::atomic<std::uint64_t> overlapped = 0;  // Launches that it has put beside others. Any thread may take the count.
+  std::atomic<bool> hasRefusedLongLaunch = false;
 
  private:
   class Encoder;

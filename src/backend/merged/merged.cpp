@@ -66,6 +66,11 @@ bool Merged::hasKernel() const {
   return std::ranges::any_of(known_, [](const Known& known) { return known.kernel != nullptr; });
 }
 
+bool Merged::hasRequested() const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(known_, &Known::isRequested);
+}
+
 std::shared_ptr<const Kernel> Merged::sight(const Shape& shape, std::size_t period, bool isSure) const {
   std::unique_lock lock(mutex_);
   auto known = std::ranges::find(known_, shape, &Known::shape);

@@ -28,6 +28,7 @@ class Merged : public Backend {
   void survey(const graph::Run& run, const ObstacleListener& onObstacle) const;
   void addKernel(const Shape& shape, std::shared_ptr<const Kernel> kernel);
   [[nodiscard]] bool hasKernel() const;
+  [[nodiscard]] bool hasRequested() const;
 
  private:
   struct Known {

@@ -89,11 +89,13 @@ class ArrayPlayer {
       Words words(3 * length);
       std::ranges::generate(words, std::ref(random_));
       auto* const whole = wholes_.emplace_back(rig().buffer(words)).get();
+      // These buffers are never freed: NVIDIA's bare driver crashes when they are, once their parts have overlapped.
+      check(clRetainMemObject(whole));
       for (const cl_long offset : {0U, 3U, length, 2 * length}) views_.push_back({whole, offset, whole, offset});
       for (const cl_uint origin : {kAlignedWords, length}) {
         const cl_buffer_region region{origin * sizeof(cl_uint), length * sizeof(cl_uint)};
-        parts_.emplace_back(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr));
-        views_.push_back({parts_.back(), 0, whole, origin});
+        auto* const part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+        views_.push_back({part, 0, whole, origin});
       }
     }
   }
@@ -189,7 +191,6 @@ class ArrayPlayer {
   std::mt19937 random_;
   const Buffer address_;
   std::vector<Buffer> wholes_;
-  std::vector<Buffer> parts_;
   std::vector<View> views_;
   std::list<Buffer> temporaries_;
   std::list<Words> copies_;

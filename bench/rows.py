@@ -150,7 +150,12 @@ def algorithm_rows(gpu: bool) -> list[Row]:
             "algorithms", "bfs skewed 2^20", skewed, Peer.DYNAMIC, (10,), variants(skewed, "forget:100000 block:100000")
         ),
         Row(
-            "algorithms", "bfs grid 2^20", grid, Peer.DYNAMIC, (3, 10), variants(grid, "forget:2048 tail:2048 block:8192")
+            "algorithms",
+            "bfs grid 2^20",
+            grid,
+            Peer.DYNAMIC,
+            (3, 10),
+            variants(grid, "forget:2048 tail:2048 block:8192"),
         ),
         heavy_child,
     ]

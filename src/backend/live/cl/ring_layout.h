@@ -42,11 +42,11 @@ enum {
 
 // Where the rest is, in words. Every lane reads a record, so the host computes all that it can.
 enum {
-  __RP_WORD_SIZES = 1,   // Its length in words; above bit 16, how many of the kernel's work-groups share it.
+  __RP_WORD_SIZES = 1,  // Its length in words; above bit 16, how many of the kernel's work-groups share it.
   __RP_LENGTH_MASK = 0x7fff,
   __RP_HAS_COMPANY = 1 << 15,  // The kernel sets it there, in the first record of a company.
-  __RP_WORD_NUMBER = 2,  // Records are numbered from 1.
-  __RP_WORD_RESULT = 3,  // The position of its first result cell. If it is beside others, its first work-group.
+  __RP_WORD_NUMBER = 2,        // Records are numbered from 1.
+  __RP_WORD_RESULT = 3,        // The position of its first result cell. If it is beside others, its first work-group.
   // A launch is shared out in units: work-groups if it has barriers or local memory, or else work-items.
   __RP_WORD_UNITS = 4,
   __RP_WORD_UNITS_AT_ONCE = 5,  // In each of the kernel's work-groups.

@@ -142,7 +142,7 @@ class ArrayPlayer {
   }
   // The work-items of one launch must not race.
   [[nodiscard]] bool race(const View& written, const View& other, bool mayAlias) const {
-    return meet(written, other) && !(mayAlias && written.origin == other.origin);
+    return meet(written, other) && (!mayAlias || written.origin != other.origin);
   }
 
   static View viewOf(cl_mem temporary) { return {temporary, 0, temporary, 0}; }

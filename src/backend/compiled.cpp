@@ -89,7 +89,7 @@ class Compiled::Slices : public Ticket {
   Slices(const Compiled& owner, const graph::Run& run, Workspace& workspace, bool isObserved)
       : owner_(owner),
         body_(run.body.begin(), run.body.end()),
-        run_{body_, run.begin, run.end, run.repetition},
+        run_{body_, run.begin, run.end, run.repetition, {}, run.steps},
         workspace_(workspace),
         batch_(pack(run, *owner.fusion_, owner.layout_)),
         left_(batch_.loop.iterations),

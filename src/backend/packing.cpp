@@ -24,6 +24,7 @@ class Packer {
     batch_.loop.iterations = run_.size() / run_.body.size();
     batch_.loop.moreLaunches = run_.size() % run_.body.size();
     if (run_.repetition != nullptr) addCounters(*run_.repetition);
+    addSteps();
     return std::move(batch_);
   }
 
@@ -47,6 +48,16 @@ class Packer {
     for (const auto& [position, argument] : repetition.counters) {
       const auto& parameter = layout_.entries[batch_.launches[position].entry].entry->parameters[argument];
       batch_.loop.counters.push_back({static_cast<std::uint32_t>(position), parameter.offset, parameter.size});
+    }
+  }
+
+  // A field has the size 0 unless it holds just the argument's bytes.
+  void addSteps() {
+    for (const auto& [position, argument, amount] : run_.steps) {
+      const auto& parameter = layout_.entries[batch_.launches[position].entry].entry->parameters[argument];
+      const auto given = std::get<graph::Launch>(*run_.body[position]).arguments.list[argument].size;
+      const auto size = parameter.kind == ParameterKind::Value && parameter.size == given ? given : 0;
+      batch_.loop.steps.push_back({{static_cast<std::uint32_t>(position), parameter.offset, size}, amount});
     }
   }
 

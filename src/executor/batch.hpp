@@ -62,6 +62,8 @@ struct Batch {
     };
     std::vector<Counter> counters;
     std::uint64_t first = 0;  // The number that they get in the first iteration.
+    // For an inlined loop: such fields that grow instead, by so much for each of that number.
+    std::vector<std::pair<Counter, std::uint64_t>> steps;
     // Pairs of indices into `buffers` that change places in odd iterations.
     std::vector<std::array<std::uint32_t, 2>> swaps;
     // What stands for buffers[buffer] in odd iterations.

@@ -28,8 +28,13 @@ std::optional<LoopShape> LoopShape::of(const ExecutorLayout& layout, const Batch
   loopShape.swaps_ = !batch.loop.swaps.empty();
   if (batch.loop.until) loopShape.flagBuffer_ = batch.loop.until->buffer;
 
+  for (const auto& [field, amount] : batch.loop.steps) {
+    if (field.size == 0 || field.offset % field.size != 0) return std::nullopt;
+    loopShape.stepped_.push_back(field);
+  }
+
   std::uint64_t operations = 0;
-  std::size_t parameters = kFixedLoopParameters + batch.buffers.size();
+  std::size_t parameters = kFixedLoopParameters + batch.buffers.size() + batch.loop.steps.size();
   for (std::uint32_t number = 0; number < batch.launches.size(); ++number) {
     const auto& launch = batch.launches[number];
     const auto& member = layout.entries[launch.entry];
@@ -95,11 +100,16 @@ std::string LoopShape::textOf(std::size_t word, bool swapped) const {
   const auto& [launch, offset, bytes, buffer, swappedBuffer] = words_[word];
   if (buffer) return fmt::format("(ulong)__rp_buffer_{}", swapped ? swappedBuffer : *buffer);
   auto text = fmt::format("__rp_word_{}", word);
-  for (const auto& counter : counters_) {
-    if (counter.launch != launch || counter.offset / kWordBytes != offset / kWordBytes) continue;
-    if (counter.size == kWordBytes) return "(iteration)";
-    text = counter.offset == offset ? fmt::format("upsample((uint)({} >> 32), (uint)(iteration))", text)
-                                    : fmt::format("upsample((uint)(iteration), (uint){})", text);
+  const auto replace = [&](const Batch::Loop::Counter& field, const std::string& value) {
+    if (field.launch != words_[word].launch || field.offset / kWordBytes != words_[word].offset / kWordBytes) return;
+    text = field.size == kWordBytes         ? value
+           : field.offset % kWordBytes == 0 ? fmt::format("upsample((uint)({} >> 32), (uint){})", text, value)
+                                            : fmt::format("upsample((uint){}, (uint){})", value, text);
+  };
+  for (const auto& counter : counters_) replace(counter, "(iteration)");
+  for (std::size_t step = 0; step < stepped_.size(); ++step) {
+    replace(stepped_[step], fmt::format("((__rp_word_{} >> {}) + __rp_step_{} * (iteration))", word,
+                                        stepped_[step].offset % kWordBytes * 8, step));
   }
   return text;
 }
@@ -135,6 +145,7 @@ std::string LoopShape::definitions(const ExecutorLayout& layout, bool spreads) c
   for (std::size_t word = 0; word < words_.size(); ++word) {
     if (!words_[word].buffer) parameters += fmt::format(", ulong __rp_word_{}", word);
   }
+  for (std::size_t step = 0; step < stepped_.size(); ++step) parameters += fmt::format(", ulong __rp_step_{}", step);
   return fmt::format(
       "#define __RP_SPREADS {:d}\n#define __RP_LOOP_PARAMETERS {}\n#define __RP_HAS_FLAG {:d}\n#define "
       "__RP_FLAG_BUFFER __rp_buffer_{}\n"
@@ -150,6 +161,7 @@ std::vector<std::uint64_t> LoopShape::values(const Batch& batch) const {
     std::memcpy(&values.emplace_back(), &batch.arguments[launches_[word.launch].firstArgument + word.offset],
                 word.bytes);
   }
+  for (const auto& [field, amount] : batch.loop.steps) values.push_back(amount);
   return values;
 }
 

@@ -54,6 +54,7 @@ class LoopShape {
   std::vector<Batch::Launch> launches_;
   std::vector<Word> words_;
   std::vector<Batch::Loop::Counter> counters_;
+  std::vector<Batch::Loop::Counter> stepped_;
   std::size_t buffers_ = 0;
   std::optional<std::uint32_t> flagBuffer_;
   bool swaps_ = false;

@@ -39,8 +39,15 @@ const Buffer* Repetition::partnerOf(cl_mem buffer) const {
 
 std::optional<Node> Run::changed(std::uint64_t command) const {
   std::optional<Node> node;
-  if (repetition == nullptr) return node;
   const std::uint64_t iteration = command / body.size();
+  for (const auto& step : steps) {
+    if (step.position != command % body.size()) continue;
+    if (!node) node = recorded(command);
+    auto& argument = std::get<Launch>(*node).arguments.list[step.argument];
+    const auto value = argument.value + iteration * step.amount;
+    argument.value = argument.size == sizeof(value) ? value : static_cast<std::uint32_t>(value);
+  }
+  if (repetition == nullptr) return node;
   if (iteration % 2 != 0 && !repetition->swaps.empty()) swapBuffers(node.emplace(recorded(command)), *repetition);
   for (const auto& counter : repetition->counters) {
     if (counter.position != command % body.size()) continue;
@@ -52,7 +59,7 @@ std::optional<Node> Run::changed(std::uint64_t command) const {
 }
 
 std::uint64_t Run::period() const {
-  if (repetition == nullptr) return body.size();
+  if (repetition == nullptr) return steps.empty() ? body.size() : 0;
   return repetition->counters.empty() ? body.size() * (repetition->swaps.empty() ? 1 : 2) : 0;
 }
 

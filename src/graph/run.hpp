@@ -37,6 +37,13 @@ struct Release {
   std::uint64_t serial = 0;  // The buffer's.
 };
 
+// An argument of 4 or 8 bytes that grows by so much from one iteration to the next, and wraps around.
+struct Step {
+  std::size_t position = 0;  // In the body.
+  cl_uint argument = 0;
+  std::uint64_t amount = 0;
+};
+
 // Command k is node k % body.size() of iteration k / body.size(). The run has the commands from `begin` to `end`.
 struct Run {
   [[nodiscard]] std::uint64_t size() const { return end - begin; }
@@ -45,7 +52,7 @@ struct Run {
   [[nodiscard]] bool hasFlag() const { return repetition != nullptr && repetition->flag.handle != nullptr; }
   // After how many commands they come again unchanged; 0 if they count iterations.
   [[nodiscard]] std::uint64_t period() const;
-  // The command with its counters and swaps applied; empty if it is as recorded.
+  // The command with its counters, swaps and steps applied; empty if it is as recorded.
   [[nodiscard]] std::optional<Node> changed(std::uint64_t command) const;
 
   Body body;
@@ -53,6 +60,7 @@ struct Run {
   std::uint64_t end = 0;
   const Repetition* repetition = nullptr;
   std::span<const Release> releases{};  // In order; only if the run is its body, once.
+  std::vector<Step> steps{};            // Only the compiled backend takes a run with these.
 };
 
 // A run's first commands, with their counters and swaps applied.

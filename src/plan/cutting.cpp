@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backend/driver_backend.hpp"
+#include "graph/steps.hpp"
 #include "plan/dependence_offers.hpp"
 #include "runtime/kernels/kernel.hpp"
 
@@ -80,7 +81,10 @@ class HostRunCutter {
         backends[way].reset();
     }
     period_ = graph::periodOf(nodes_.first(sampled), kLongestPeriod);
-    if (period_ < sampled && !isShort) backends[Compiled] = findCompiled(isWorthInlining(isHot, sampled / period_));
+    inlined_ = period_ == sampled && isHot
+                   ? graph::steppedPeriodOf(nodes_.first(sampled), executor::kMostInlinedLaunches)
+                   : period_;
+    if (inlined_ < sampled && !isShort) backends[Compiled] = findCompiled(isWorthInlining(isHot, sampled / inlined_));
     if (const auto fusing = countFusing(sampled); fusing >= std::min<std::size_t>(shortestFusedRun(), 2)) {
       offerByDependences(*loop_, withReleases(fusing), backends);
     }
@@ -143,18 +147,23 @@ class HostRunCutter {
     return {std::nullopt, countWhile(nodes_, kSampledNodes, isLeftOut)};
   }
 
+  graph::Run inlinedRun(std::size_t phase, std::uint64_t commands) {
+    graph::Run run{nodes_.first(phase + inlined_).subspan(phase), 0, commands};
+    if (inlined_ != period_) run.steps = graph::stepsOf(nodes_.first(phase + 2 * inlined_).subspan(phase), inlined_);
+    return run;
+  }
+
   // The nodes may start anywhere in the loop that was compiled.
   BackendRef findCompiled(bool isHot) {
     if (!ready_.layout || !loop_->backends().isPossible(Compiled)) return nullptr;
     const auto fits = [&](const graph::Node* node) { return ready_.fusion->whyNot(*node, *ready_.layout) == nullptr; };
-    if (!std::ranges::all_of(nodes_.first(period_), fits)) return nullptr;
+    if (!std::ranges::all_of(nodes_.first(inlined_), fits)) return nullptr;
     const auto loopShapeAt = [&](std::size_t phase) {
-      return backend::loopShapeOf({nodes_.first(phase + period_).subspan(phase), 0, period_}, *ready_.fusion,
-                                  *ready_.layout);
+      return backend::loopShapeOf(inlinedRun(phase, inlined_), *ready_.fusion, *ready_.layout);
     };
     const auto own = loopShapeAt(0);
     if (!own) return nullptr;
-    for (phase_ = 0; phase_ < period_; ++phase_) {
+    for (phase_ = 0; phase_ < inlined_; ++phase_) {
       if (auto known = loop_->backends().findCompiled(phase_ == 0 ? *own : *loopShapeAt(phase_), isHot)) return *known;
     }
     phase_ = leastPhase();
@@ -163,12 +172,12 @@ class HostRunCutter {
 
   // The same start in every process, so that the next one finds the kernel in the cache.
   std::size_t leastPhase() {
-    std::vector<graph::FunctionId> twice(2 * period_);
-    const auto body = nodes_.first(period_);
-    for (std::size_t i = 0; i < twice.size(); ++i) twice[i] = graph::functionOf(*body[i % period_]);
-    const auto from = [&](std::size_t phase) { return std::span(twice).subspan(phase, period_); };
+    std::vector<graph::FunctionId> twice(2 * inlined_);
+    const auto body = nodes_.first(inlined_);
+    for (std::size_t i = 0; i < twice.size(); ++i) twice[i] = graph::functionOf(*body[i % inlined_]);
+    const auto from = [&](std::size_t phase) { return std::span(twice).subspan(phase, inlined_); };
     std::size_t least = 0;
-    for (std::size_t phase = 1; phase < period_; ++phase) {
+    for (std::size_t phase = 1; phase < inlined_; ++phase) {
       if (std::ranges::lexicographical_compare(from(phase), from(least))) least = phase;
     }
     return least;
@@ -176,6 +185,13 @@ class HostRunCutter {
 
   graph::Run extent(Way way, const backend::Backend& backend, std::size_t most, std::size_t sampled) {
     if (way == Driver) return {nodes_.first(std::min(most, sampled)), 0, std::min(most, sampled)};
+    if (way == Compiled) {
+      const auto keepsStep = [&](std::size_t i) { return graph::keepsStep(nodes_.first(i + 1), i, inlined_); };
+      const auto limit = std::max(most, inlined_);
+      const auto count =
+          inlined_ == period_ ? countRepeating(nodes_, limit, period_) : countWhile(nodes_, limit, keepsStep);
+      return inlinedRun(0, count - count % inlined_);
+    }
     if (way == Merged) return withReleases(countTaken(nodes_, std::min(most, kLongestSurveyedRun), backend));
     if (period_ < sampled && countTaken(nodes_, period_, backend) == period_ &&
         (way != Overlapped || most >= period_)) {
@@ -183,7 +199,7 @@ class HostRunCutter {
                                         : way == Overlapped ? kLongestOverlappedLoop
                                                             : most);
       const auto count = countRepeating(nodes_, std::max(limit, period_), period_);
-      return {nodes_.first(period_), 0, way == Compiled ? count - count % period_ : count};
+      return {nodes_.first(period_), 0, count};
     }
     const auto count =
         countTaken(nodes_, std::min(most, way == Overlapped ? kLongestSurveyedRun : kLongestIrregularRun), backend);
@@ -194,7 +210,8 @@ class HostRunCutter {
   Upcoming& nodes_;
   LoopBackends::Ready ready_;
   std::size_t period_ = 0;
-  std::size_t phase_ = 0;  // Nodes before the compiled loop's first.
+  std::size_t inlined_ = 0;  // The period where arguments may count.
+  std::size_t phase_ = 0;    // Nodes before the compiled loop's first.
 };
 
 bool mayNeedExecutor(const graph::Node& node) {

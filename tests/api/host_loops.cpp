@@ -89,6 +89,31 @@ TEST(HostLoops, ProgressWithNoFurtherCallAndFreeWhatTheyHeld) {
   }
 }
 
+// Two counters share a word of the arguments, and one of them wraps around. The third breaks step once.
+TEST(HostLoops, AreInlinedWithArgumentsThatCount) {
+  if (ranOn({"compiled"})) return;
+  auto* const program = rig().build(R"(
+kernel void count(global const uint* from, global uint* to, uint up, int down, ulong wide) {
+  *to = (*from * 31 + up) * 17 + down + (uint)(wide >> 20);
+})");
+  constexpr cl_uint kRounds = 20000;
+  const std::array buffers{rig().zeros(1), rig().zeros(1)};
+  const Kernel kernel = kernelOf(program, "count");
+  cl_uint expected = 0;
+  expectFused(kRounds / 4, [&] {
+    for (cl_uint round = 0; round < kRounds; ++round) {
+      const cl_uint up = 3 * round - kRounds;
+      const cl_int down = 7 - static_cast<cl_int>(round);
+      const cl_ulong wide = (cl_ulong{round} + (round == kRounds / 3 * 2 ? 5 : 0)) * 0x1234567891;
+      setArgument(kernel, 0, buffers[round % 2]), setArgument(kernel, 1, buffers[1 - round % 2]);
+      setArgument(kernel, 2, up), setArgument(kernel, 3, down), setArgument(kernel, 4, wide);
+      rig().launch(kernel, {1});
+      expected = (expected * 31 + up) * 17 + down + static_cast<cl_uint>(wide >> 20);
+    }
+    EXPECT_EQ(rig().read(buffers[0])[0], expected);
+  });
+}
+
 TEST(HostLoops, FuseInSeveralThreads) {
   if (ranOnEachBackend()) return;
   expectLoopsToFuse(loop());

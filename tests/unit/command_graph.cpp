@@ -1,9 +1,10 @@
 // Periods and iterations of runs, against plain models.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
-#include "graph/run.hpp"
+#include "graph/steps.hpp"
 
 namespace reprise::graph {
 namespace {
@@ -67,6 +68,41 @@ std::vector<Node> bodyWith(std::uintptr_t first, std::uintptr_t second, std::uin
   launch.memory.resize(launch.arguments.list.size());
   return {Copy{bufferNumber(first), bufferNumber(second), 0, 4, 8}, launch, Fill{bufferNumber(second), 0, 4, {}},
           Marker{}};
+}
+
+// Each position has a kernel of its own, and arguments of 4 and 8 bytes that stay or count.
+std::vector<Node> countingLoop(std::mt19937_64& random, std::size_t period, std::size_t length) {
+  std::vector<std::array<std::uint64_t, 2>> starts(period), amounts(period);
+  for (auto& start : starts) start = {random(), random()};
+  for (auto& amount : amounts) amount = {random() % 2 * random(), random() % 2 * random()};
+  std::vector<Node> nodes;
+  for (std::size_t i = 0; i < length; ++i) {
+    const auto value = [&](int k) { return starts[i % period][k] + i / period * amounts[i % period][k]; };
+    Launch launch;
+    launch.function = 7 + i % period;
+    launch.arguments.list = {{Argument::Kind::Value, 4, value(0) & ~0U}, {Argument::Kind::Value, 8, value(1)}};
+    nodes.emplace_back(std::move(launch));
+  }
+  return nodes;
+}
+
+TEST(Steps, GiveBackTheNodesThatKeepThemAndNoOthers) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937_64 random(seed);
+    const std::size_t period = 1 + random() % 5;
+    auto nodes = countingLoop(random, period, 3 * period + random() % 20);
+    std::vector<const Node*> all(nodes.size());
+    std::ranges::transform(nodes, all.begin(), [](const Node& node) { return &node; });
+    ASSERT_EQ(steppedPeriodOf(all, 8), period) << "seed " << seed;
+    const graph::Run run{Body(all).first(period), 0, all.size(), nullptr, {}, stepsOf(all, period)};
+    ASSERT_TRUE(std::ranges::equal(Unrolled(run, run.size()).nodes(), all, areEqual)) << "seed " << seed;
+
+    std::get<Launch>(nodes[random() % nodes.size()]).arguments.list[random() % 2].value ^= 1U << random() % 32;
+    const auto found = steppedPeriodOf(all, 8);
+    if (found == all.size()) continue;
+    const graph::Run changed{Body(all).first(found), 0, all.size(), nullptr, {}, stepsOf(all, found)};
+    ASSERT_TRUE(std::ranges::equal(Unrolled(changed, all.size()).nodes(), all, areEqual)) << "seed " << seed;
+  }
 }
 
 TEST(Run, SwapsInOddIterationsAndCountsInAll) {

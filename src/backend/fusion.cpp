@@ -48,6 +48,27 @@ Argument asArgument(const graph::Buffer& buffer) {
 
 }  // namespace
 
+const char* whyUnshareable(const std::shared_ptr<runtime::Memory>& memory) {
+  return memory && memory->mayOverlapSibling() ? "it uses one of several sub-buffers that overlap" : nullptr;
+}
+
+const char* whyUnshareable(const graph::Launch& launch) {
+  const auto found =
+      std::ranges::find_if(launch.memory, [](const auto& memory) { return whyUnshareable(memory) != nullptr; });
+  return found == launch.memory.end() ? nullptr : whyUnshareable(*found);
+}
+
+const char* whyUnshareable(const graph::Node& node) {
+  if (const auto* launch = std::get_if<graph::Launch>(&node)) return whyUnshareable(*launch);
+  if (const auto* copy = std::get_if<graph::Copy>(&node)) {
+    const char* reason = whyUnshareable(copy->from.memory);
+    return reason != nullptr ? reason : whyUnshareable(copy->to.memory);
+  }
+  if (const auto* fill = std::get_if<graph::Fill>(&node)) return whyUnshareable(fill->to.memory);
+  const auto* transfer = std::get_if<graph::Transfer>(&node);
+  return transfer == nullptr ? nullptr : whyUnshareable(transfer->buffer.memory);
+}
+
 const Fusion::Member* Fusion::find(graph::FunctionId function) const {
   const auto found = std::ranges::lower_bound(members, function, {}, &Member::function);
   return found != members.end() && found->function == function ? &*found : nullptr;
@@ -62,6 +83,7 @@ const char* Fusion::whyNot(const graph::Launch& launch, const executor::Executor
   const auto* member = find(launch.function);
   if (member == nullptr) return "it is not one of the fused kernels";
   if (!member->obstacle.empty()) return member->obstacle.c_str();
+  if (const char* reason = whyUnshareable(launch)) return reason;
   if (member->seesGroups && launch.range.group[0] == 0) {
     return "it depends on the local size, which the launch leaves to the driver";
   }
@@ -76,6 +98,7 @@ const char* Fusion::whyNot(const graph::Launch& launch, const executor::Executor
 
 const char* Fusion::whyNot(const graph::Node& node, const executor::ExecutorLayout& layout) const {
   if (const auto* launch = std::get_if<graph::Launch>(&node)) return whyNot(*launch, layout);
+  if (const char* reason = whyUnshareable(node)) return reason;
   const auto* member = find(graph::functionOf(node));
   const bool fuses = member != nullptr && member->obstacle.empty() && movesWords(node);
   return fuses ? nullptr : "only the driver can do one of its copies or fills";

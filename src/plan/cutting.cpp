@@ -100,6 +100,7 @@ class HostRunCutter {
  private:
   // Whether some backend takes it, or may once it is compiled.
   [[nodiscard]] bool belongs(const graph::Node& node) const {
+    if (!std::holds_alternative<graph::Launch>(node) && backend::whyUnshareable(node) != nullptr) return false;
     if (const auto* transfer = std::get_if<graph::Transfer>(&node)) {
       return transfer->size <= kLargestFusedTransfer && loop_->backends().isPossible(Live);
     }
@@ -220,13 +221,18 @@ bool mayNeedExecutor(const graph::Node& node) {
 }
 
 // A command buffer is fused whole or not at all.
-bool fusesWhole(Loop& loop, const LoopBackends::Ready& ready, graph::Body body) {
+bool fusesWhole(Loop& loop, const LoopBackends::Ready& ready, const graph::Run& run) {
   const auto* first = static_cast<const graph::Launch*>(nullptr);
-  for (const auto* node : body) {
+  // The second iteration has the buffers that are swapped in.
+  const graph::Unrolled unrolled(
+      run, run.body.size() * (run.repetition != nullptr && !run.repetition->swaps.empty() ? 2 : 1));
+  for (const auto* node : unrolled.nodes()) {
     const auto* launch = std::get_if<graph::Launch>(node);
     const char* obstacle = nullptr;
     if (!ready.isOwnProgram) {
       obstacle = ready.fusion->whyNot(*node, *ready.layout);
+    } else if (const char* reason = backend::whyUnshareable(*node)) {
+      obstacle = reason;
     } else if (!ready.interpreter->takes(*node)) {
       obstacle = launch != nullptr ? "it needs a launch of its own"
                                    : "its program has children or variables, and it a copy or a fill";
@@ -292,7 +298,7 @@ Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, gr
   const bool isHot = loop->requestBackends();
   const auto ready = loop->backends().ready();
   Offers backends;
-  if ((ready.interpreter || ready.layout) && fusesWhole(*loop, ready, rest.body)) {
+  if ((ready.interpreter || ready.layout) && fusesWhole(*loop, ready, rest)) {
     offerByDependences(*loop, surveyedIterations(rest, kSampledNodes), backends);
     backends[Interpreter] = ready.interpreter;
     const auto mayInline = !ready.isOwnProgram && loop->backends().isPossible(Compiled);

@@ -256,6 +256,32 @@ TEST(HostLoops, FuseLaunchesThatAllWaitForOneUploadInAnotherQueue) {
   });
 }
 
+// In one launch of NVIDIA's, neither would see what is written through the other.
+TEST(HostLoops, LeaveOutSubBuffersOnlyOnceTheyOverlap) {
+  if (ranOnEachBackend()) return;
+  constexpr size_t kPartBytes = 1024;
+  const Buffer whole = rig().zeros(kPartBytes);
+  const auto partAt = [&](size_t origin, size_t bytes) {
+    const cl_buffer_region region{origin, bytes};
+    return Buffer(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr));
+  };
+  const Kernel count = kernelOf(rig().build("kernel void count(global uint* word, uint at) { ++word[at]; }"), "count");
+  const auto countIn = [&](const Buffer& part, cl_uint at) {
+    setArgument(count, 0, part), setArgument(count, 1, at);
+    for (int i = 0; i < 1000; ++i) rig().launch(count, {1});
+    check(clFinish(rig().queue));
+  };
+  partAt(0, 3 * kPartBytes);
+  const Buffer first = partAt(0, 2 * kPartBytes), last = partAt(2 * kPartBytes, kPartBytes);
+  expectFused(100, [&] { countIn(first, kPartBytes / sizeof(cl_uint)); });
+
+  const Buffer middle = partAt(kPartBytes, kPartBytes);
+  const auto messages = messagesDuring([&] { countIn(middle, 0), countIn(first, kPartBytes / sizeof(cl_uint)); });
+  EXPECT_EQ(launchesFusedIn(messages), 0U);
+  EXPECT_THAT(messages, HasSubstr("sub-buffers that overlap"));
+  EXPECT_EQ(rig().read(middle)[0], 3000U);
+}
+
 TEST(HostLoops, SayWhyAForeignBinaryIsUnfused) {
   if (isRerun() && std::getenv("OPENCL_LAYERS") == nullptr) return writeFile(std::getenv("BINARY"), binaryOf(loop()));
   if (!isRerun()) {

@@ -102,6 +102,7 @@ const char* Program::whyNot(const graph::Launch& launch) const {
 
 bool Program::takes(const graph::Node& node) const {
   if (const auto* launch = std::get_if<graph::Launch>(&node)) return whyNot(*launch) == nullptr;
+  if (whyUnshareable(node) != nullptr) return false;
   if (const auto* copy = std::get_if<graph::Copy>(&node)) return isOrdinarySize(copy->size);
   if (const auto* fill = std::get_if<graph::Fill>(&node)) return isOrdinarySize(fill->size);
   if (const auto* transfer = std::get_if<graph::Transfer>(&node)) {

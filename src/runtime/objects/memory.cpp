@@ -13,7 +13,8 @@ void Memory::track(cl_mem memory) {
   record->type_ = driver::info<cl_mem_object_type>(query, memory, CL_MEM_TYPE);
   record->whole_ = memory;
   auto* const whole = driver::info<cl_mem>(query, memory, CL_MEM_ASSOCIATED_MEMOBJECT);
-  if (auto* const parent = find(whole)) parent->hasHistory = true;
+  auto* const parent = find(whole);
+  if (parent != nullptr) parent->hasHistory = true;
   if (record->isBuffer()) {
     record->size_ = driver::info<std::size_t>(query, memory, CL_MEM_SIZE);
     record->flags_ = driver::info<cl_mem_flags>(query, memory, CL_MEM_FLAGS);
@@ -23,6 +24,11 @@ void Memory::track(cl_mem memory) {
     if (whole != nullptr) {
       record->whole_ = whole;
       record->origin_ = driver::info<std::size_t>(query, memory, CL_MEM_OFFSET);
+    }
+    if (parent != nullptr) {
+      std::call_once(parent->firstPart_, [&] { parent->parts_ = std::make_shared<SubBuffers>(); });
+      record->siblings_ = parent->parts_;
+      record->siblings_->add(record->origin_, record->origin_ + record->size_, record);
     }
   }
   registry().add(memory, std::move(record));

@@ -6,6 +6,7 @@
 
 #include "driver/handle.hpp"
 #include "runtime/objects/registry.hpp"
+#include "runtime/objects/sub_buffers.hpp"
 #include "support/immortal.hpp"
 
 namespace reprise::runtime {
@@ -29,6 +30,7 @@ class Memory : public Shared {
   // Where a sub-buffer starts in the buffer that it is part of. Any other object is its own whole.
   [[nodiscard]] cl_mem whole() const { return whole_; }
   [[nodiscard]] std::size_t origin() const { return origin_; }
+  [[nodiscard]] bool mayOverlapSibling() const { return siblings_ && siblings_->haveOverlapped(); }
   // Null unless it has CL_MEM_USE_HOST_PTR. Two such buffers may share their memory.
   [[nodiscard]] const void* hostAddress() const { return hostAddress_; }
 
@@ -51,6 +53,9 @@ class Memory : public Shared {
   cl_mem whole_ = nullptr;
   std::size_t origin_ = 0;
   const void* hostAddress_ = nullptr;
+  std::once_flag firstPart_;
+  std::shared_ptr<SubBuffers> parts_;
+  std::shared_ptr<SubBuffers> siblings_;  // The parts of its whole.
 };
 
 }  // namespace reprise::runtime

@@ -35,6 +35,7 @@ constexpr std::array kRemedies{
     Remedy{"device-side enqueue", "build this kernel in a program that does not enqueue"},
     Remedy{"shared virtual memory", "pass buffers in place of clSetKernelArgSVMPointer"},
     Remedy{"execution information", "do without clSetKernelExecInfo"},
+    Remedy{"sub-buffers that overlap", "pass the whole buffer and an offset"},
     Remedy{"arguments are too large", "pass large arguments in a buffer"},
     Remedy{"launch of its own", "rewrite that part of the kernel, or launch it outside the loop"},
     Remedy{"copies or fills", "copy and fill whole 32-bit words, with patterns of up to 8 bytes"},

@@ -92,7 +92,9 @@ class ArrayPlayer {
       // These buffers are never freed: NVIDIA's bare driver crashes when they are, once their parts have overlapped.
       check(clRetainMemObject(whole));
       for (const cl_long offset : {0U, 3U, length, 2 * length}) views_.push_back({whole, offset, whole, offset});
-      for (const cl_uint origin : {kAlignedWords, length}) {
+      // Only the first buffer's parts overlap each other, which keeps their commands unfused.
+      const bool overlap = i == 0 && loop.kind != ArrayLoop::Stencils;
+      for (const cl_uint origin : {kAlignedWords, overlap ? length : 2 * length}) {
         const cl_buffer_region region{origin * sizeof(cl_uint), length * sizeof(cl_uint)};
         auto* const part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
         views_.push_back({part, 0, whole, origin});

@@ -124,7 +124,8 @@ TEST(MergedLaunches, RoundWhereEachStoredAndStoreNoTemporary) {
 // The third launch of a round reads what the first two wrote, so only those two may run side by side.
 TEST(LiveLaunches, RunSideBySideOnlyIfIndependent) {
   if (rerunWith(forcing("live", {executorForm("teams")}))) return;
-  constexpr size_t kCells = 8;
+  // One warp of that form, so that no timing can give a launch both work-groups.
+  constexpr size_t kCells = 2;
   auto* const program = rig().build(R"(
 kernel void add(global uint* sum, global const uint* x, global const uint* y) {
   sum[get_global_id(0)] = x[get_global_id(0)] + y[get_global_id(0)];

@@ -46,27 +46,25 @@ Argument asArgument(const graph::Buffer& buffer) {
   return {Argument::Kind::Buffer, sizeof(cl_mem), reinterpret_cast<std::uintptr_t>(buffer.handle)};
 }
 
+constexpr const char* kOverlappingSubBuffers = "it uses one of several sub-buffers that overlap";
+
+bool mayOverlapSibling(const std::shared_ptr<runtime::Memory>& memory) { return memory && memory->mayOverlapSibling(); }
+
+bool usesOverlappingSubBuffer(const graph::Node& node) {
+  if (const auto* launch = std::get_if<graph::Launch>(&node))
+    return std::ranges::any_of(launch->memory, mayOverlapSibling);
+  if (const auto* copy = std::get_if<graph::Copy>(&node)) {
+    return mayOverlapSibling(copy->from.memory) || mayOverlapSibling(copy->to.memory);
+  }
+  if (const auto* fill = std::get_if<graph::Fill>(&node)) return mayOverlapSibling(fill->to.memory);
+  const auto* transfer = std::get_if<graph::Transfer>(&node);
+  return transfer != nullptr && mayOverlapSibling(transfer->buffer.memory);
+}
+
 }  // namespace
 
-const char* whyUnshareable(const std::shared_ptr<runtime::Memory>& memory) {
-  return memory && memory->mayOverlapSibling() ? "it uses one of several sub-buffers that overlap" : nullptr;
-}
-
-const char* whyUnshareable(const graph::Launch& launch) {
-  const auto found =
-      std::ranges::find_if(launch.memory, [](const auto& memory) { return whyUnshareable(memory) != nullptr; });
-  return found == launch.memory.end() ? nullptr : whyUnshareable(*found);
-}
-
 const char* whyUnshareable(const graph::Node& node) {
-  if (const auto* launch = std::get_if<graph::Launch>(&node)) return whyUnshareable(*launch);
-  if (const auto* copy = std::get_if<graph::Copy>(&node)) {
-    const char* reason = whyUnshareable(copy->from.memory);
-    return reason != nullptr ? reason : whyUnshareable(copy->to.memory);
-  }
-  if (const auto* fill = std::get_if<graph::Fill>(&node)) return whyUnshareable(fill->to.memory);
-  const auto* transfer = std::get_if<graph::Transfer>(&node);
-  return transfer == nullptr ? nullptr : whyUnshareable(transfer->buffer.memory);
+  return usesOverlappingSubBuffer(node) ? kOverlappingSubBuffers : nullptr;
 }
 
 const Fusion::Member* Fusion::find(graph::FunctionId function) const {
@@ -83,7 +81,7 @@ const char* Fusion::whyNot(const graph::Launch& launch, const executor::Executor
   const auto* member = find(launch.function);
   if (member == nullptr) return "it is not one of the fused kernels";
   if (!member->obstacle.empty()) return member->obstacle.c_str();
-  if (const char* reason = whyUnshareable(launch)) return reason;
+  if (std::ranges::any_of(launch.memory, mayOverlapSibling)) return kOverlappingSubBuffers;
   if (member->seesGroups && launch.range.group[0] == 0) {
     return "it depends on the local size, which the launch leaves to the driver";
   }

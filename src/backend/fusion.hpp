@@ -62,9 +62,7 @@ std::uint64_t writeArguments(const Entry& entry, const graph::Arguments& argumen
   return localBytes;
 }
 
-// Why a kernel may not have these buffers together with other commands'; null if it may.
-const char* whyUnshareable(const std::shared_ptr<runtime::Memory>& memory);
-const char* whyUnshareable(const graph::Launch& launch);
+// Why a kernel may not have this node's buffers together with other commands'; null if it may.
 const char* whyUnshareable(const graph::Node& node);
 
 // The local size that the launch names, or that its kernel requires; all 0 if neither does.

@@ -87,7 +87,7 @@ std::uint64_t Backlog::appendLaunch(const runtime::KernelTarget& target, const g
 
   std::unique_lock lock(mutex_);
   makeRoom(lock, false);
-  auto& hint = recent_[hash >> 53];
+  auto& hint = recent_[hash >> (64 - kRecentBits)];
   const auto* known = hint < incoming_.size() ? std::get_if<graph::Launch>(incoming_[hint].node.get()) : nullptr;
   if (known != nullptr && known->kernel.get() == &target && known->range == range && known->arguments == arguments) {
     auto& earlier = incoming_[hint];

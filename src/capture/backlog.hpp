@@ -54,7 +54,9 @@ class Backlog : public runtime::Timeline, public runtime::Task, public std::enab
   std::mutex mutex_;  // Guards the rest, but the last three, which belong to the thread in `runningThread_`.
   std::vector<Command> incoming_;
   std::vector<PendingRelease> releases_;
-  std::array<std::uint32_t, 2048> recent_{};  // Indices into `incoming_`, by a launch's hash; they may be stale.
+  // Indices into `incoming_`, by the top bits of a launch's hash; they may be stale.
+  static constexpr unsigned kRecentBits = 11;
+  std::array<std::uint32_t, 1U << kRecentBits> recent_{};
   std::uint64_t bytes_ = 0;
   std::uint64_t extraRoom_ = 0;
   std::condition_variable progressed_;

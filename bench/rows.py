@@ -55,7 +55,7 @@ def enqueue_rows(gpu: bool) -> list[Row]:
         (
             "fanout:65536",
             (20, 100),
-            "forget:66000:32 forget:66000:256 forget:131072:1024 forget:8192:256 thread:66000:256",
+            "forget:66000:32 forget:66000:256 forget:131072:1024 thread:66000:256",
         ),
     ]
     return [

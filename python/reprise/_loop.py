@@ -2,10 +2,10 @@
 
 import ctypes
 import enum
+import math
 import operator
-import threading
+import time
 from collections.abc import Iterable
-from contextlib import suppress
 
 import pyopencl as cl
 from pyopencl.array import Array
@@ -18,6 +18,10 @@ from ._extension import Counter, Extension, LoopConfig, Swap, c_array, check
 __all__ = ["CommandBuffer", "Iteration", "Loop", "LoopRun", "LoopState"]
 
 _REFRESH_SECONDS = 0.1
+# A wait spins for this long, and then sleeps for a share of the time so far.
+_SPIN_SECONDS = 0.001
+_SLEEP_SHARE = 1 / 64
+_LONGEST_SLEEP_SECONDS = 0.01
 
 
 class LoopState(enum.IntEnum):
@@ -102,31 +106,31 @@ class LoopRun:
 
     def wait(self, *, progress: bool = False) -> int:
         """Returns how many iterations ran. Ctrl-C cancels the loop, and raises KeyboardInterrupt once it has ended."""
-        # Python cannot take a signal during an OpenCL call, so another thread makes that.
-        ended = threading.Event()
-        threading.Thread(target=self._signal_end, args=(ended,), daemon=True).start()
         try:
             if progress:
-                self._show_progress(ended)
-            # A signal that lands on one of the driver's threads does not end a wait.
-            while not ended.wait(_REFRESH_SECONDS):
-                pass
+                self._show_progress()
+            self._ends_within(math.inf)
         except KeyboardInterrupt:
             self.cancel()
-            ended.wait()
+            self._ends_within(math.inf)
             raise
         check(self.event.command_execution_status, "the loop")
         return self.iterations
 
-    def _signal_end(self, ended: threading.Event) -> None:
-        # wait() reads a failure from the event.
-        with suppress(cl.Error):
-            self.event.wait()
-        ended.set()
+    def _ends_within(self, seconds: float) -> bool:
+        """It polls, since Python cannot take a signal during an OpenCL call."""
+        began = time.perf_counter()
+        while self.event.command_execution_status > cl.command_execution_status.COMPLETE:
+            waited = time.perf_counter() - began
+            if waited > seconds:
+                return False
+            if waited > _SPIN_SECONDS:
+                time.sleep(min(waited * _SLEEP_SHARE, _LONGEST_SLEEP_SECONDS))
+        return True
 
-    def _show_progress(self, ended: threading.Event) -> None:
+    def _show_progress(self) -> None:
         with tqdm(total=self._max_iterations) as bar:
-            while not ended.wait(_REFRESH_SECONDS):
+            while not self._ends_within(_REFRESH_SECONDS):
                 bar.update(self.iterations - bar.n)
             bar.total = self.iterations
             bar.update(bar.total - bar.n)

@@ -193,6 +193,14 @@ bool Backlog::helpUntil(std::uint64_t deadline) {
   return isIdle();
 }
 
+void Backlog::startLonePlayback() {
+  if (appended() != finished() + 1) return;
+  std::unique_lock lock(mutex_);
+  if (incoming_.empty() || !incoming_.back().playback) return;
+  lock.unlock();
+  helpUntil(hostNanoseconds() + std::chrono::nanoseconds(kLinger).count());
+}
+
 // The application may expect its context to go with its last queue.
 void Backlog::close() {
   std::unique_ptr<Runner> runner;

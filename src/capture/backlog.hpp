@@ -36,6 +36,8 @@ class Backlog : public runtime::Timeline, public runtime::Task, public std::enab
   void waitFor(std::uint64_t command) override;
   // Never blocks. Returns whether all commands have ended by then.
   bool helpUntil(std::uint64_t deadline);
+  // Starts a command buffer that is all there is, sooner than a worker could wake. Never blocks.
+  void startLonePlayback();
   // No more commands will come. Those that have come still run.
   void close();
 

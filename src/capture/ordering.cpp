@@ -221,6 +221,7 @@ cl_int Ordering::takeFailure() {
 
 // Neither a backlog nor the ring needs a flush.
 cl_int Ordering::flush() {
+  backlog_->startLonePlayback();
   const auto passed = passed_.load();
   if (flushed_ >= passed && !runtime::driverIsCalledDirectly) return CL_SUCCESS;
   const cl_int status = driver::api().clFlush(queue_.handle);

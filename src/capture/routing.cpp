@@ -39,7 +39,7 @@ std::uint64_t Queue::sendToRing(const Route& route, const Call& call, const grap
   const auto& [loop, live] = *route.ring;
   const auto* launch = std::get_if<graph::Launch>(node.get());
   if (!live->takes(*node)) {
-    if (launch != nullptr) loop->explainLeftOut(*launch, live->program->whyNot(*launch));
+    if (launch != nullptr) loop->explanations().explainLeftOut(*launch, live->program->whyNot(*launch));
     return 0;
   }
   auto& ring = *live->ring;

@@ -56,6 +56,7 @@ class Runner : private plan::Upcoming {
   void extend(std::size_t count) override;
   std::span<const graph::Release> releases() override;
   [[nodiscard]] bool mayGrow() const override;
+  [[nodiscard]] std::size_t pending() const override { return commands_.size(); }
 
   // runner.cpp
   bool start(Leave leave);

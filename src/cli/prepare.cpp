@@ -70,9 +70,12 @@ int prepare() {
   os::lowerThreadPriority();
   os::makeSelfExpendable();
   // An application that is still there ends it first, and can then name the cause.
-  os::endSelfAfter(std::chrono::seconds(settings().compileSeconds + 1));
+  const std::chrono::seconds limit(settings().compileSeconds + 1);
+  os::endSelfAfter(limit);
+  // The application holds back the input's end until it can spare the device.
   std::ostringstream input;
   input << std::cin.rdbuf();
+  os::endSelfAfter(limit);
   runtime::CompileJob job;
   runtime::Reader(input.view()).decode(job);
 

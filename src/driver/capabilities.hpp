@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "driver/behaviour.hpp"
@@ -42,6 +43,8 @@ struct Quirks {
   bool groupsFollowRange = false;         // All kernels with one CL_KERNEL_WORK_GROUP_SIZE get the same local size.
   const char* optionsWithoutEffect = "";  // Its binary is the same with and without these.
   unsigned printfCallsPerUnit = 0;        // If not 0, a launch with more calls for each compute unit may lose output.
+  // An environment variable and its value, with which a process that needs no concurrency opens a context sooner.
+  std::pair<const char*, const char*> quickContext{};
 };
 
 struct Capabilities {

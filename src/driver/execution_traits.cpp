@@ -135,6 +135,7 @@ ExecutionTraits tunedForNvidia(ExecutionTraits limits, std::uint32_t megahertz) 
   traits.nanosecondsPerTick = 1000.0F / static_cast<float>(megahertz);
   traits.aloneNanoseconds = 2500;
   traits.chainNanoseconds = 1200;
+  traits.contextStallMilliseconds = 20;
   traits.primitives.insert(0, kPtx);
   return traits;
 }
@@ -151,7 +152,8 @@ ExecutionTraits withOverrides(ExecutionTraits traits, const std::string& text) {
         sets("computeUnits", traits.computeUnits) || sets("wideAtomics", traits.wideAtomics) ||
         sets("canReside", traits.canReside) || sets("prefersResident", traits.prefersResident) ||
         sets("vectorisesKernels", traits.vectorisesKernels) || sets("wantsStarter", traits.wantsStarter) ||
-        sets("aloneNanoseconds", traits.aloneNanoseconds) || sets("chainNanoseconds", traits.chainNanoseconds);
+        sets("aloneNanoseconds", traits.aloneNanoseconds) || sets("chainNanoseconds", traits.chainNanoseconds) ||
+        sets("contextStallMilliseconds", traits.contextStallMilliseconds);
     if (!understood) throw Error(CL_INVALID_VALUE, "this line sets no trait: " + line);
   }
   traits.primitives.insert(0, text);

@@ -39,6 +39,8 @@ struct ExecutionTraits {
   // Work that takes one group less than this is not worth sharing out: as a step, and as a launch in a chain.
   float aloneNanoseconds = 0;
   float chainNanoseconds = 0;
+  // What a process's commands lose while another opens a context on the device.
+  std::uint32_t contextStallMilliseconds = 0;
 
   // OpenCL C that defines __rp_ticks; with `canReside`, __rp_load_acquire, __rp_store_release and
   // __rp_increment_release; with `teams`, __rp_team_barrier and __rp_team_signal; and the macros of cl/portable.cl.

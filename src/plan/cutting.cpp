@@ -7,6 +7,7 @@
 #include "graph/steps.hpp"
 #include "plan/dependence_offers.hpp"
 #include "runtime/kernels/kernel.hpp"
+#include "runtime/programs/compile_pacing.hpp"
 
 namespace reprise::plan {
 namespace {
@@ -108,7 +109,7 @@ class HostRunCutter {
     if (launch == nullptr) return graph::functionOf(node) != 0;
     if (!ready_.layout) return loop_->contains(launch->function) && !launch->needsExecutor;
     const char* obstacle = ready_.fusion->whyNot(*launch, *ready_.layout);
-    loop_->explainLeftOut(*launch, obstacle);
+    loop_->explanations().explainLeftOut(*launch, obstacle);
     return obstacle == nullptr && !launch->needsExecutor;
   }
 
@@ -241,7 +242,7 @@ bool fusesWhole(Loop& loop, const LoopBackends::Ready& ready, const graph::Run& 
       obstacle = "its kernels have different program-scope variables";
     }
     if (obstacle == nullptr) continue;
-    launch != nullptr ? loop.explainLeftOut(*launch, obstacle) : loop.explain(obstacle);
+    launch != nullptr ? loop.explanations().explainLeftOut(*launch, obstacle) : loop.explanations().explain(obstacle);
     return false;
   }
   return true;
@@ -280,6 +281,9 @@ std::optional<Plan> planForExecutor(const graph::Run& run) {
 
 Cut cutRun(Planner& planner, Upcoming& nodes) {
   auto loop = planner.loopOf(graph::functionOf(*nodes.at(0)));
+  if (loop && runtime::compile_pacing::isWaiting()) {
+    runtime::compile_pacing::noteWorkAhead(loop->timeOnDriver(nodes.pending()));
+  }
   if (!loop || !loop->wantsBacklog()) return {};
   return HostRunCutter(std::move(loop), nodes).cut();
 }
@@ -290,7 +294,7 @@ Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, gr
   if (!loop || rest.begin % nodes != 0 || rest.size() < shortestFusedRun())
     return unfusedIterations(rest, kUntimedCommands);
   if (!planner.whyNoFusion().empty()) {
-    loop->explain(planner.whyNoFusion());
+    loop->explanations().explain(planner.whyNoFusion());
     return unfusedIterations(rest, kUntimedCommands);
   }
 

@@ -30,6 +30,8 @@ class Upcoming {
   virtual std::span<const graph::Release> releases() = 0;
   // Whether the application may add to the nodes, all of which are known, before anything waits for them.
   [[nodiscard]] virtual bool mayGrow() const = 0;
+  // All the commands that have not ended, whatever they wait for.
+  [[nodiscard]] virtual std::size_t pending() const = 0;
 
  protected:
   // To at least so many nodes, if there are as many.

@@ -10,7 +10,8 @@ namespace {
 void survey(Loop& loop, const LoopBackends::Ready& ready, const graph::Run& run) {
   const auto explainer = [&](Way way) {
     return [&loop, way](const graph::Node& node, const char* obstacle) {
-      if (const auto* launch = std::get_if<graph::Launch>(&node)) loop.explainObstacle(way, *launch, obstacle);
+      if (const auto* launch = std::get_if<graph::Launch>(&node))
+        loop.explanations().explainObstacle(way, *launch, obstacle);
     };
   };
   if (ready.merged) ready.merged->survey(run, explainer(Merged));

@@ -8,7 +8,6 @@
 
 #include "runtime/kernels/kernel.hpp"
 #include "support/log.hpp"
-#include "support/text.hpp"
 
 namespace reprise::plan {
 namespace {
@@ -37,7 +36,6 @@ constexpr std::uint64_t kRarestRetiming = 1U << 20;
 constexpr std::array kVotesByLength{8, 32, 256};
 constexpr std::int32_t kMostVotes = 512;
 constexpr std::uint32_t kMostInterruptions = 256;
-constexpr std::uint32_t kMostTimesRemembered = 16;
 constexpr std::uint32_t kRunsPerRetrial = 4;
 
 constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live",
@@ -49,11 +47,6 @@ observe::Verdict verdictOf(const Tuner& tuner) {
   using observe::Verdict;
   if (const auto winner = tuner.verdict()) return winner == Driver ? Verdict::NoFaster : Verdict::Faster;
   return tuner.cost(Driver) > kHeavyNanoseconds ? Verdict::TooLong : Verdict::Open;
-}
-
-std::string joinSorted(std::vector<std::string> names) {
-  std::ranges::sort(names);
-  return join(names, ", ");
 }
 
 class Remembering : public runtime::Task {
@@ -87,7 +80,7 @@ Loop::Loop(std::shared_ptr<Resources> resources, std::vector<graph::FunctionId> 
     : resources_(std::move(resources)),
       functions_(std::move(functions)),
       record_(observe::loopRecord(names, isRecorded)),
-      name_(joinSorted(std::move(names))),
+      explanations_(std::move(names), functions_, isRecorded, record_),
       isRecorded_(isRecorded),
       liveLaunches_(record_.runningCount(kWayNames[Live])),
       retimeAt_(kFirstRetiming) {}
@@ -123,31 +116,22 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
     if (member.function > graph::kFillFunction) ids.push_back(member.function), names.push_back(member.name);
   }
   std::shared_ptr<Loop> loop(new Loop(std::move(resources), std::move(ids), std::move(names), false));
-  auto& [fusion, requested, whenWaiting, whenStreaming, costs, streamingCost, tried, mergesShortRuns] =
-      loop->remembered_ = remembered;
-  if (whenWaiting || whenStreaming || mergesShortRuns) loop->untried_ = ~tried;
-  // A short program would otherwise never outlive a loss that came from a busy device.
-  if (std::random_device()() % kRunsPerRetrial == 0) {
-    if (whenWaiting == Driver) whenWaiting.reset(), costs.live = 0;
-    if (whenStreaming == Driver) whenStreaming.reset();
-  }
+  // A copy, since the loop's own changes as its backends arrive.
+  const auto history = loop->history_ = {remembered, std::random_device()() % kRunsPerRetrial == 0};
+  const auto& [fusion, requested, whenWaiting, whenStreaming, costs, streamingCost, tried, mergesShortRuns] =
+      history.known();
   loop->record_.noteRemembered();
   if (whenWaiting == Driver || whenStreaming == Driver) loop->record_.noteVerdict(observe::Verdict::NoFasterBefore, 0);
   loop->openBackends({}, fusion);
   if (whenWaiting) {
-    loop->waiting_.prefer(*whenWaiting);
+    loop->waiting_.prefer(*whenWaiting, static_cast<double>(costs.driver));
   } else {
     loop->waiting_.resume(static_cast<double>(costs.driver), Live, static_cast<double>(costs.live));
   }
   loop->liveHasLost_ = whenWaiting == Driver;
   loop->wantsBacklog_ = whenStreaming != Driver;
   for (const Way way : {Live, Interpreter}) {
-    const bool isUntried = !whenWaiting && !whenStreaming;
-    const bool standsIn =
-        whenStreaming && whenStreaming != Driver && whenStreaming != Merged && loop->backends_->requested().none();
-    if (requested[way] && (isUntried || standsIn || whenWaiting == way || whenStreaming == way)) {
-      loop->backends_->request(way);
-    }
+    if (history.startsWith(way, loop->backends_->requested().any())) loop->backends_->request(way);
   }
   if (whenStreaming == Merged || mergesShortRuns) loop->backends_->request(Merged);
   if (whenStreaming == Overlapped) loop->backends_->request(Overlapped), loop->dependences_.expectOverlap();
@@ -161,15 +145,15 @@ void Loop::noteCompilation(const std::string& failure) {
   const std::lock_guard lock(mutex_);
   if (!failure.empty()) {
     log(LogLevel::Debug, failure);
-    explainLocked("a fused kernel could not be built: " + failure.substr(0, failure.find('\n')));
+    explanations_.explain("a fused kernel could not be built: " + failure.substr(0, failure.find('\n')));
   }
   for (std::size_t i = 0; fusion && i < fusion->members.size(); ++i) {
     const auto& member = fusion->members[i];
-    if (!member.obstacle.empty()) explainLocked(member.obstacle, member.name);
+    if (!member.obstacle.empty()) explanations_.explain(member.obstacle, member.name);
   }
   interruptions_ = 0;
   if (backends_->haveArrived()) wantsBacklog_ = true;
-  if (remembered_.mergesShortRuns && !dependences_.mergesShortRuns() && backends_->ready().merged) {
+  if (history_.known().mergesShortRuns && !dependences_.mergesShortRuns() && backends_->ready().merged) {
     waiting_.prefer(Driver);
     dependences_.beginMergingShortRuns();
   }
@@ -177,36 +161,17 @@ void Loop::noteCompilation(const std::string& failure) {
 }
 
 void Loop::rememberIfChanged() {
-  if (isRecorded_ || settings().fuse == Fuse::Always || timesRemembered_ == kMostTimesRemembered) return;
-  auto now = remembered_;
-  if (!now.fusion) now.fusion = backends_->ready().fusion;
-  now.requested |= backends_->requested();
-  now.mergesShortRuns |= mayMergeShortRuns_;
-  if (const auto verdict = waiting_.verdict()) now.whenWaiting = verdict;
-  if (now.costs.driver == 0) now.costs.driver = static_cast<std::uint64_t>(waiting_.cost(Driver));
-  if (now.costs.live == 0) now.costs.live = static_cast<std::uint64_t>(waiting_.cost(Live));
-  if (const auto verdict = tunerFor(scale_).verdict()) {
-    now.whenStreaming = verdict;
-    if (now.streamingCost == 0) now.streamingCost = static_cast<std::uint64_t>(tunerFor(scale_).cost(Driver));
+  if (isRecorded_ || settings().fuse == Fuse::Always) return;
+  const auto fusion = history_.known().fusion ? nullptr : backends_->ready().fusion;
+  if (history_.add({fusion, backends_->requested(), mayMergeShortRuns_, waiting_, tunerFor(scale_), dependences_})) {
+    runtime::schedule(std::make_shared<Remembering>(resources_->device, history_.known()), {});
   }
-  for (const Way way : {Interpreter, Compiled, Live, Merged, Overlapped}) {
-    if (tunerFor(scale_).isMeasured(way)) now.tried.set(way);
-  }
-  // A later survey may still find something.
-  for (const auto& [way, isIdle] : {std::pair(Merged, dependences_.foundNothingToMerge()),
-                                    std::pair(Overlapped, dependences_.foundNothingToOverlap())}) {
-    const bool isOpen = untried_.none() || untried_[way];
-    if (isOpen && !tunerFor(scale_).isMeasured(way)) now.tried.set(way, isIdle);
-  }
-  if (!now.fusion || now.fusion->modules.empty() || now == remembered_) return;
-  ++timesRemembered_;
-  runtime::schedule(std::make_shared<Remembering>(resources_->device, remembered_ = now), {});
 }
 
 void Loop::logTime(Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds) {
   if (logs(LogLevel::Debug)) {
-    log(LogLevel::Debug, fmt::format("loop of {}: {} launches {} at {:.3f} us a command ({})", name_, launches,
-                                     way == Driver ? "unfused" : "fused",
+    log(LogLevel::Debug, fmt::format("loop of {}: {} launches {} at {:.3f} us a command ({})", explanations_.loopName(),
+                                     launches, way == Driver ? "unfused" : "fused",
                                      nanoseconds / static_cast<double>(commands) / 1000, kWayNames[way]));
   }
   if (const auto live = way == Live ? backends_->ready().live : nullptr) {
@@ -215,17 +180,15 @@ void Loop::logTime(Way way, std::uint64_t commands, std::uint64_t launches, doub
     if (overlapped != 0 && logs(LogLevel::Debug))
       log(LogLevel::Debug, fmt::format("{} of them ran beside others", overlapped));
   }
-  if (way != Driver && launches != 0 && said_.insert("").second) {
-    log(LogLevel::Info, fmt::format("the loop of {} is fused", name_));
-  }
+  if (way != Driver && launches != 0) explanations_.logFused();
 }
 
 void Loop::judge(const Tuner& tuner) {
   record_.noteVerdict(verdictOf(tuner), tuner.cost(Driver));
   if (tuner.verdict() == Driver) {
-    sayOnce("fusion measured no faster");
+    explanations_.logUnfused("fusion measured no faster");
   } else if (tuner.cost(Driver) > kHeavyNanoseconds && !tuner.choose({}).isTrial && !tuner.verdict()) {
-    sayOnce("its launches are long enough to hide their cost");
+    explanations_.logUnfused("its launches are long enough to hide their cost");
   }
   rememberIfChanged();
 }
@@ -242,7 +205,8 @@ void Loop::noteLiveLaunch() { liveLaunches_.fetch_add(1, std::memory_order_relax
 void Loop::considerShortRuns(double nanoseconds) {
   if (dependences_.mergesShortRuns() || !backends_->isPossible(Merged)) return;
   std::unique_lock lock(mutex_);
-  if (std::max(waiting_.cost(Driver), static_cast<double>(remembered_.costs.driver)) <= kHeavyForInliningNanoseconds)
+  if (std::max(waiting_.cost(Driver), static_cast<double>(history_.known().costs.driver)) <=
+      kHeavyForInliningNanoseconds)
     return;
   // A command's time may also be the host's, and then the live kernel has more to offer.
   const auto ready = backends_->ready();
@@ -250,7 +214,7 @@ void Loop::considerShortRuns(double nanoseconds) {
       !(ready.live && ready.live->program->hasRefusedLongLaunch))
     return;
   shortRunNanoseconds_ += nanoseconds;
-  if (shortRunNanoseconds_ < kHotAndHeavyNanoseconds && !untried_[Merged]) return;
+  if (shortRunNanoseconds_ < kHotAndHeavyNanoseconds && !history_.untried()[Merged]) return;
   mayMergeShortRuns_ = true;
   if (ready.merged) waiting_.prefer(Driver), dependences_.beginMergingShortRuns();
   rememberIfChanged();
@@ -271,7 +235,7 @@ void Loop::notePeriod(Way way, std::uint64_t commands, double nanoseconds) {
   if (way != Driver) {
     // A period may hold a pause of the application's, which the tuner's estimate does not.
     const bool isRemembered = waiting_.cost(Driver) == 0;
-    const auto driverCost = isRemembered ? static_cast<double>(remembered_.costs.driver) : waiting_.cost(Driver);
+    const auto driverCost = isRemembered ? static_cast<double>(history_.known().costs.driver) : waiting_.cost(Driver);
     record_.noteFused(kWayNames[way], launches, commands, {driverCost, waiting_.cost(way), isRemembered});
   }
   if (settings().fuse == Fuse::Always) return;
@@ -299,8 +263,8 @@ void Loop::noteKeptUp(std::uint64_t commands, double nanoseconds) {
 Tuner& Loop::tunerFor(Scale scale) {
   const auto [found, isNew] = streaming_.try_emplace(scale);
   // What won in an earlier process holds for the first runs of this one.
-  if (isNew && remembered_.whenStreaming && streamedNanoseconds_ < kHotNanoseconds) {
-    found->second.prefer(*remembered_.whenStreaming);
+  if (isNew && history_.known().whenStreaming && streamedNanoseconds_ < kHotNanoseconds) {
+    found->second.prefer(*history_.known().whenStreaming);
   }
   return found->second;
 }
@@ -328,16 +292,16 @@ bool Loop::requestBackends() {
     const std::lock_guard lock(mutex_);
     const auto& tuner = tunerFor(scale_);
     const double measured = tuner.cost(tuner.choose(offered_).way);
-    const double cost = measured != 0 ? measured : static_cast<double>(remembered_.streamingCost);
+    const double cost = measured != 0 ? measured : static_cast<double>(history_.known().streamingCost);
     isWorthIt = isLight(tuner) && !tuner.isQuiet();
     const bool isHot = isWorthIt && streamedNanoseconds_ >= kHotNanoseconds;
     const bool isShort = cost <= kHeavyForInliningNanoseconds;
-    isWorthInlining =
-        ((isHot || (untried_[Compiled] && cost != 0)) && isShort) || remembered_.whenStreaming == Compiled;
+    isWorthInlining = ((isHot || (history_.untried()[Compiled] && cost != 0)) && isShort) ||
+                      history_.known().whenStreaming == Compiled;
     const double spent = streamedNanoseconds_ + shortRunNanoseconds_;
-    const bool isUnsurveyed = untried_[Merged] || untried_[Overlapped];
+    const bool isUnsurveyed = history_.untried()[Merged] || history_.untried()[Overlapped];
     isWorthSurveying = (cost >= kSurveyNanoseconds && (isHot || isUnsurveyed || spent >= kHotAndHeavyNanoseconds)) ||
-                       remembered_.whenStreaming == Merged;
+                       history_.known().whenStreaming == Merged;
     if (backends_->isCompiling() || dependences_.isUnderWay() || !isHot) busyAt_ = streamedNanoseconds_;
     isWorthInterpreting = isHot && isShort && streamedNanoseconds_ >= busyAt_ + kHotNanoseconds;
   }
@@ -358,6 +322,11 @@ double Loop::patience() {
   return tuner.cost(Driver) != 0 ? tuner.cost(Driver) : kHeavyForInliningNanoseconds;
 }
 
+std::chrono::nanoseconds Loop::timeOnDriver(std::uint64_t commands) {
+  const std::lock_guard lock(mutex_);
+  return std::chrono::nanoseconds(commands * static_cast<std::uint64_t>(tunerFor(scale_).cost(Driver)));
+}
+
 Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
   if (settings().fuse == Fuse::Always) {
     for (const Way way : {Merged, Overlapped, Compiled, Interpreter, Live}) {
@@ -369,7 +338,7 @@ Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
   noteScale(scale, offered);
   interruptions_ = 0;
   auto& tuner = tunerFor(scale);
-  if (scale == scale_ && (offered & untried_).any()) tuner.wake();
+  if (scale == scale_ && (offered & history_.untried()).any()) tuner.wake();
   reconsider();
   const auto [way, isTrial] = tuner.choose(offered);
   const auto commandsIn = [](double nanoseconds, double cost) {
@@ -396,7 +365,7 @@ void Loop::noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t l
   logTime(way, commands, launches, nanoseconds);
   if (way != Driver) {
     const double measured = tunerFor(scale).cost(Driver);
-    observe::Costs costs{measured != 0 ? measured : static_cast<double>(remembered_.streamingCost),
+    observe::Costs costs{measured != 0 ? measured : static_cast<double>(history_.known().streamingCost),
                          nanoseconds / static_cast<double>(commands), measured == 0};
     costs.savesWork = way == Merged || way == Overlapped;
     record_.noteFused(kWayNames[way], launches, commands, costs);
@@ -443,36 +412,7 @@ void Loop::noteRefusal(Way way, const std::string& cause) {
   backends_->withdraw(way);
   const std::lock_guard lock(mutex_);
   offered_.reset(way);
-  explainLocked(fmt::format("the driver refused its fused kernel ({}): {}", kWayNames[way], cause));
-}
-
-void Loop::sayOnce(const std::string& reason) {
-  if (!said_.insert(reason).second) return;
-  log(LogLevel::Info,
-      fmt::format("the {} of {} runs unfused: {}", isRecorded_ ? "command buffer" : "loop", name_, reason));
-}
-
-void Loop::explainLocked(const std::string& reason, const std::string& kernel) {
-  sayOnce(kernel.empty() ? reason : fmt::format("kernel '{}' is left out: {}", kernel, reason));
-  record_.noteObstacle({observe::Gain::Fusing, kernel, reason});
-}
-
-void Loop::explain(const std::string& reason) {
-  const std::lock_guard lock(mutex_);
-  explainLocked(reason);
-}
-
-void Loop::explainLeftOut(const graph::Launch& launch, const char* reason) {
-  if (reason == nullptr || !contains(launch.function)) return;
-  const std::lock_guard lock(mutex_);
-  if (leftOut_.insert({launch.function, reason}).second) explainLocked(reason, launch.kernel->kernel->name());
-}
-
-void Loop::explainObstacle(Way way, const graph::Launch& launch, const char* reason) {
-  const std::lock_guard lock(mutex_);
-  if (!leftOut_.insert({launch.function + way, reason}).second) return;
-  const auto gain = way == Merged ? observe::Gain::Merging : observe::Gain::Overlapping;
-  record_.noteObstacle({gain, launch.kernel->kernel->name(), reason});
+  explanations_.explain(fmt::format("the driver refused its fused kernel ({}): {}", kWayNames[way], cause));
 }
 
 }  // namespace reprise::plan

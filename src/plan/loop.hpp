@@ -1,13 +1,14 @@
 // Kernels that run again and again, from the host or from a command buffer, and which backend has measured fastest.
 #pragma once
 
+#include <chrono>
 #include <map>
-#include <set>
 #include <string>
 
 #include "plan/dependence_survey.hpp"
 #include "plan/loop_backends.hpp"
-#include "plan/loop_cache.hpp"
+#include "plan/loop_explanations.hpp"
+#include "plan/loop_history.hpp"
 
 namespace reprise::plan {
 
@@ -27,6 +28,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   [[nodiscard]] bool contains(graph::FunctionId function) const;
   [[nodiscard]] LoopBackends& backends() const { return *backends_; }
   [[nodiscard]] DependenceSurvey& dependences() { return dependences_; }
+  [[nodiscard]] LoopExplanations& explanations() { return explanations_; }
   [[nodiscard]] observe::LoopRecord& record() const { return record_; }
 
   // A loop that waits often is timed by the application's own pace, in periods. Null for a period on the driver.
@@ -52,6 +54,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
   bool requestBackends();
   // For how long each element-wise launch may wait for the next, to be merged with it: as long as it would run alone.
   double patience();
+  // 0 until it is known.
+  std::chrono::nanoseconds timeOnDriver(std::uint64_t commands);
   Choice chooseForRun(Scale scale, Ways offered);
   void noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
   void noteUntimed(std::uint64_t commands);
@@ -63,12 +67,6 @@ class Loop : public std::enable_shared_from_this<Loop> {
   void noteShortRuns();
   // The same commands run on another backend.
   void noteRefusal(Way way, const std::string& cause);
-
-  // Tell the log and the report, once for each reason.
-  void explain(const std::string& reason);
-  void explainLeftOut(const graph::Launch& launch, const char* reason);
-  // Why a launch is not merged, or not overlapped.
-  void explainObstacle(Way way, const graph::Launch& launch, const char* reason);
 
   std::shared_ptr<Loop> predecessor;  // Serves until this one's backends arrive. The planner's lock guards it.
 
@@ -83,8 +81,6 @@ class Loop : public std::enable_shared_from_this<Loop> {
   Tuner& tunerFor(Scale scale);
   void noteScale(Scale scale, Ways offered);
   void reconsider();
-  void sayOnce(const std::string& reason);
-  void explainLocked(const std::string& reason, const std::string& kernel = "");
   void logTime(Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
   void judge(const Tuner& tuner);
   void rememberIfChanged();
@@ -92,7 +88,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   const std::shared_ptr<Resources> resources_;
   const std::vector<graph::FunctionId> functions_;  // Ordered.
   observe::LoopRecord& record_;
-  const std::string name_;
+  LoopExplanations explanations_;
   const bool isRecorded_;
   std::shared_ptr<LoopBackends> backends_;
   DependenceSurvey dependences_;
@@ -115,11 +111,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   std::uint64_t untimed_ = 0;  // Commands since the driver was last timed,
   std::uint64_t retimeAt_;     // and how many call for that again.
   std::uint32_t interruptions_ = 0;
-  RememberedLoop remembered_;
-  Ways untried_;  // By the earlier processes, if there were any. Having run before, the loop need not prove hot.
-  std::uint32_t timesRemembered_ = 0;
-  std::set<std::string> said_;
-  std::set<std::pair<graph::FunctionId, const void*>> leftOut_;  // Spares each launch the making of a message.
+  LoopHistory history_;
 };
 
 }  // namespace reprise::plan

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/exit.hpp"
+#include "runtime/programs/compile_pacing.hpp"
 #include "support/clock.hpp"
 
 namespace reprise::plan {
@@ -167,7 +168,7 @@ Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& funct
   std::unique_lock lock(mutex_);
   betweenWaits_.sinceLaunch = betweenBreaks_.sinceLaunch = 0;
   auto& seen = detector_.note(function->id());
-  if (!seen.kernel) seen.kernel = function;
+  if (!seen.kernel) seen.kernel = function, runtime::compile_pacing::noteLaunch();
   if (!seen.loop) findLoopOf(seen, function->id());
   if (!seen.loop) {
     pass_.revoke();

@@ -26,6 +26,8 @@ constexpr std::uint32_t kMostEncores = 3;
 // A long-standing best that is beaten may only have been disturbed, so it may lose so many trials in a row at once.
 constexpr std::uint32_t kAppeals = 3;
 constexpr double kQuietNanoseconds = 50e6;
+// A trial costs a whole sample, however long that is.
+constexpr std::uint64_t kQuietSamples = 32;
 // A launch costs about this much on any driver.
 constexpr double kGuessedLaunchNanoseconds = 5e3;
 
@@ -90,6 +92,7 @@ void Tuner::note(Way way, std::uint64_t commands, double nanoseconds) {
   std::ranges::sort(sorted);
   arm.cost = sorted[count < sorted.size() - 1 ? 0 : 1];
   scheduleRetry(way, commands, nanoseconds);
+  if (!isQuiet()) wake();
 
   for (const Way other : kTrialOrder) {
     if (!isMeasured(other) || !isMeasured(best_) || score(other) * kMargin >= score(best_)) continue;
@@ -102,8 +105,16 @@ void Tuner::noteUntimed(std::uint64_t commands) {
   spent_ += static_cast<double>(commands) * (cost(Driver) != 0 ? cost(Driver) : kGuessedLaunchNanoseconds);
 }
 
-void Tuner::prefer(Way way) {
+bool Tuner::isQuiet() const {
+  if (spent_ < quietUntil_) return true;
+  const auto samples = arms_[best_].samples;
+  if (earlierDriverCost_ == 0 || best_ == Driver || samples >= kQuietSamples) return false;
+  return samples <= kFewestSamples || score(best_) * kMargin < earlierDriverCost_;
+}
+
+void Tuner::prefer(Way way, double driverCost) {
   best_ = way;
+  earlierDriverCost_ = driverCost;
   quietUntil_ = spent_ + kQuietNanoseconds;
 }
 

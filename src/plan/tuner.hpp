@@ -25,8 +25,9 @@ class Tuner {
   void note(Way way, std::uint64_t commands, double nanoseconds);
   // So many commands have gone to the driver without being timed.
   void noteUntimed(std::uint64_t commands);
-  // What won in an earlier process. Nothing else is tried for a while.
-  void prefer(Way way);
+  // What won in an earlier process. Nothing else is tried for a while, and for longer if it beats the `driverCost`
+  // which that process measured.
+  void prefer(Way way, double driverCost = 0);
   // Goes on from an earlier process that came to no verdict. A cost that it did not measure is 0.
   void resume(double driverCost, Way rival, double rivalCost);
 
@@ -34,8 +35,8 @@ class Tuner {
   [[nodiscard]] double cost(Way way) const { return arms_[way].cost; }
   [[nodiscard]] bool isMeasured(Way way) const;
   // Trials may start at once, after `prefer`.
-  void wake() { quietUntil_ = 0; }
-  [[nodiscard]] bool isQuiet() const { return spent_ < quietUntil_; }
+  void wake() { quietUntil_ = earlierDriverCost_ = 0; }
+  [[nodiscard]] bool isQuiet() const;
   // Empty until the driver and another have both been timed.
   [[nodiscard]] std::optional<Way> verdict() const;
 
@@ -59,6 +60,7 @@ class Tuner {
   Way best_ = Driver;
   double spent_ = 0;  // Nanoseconds, in any way.
   double quietUntil_ = 0;
+  double earlierDriverCost_ = 0;
 };
 
 }  // namespace reprise::plan

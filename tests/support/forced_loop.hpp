@@ -4,6 +4,9 @@
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <filesystem>
+
 #include "tests/counting_driver/counting_driver.hpp"
 #include "tests/support/fusion.hpp"
 #include "tests/support/rig.hpp"
@@ -42,6 +45,13 @@ inline bool comesTrue(const std::function<bool()>& holds) {
     std::this_thread::sleep_for(1ms);
   }
   return false;
+}
+
+// Whether some entry of the cache does.
+inline bool holdsText(const ScratchFolder& cache, const std::string& text) {
+  return std::ranges::any_of(std::filesystem::recursive_directory_iterator(cache.path()), [&](const auto& entry) {
+    return entry.path().extension() == ".entry" && readFile(entry.path()).find(text) != std::string::npos;
+  });
 }
 
 // Each launch changes every word, in a way that shows a lost, repeated or misplaced one.

@@ -12,6 +12,7 @@
 #include <list>
 #include <thread>
 
+#include "runtime/programs/compile_pacing.hpp"
 #include "runtime/threads.hpp"
 #include "support/os/named_lock.hpp"
 #include "tests/support/process.hpp"
@@ -163,6 +164,20 @@ TEST(CompileService, OutlivesTheApplicationAndFillsTheCache) {
   } else {
     expectToBuild();
   }
+}
+
+TEST(CompilePacing, LetsTheCompilerStartOnceEnoughWorkIsPending) {
+  namespace pacing = runtime::compile_pacing;
+  if (rerunWith({"OPENCL_LAYERS"})) return;
+  pacing::awaitRoomFor(1h);
+  pacing::noteLaunch();
+  auto start = std::async(std::launch::async, [] { pacing::awaitRoomFor(1h); });
+  while (!pacing::isWaiting()) std::this_thread::yield();
+  pacing::noteWorkAhead(10h);
+  EXPECT_EQ(start.wait_for(50ms), std::future_status::timeout);
+  pacing::noteWorkAhead(40h);
+  start.get();
+  EXPECT_FALSE(pacing::isWaiting());
 }
 
 std::atomic<int> childSignals = 0;

@@ -1,11 +1,13 @@
-// The tuner, the choice for transfers and the loop detector, on seeded, simulated programs.
+// The tuner, a loop's history, the choice for transfers and the loop detector, on seeded, simulated programs.
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <random>
 
 #include "plan/loop_detector.hpp"
+#include "plan/loop_history.hpp"
 #include "plan/transfer_choice.hpp"
 #include "plan/tuner.hpp"
 
@@ -122,6 +124,60 @@ TEST(Tuner, StartsWithWhatWonBeforeAndThenChecksIt) {
     loop.run(2000);
     ASSERT_EQ(loop.tuner.verdict(), loop.fastest()) << "seed " << seed;
   }
+}
+
+TEST(Tuner, SparesLongSamplesATrialWhileTheEarlierWinnerBeatsTheDriversEarlierCost) {
+  const auto samplesBeforeTrial = [](double liveCost) {
+    constexpr std::uint64_t kCommands = 100'000;
+    Tuner tuner;
+    tuner.prefer(Live, 7000);
+    int samples = 0;
+    for (; !tuner.choose(Ways().set(Live)).isTrial; ++samples) {
+      // The application pauses in the first two.
+      tuner.note(Live, kCommands, kCommands * liveCost * (samples < 2 ? 20 : 1));
+    }
+    return samples;
+  };
+  EXPECT_GT(samplesBeforeTrial(5000), 3);
+  EXPECT_LE(samplesBeforeTrial(5000), 32);
+  EXPECT_EQ(samplesBeforeTrial(7000), 3);
+}
+
+// One process, which measures these costs in long runs, and adds them to the history.
+RememberedLoop afterTiming(LoopHistory history, const std::map<Way, double>& costs) {
+  const auto fusion = std::make_shared<const backend::Fusion>(backend::Fusion{{}, {nullptr}, ""});
+  Tuner streaming;
+  Ways requested;
+  for (const auto& [way, cost] : costs) {
+    requested[way] = way != Driver;
+    while (!streaming.isMeasured(way)) streaming.note(way, 1, cost);
+  }
+  const Tuner waiting;
+  const DependenceSurvey survey;
+  EXPECT_TRUE(history.add({fusion, requested, false, waiting, streaming, survey}));
+  EXPECT_FALSE(history.add({fusion, requested, false, waiting, streaming, survey})) << "nothing is new";
+  return history.known();
+}
+
+TEST(LoopHistory, LeavesEachProcessTheBackendsThatNoneHasTried) {
+  EXPECT_TRUE(LoopHistory().untried().none()) << "a new loop must first prove hot";
+  const LoopHistory second(afterTiming({}, {{Driver, 5000}, {Live, 1000}}), false);
+  EXPECT_EQ(second.known().whenStreaming, Live);
+  EXPECT_FALSE(second.untried()[Live]);
+  EXPECT_TRUE(second.untried()[Compiled]);
+
+  const LoopHistory third(afterTiming(second, {{Driver, 5000}, {Compiled, 200}}), false);
+  EXPECT_EQ(third.known().whenStreaming, Compiled);
+  EXPECT_FALSE(third.untried()[Live] || third.untried()[Compiled]);
+  EXPECT_TRUE(third.untried()[Merged]);
+  EXPECT_TRUE(third.startsWith(Live, false)) << "it stands in until the run's shape is known";
+  EXPECT_FALSE(third.startsWith(Interpreter, false));
+}
+
+TEST(LoopHistory, LoadsALoserOnlyWhenItDoubtsTheLoss) {
+  const auto lost = afterTiming({}, {{Driver, 5000}, {Live, 9000}});
+  EXPECT_FALSE(LoopHistory(lost, false).startsWith(Live, false));
+  EXPECT_TRUE(LoopHistory(lost, true).startsWith(Live, false));
 }
 
 using Advice = TransferChoice::Advice;

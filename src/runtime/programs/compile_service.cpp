@@ -4,7 +4,9 @@
 #include <thread>
 
 #include "driver/capabilities.hpp"
+#include "driver/execution_traits.hpp"
 #include "runtime/programs/compile_job.hpp"
+#include "runtime/programs/compile_pacing.hpp"
 #include "runtime/programs/driver_program.hpp"
 #include "runtime/threads.hpp"
 #include "support/disk_cache.hpp"
@@ -38,11 +40,14 @@ os::Descriptor tryLockCompilerSlot() {
 }
 
 // The compiler inherits the locks, so they last as long as it does.
-JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor slot) {
+JobResult runJob(cl_device_id device, const CompileJob& job, os::Descriptor jobLock, os::Descriptor slot) {
   OutsideDriver outside;
   auto environment = os::environment();
   for (const char* name : {"OPENCL_LAYERS", "REPRISE_REPORT", "REPRISE_REPORT_FILE", "REPRISE_TRACE"}) {
     environment.erase(name);
+  }
+  if (const auto& [name, value] = driver::capabilities(device).quirks.quickContext; name != nullptr) {
+    environment[name] = value;
   }
   environment["REPRISE_LOG"] = "off";
   environment["REPRISE_COMPILE_SECONDS"] = std::to_string(settings().compileSeconds);
@@ -52,9 +57,14 @@ JobResult runJob(const CompileJob& job, os::Descriptor jobLock, os::Descriptor s
   locks.push_back(std::move(jobLock));
   locks.push_back(std::move(slot));
 
+  const std::chrono::milliseconds stall(driver::executionTraits(device).contextStallMilliseconds);
+  const auto awaitTurn = [&] {
+    outside.begin();
+    if (settings().fuse != Fuse::Always) compile_pacing::awaitRoomFor(stall);
+  };
   log(LogLevel::Debug, "running the driver's compiler in another process");
   const auto child = os::runChild({commandPath(), "prepare"}, environment, Writer::encode(job), compileLimit(),
-                                  std::move(locks), [&] { outside.begin(); });
+                                  std::move(locks), awaitTurn);
   // The driver may print too, so the result follows a mark.
   const auto mark = job.key().hex();
   JobResult result;
@@ -79,7 +89,7 @@ void pauseForLock() {
 
 // A job waits here, in the application, so no process is left waiting when that ends. It holds no lock meanwhile, which
 // a fork of the application would keep.
-JobResult awaitJob(const CompileJob& job, const std::optional<std::string>& staleBinary) try {
+JobResult awaitJob(cl_device_id device, const CompileJob& job, const std::optional<std::string>& staleBinary) try {
   const auto lockName = "job/" + digest({diskCache().folder().string(), job.key().hex()}).hex();
   // Long enough for the compilers that hold the slots to reach a usual limit.
   const auto patience = 2 * std::max(compileLimit(), std::chrono::seconds(std::chrono::minutes(2)));
@@ -90,7 +100,7 @@ JobResult awaitJob(const CompileJob& job, const std::optional<std::string>& stal
     if (auto binary = job.findBinary(); binary && binary != staleBinary) return {CL_SUCCESS, std::move(*binary)};
     if (auto failure = job.findFailure()) return *failure;
     if (const auto& own = immortal<OwnCompiler>()) return own(job);
-    if (auto slot = tryLockCompilerSlot()) return runJob(job, std::move(jobLock), std::move(slot));
+    if (auto slot = tryLockCompilerSlot()) return runJob(device, job, std::move(jobLock), std::move(slot));
   }
   return {CL_COMPILER_NOT_AVAILABLE, "this user's compilers were busy for " + std::to_string(patience.count()) + " s"};
 } catch (const std::runtime_error& error) {
@@ -106,7 +116,7 @@ driver::Program buildOptional(cl_context context, cl_device_id device, const std
   const auto cached = job.findBinary();
   if (auto program = cached ? loadBinary(context, device, *cached, options) : driver::Program()) return program;
 
-  const auto result = awaitJob(job, cached);
+  const auto result = awaitJob(device, job, cached);
   if (result.status != CL_SUCCESS) throw driver::Error(result.status, result.text);
   auto program = loadBinary(context, device, result.text, options);
   driver::require(static_cast<bool>(program), CL_INVALID_BINARY,
@@ -116,7 +126,7 @@ driver::Program buildOptional(cl_context context, cl_device_id device, const std
 
 JobResult runOptional(cl_device_id device, JobKind kind, const std::string& request, const std::string& extra) {
   const auto& identity = driver::capabilities(device).identity;
-  return awaitJob({immortal<ApplicationLoader>().path, identity, request, "", {}, kind, extra}, std::nullopt);
+  return awaitJob(device, {immortal<ApplicationLoader>().path, identity, request, "", {}, kind, extra}, std::nullopt);
 }
 
 void compileWith(std::function<JobResult(const CompileJob&)> compiler) {

@@ -27,14 +27,16 @@ struct Stream {
     theirs = Descriptor(ends[1]);
   }
 
-  void send(std::string_view& bytes) {
-    if (!ours) return;
+  // Whether nothing more can be sent.
+  bool send(std::string_view& bytes) const {
     const auto sent = ::send(ours.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (sent > 0) bytes.remove_prefix(static_cast<std::size_t>(sent));
-    if (bytes.empty() || (sent < 0 && errno != EAGAIN && errno != EINTR)) {
-      shutdown(ours.get(), SHUT_WR);  // Closing would not do if the application has forked meanwhile.
-      ours = Descriptor();
-    }
+    return bytes.empty() || (sent < 0 && errno != EAGAIN && errno != EINTR);
+  }
+
+  void end() {
+    shutdown(ours.get(), SHUT_WR);  // Closing would not do if the application has forked meanwhile.
+    ours = Descriptor();
   }
 
   // Whether there may be more at once.
@@ -68,8 +70,9 @@ void lowerLimit(int resource, rlim_t value) {
 }  // namespace
 
 Finished runChild(const Command& command, const std::map<std::string, std::string>& environment, std::string_view input,
-                  std::chrono::seconds limit, std::vector<Descriptor> inherited, std::function<void()> whenFed) try {
-  const auto deadline = std::chrono::steady_clock::now() + limit;
+                  std::chrono::seconds limit, std::vector<Descriptor> inherited,
+                  const std::function<void()>& whenFed) try {
+  auto deadline = std::chrono::steady_clock::now() + limit;
   const auto variables = assignments(environment);
   std::array<Stream, 3> streams;
   auto& [in, out, err] = streams;
@@ -88,8 +91,12 @@ Finished runChild(const Command& command, const std::map<std::string, std::strin
     std::array<pollfd, 3> waits{
         {{in.ours.get(), POLLOUT, 0}, {out.ours.get(), POLLIN, 0}, {err.ours.get(), POLLIN, 0}}};
     poll(waits.data(), waits.size(), out.ours ? 100 : 1);
-    in.send(input);
-    if (!in.ours && whenFed) std::exchange(whenFed, {})();
+    if (in.ours && in.send(input)) {
+      const auto left = deadline - std::chrono::steady_clock::now();
+      if (whenFed) whenFed();
+      deadline = std::chrono::steady_clock::now() + left;
+      in.end();
+    }
     out.receive(finished.output);
     err.receive(finished.errors);
   }

@@ -24,11 +24,11 @@ struct Finished {
 };
 
 // Runs the program at the path command[0] to its end, or to the limit. The application's wait() and SIGCHLD
-// never see it. It takes over the `inherited` descriptors, and goes on if this process ends first; it has all its
-// input by the time that `whenFed` is called.
+// never see it. It takes over the `inherited` descriptors, and goes on if this process ends first. `whenFed` is
+// called once it has all its input, whose end it sees when that returns or this process ends.
 Finished runChild(const Command& command, const std::map<std::string, std::string>& environment, std::string_view input,
                   std::chrono::seconds limit, std::vector<Descriptor> inherited = {},
-                  std::function<void()> whenFed = {});
+                  const std::function<void()>& whenFed = {});
 
 // Replaces this process with the command, found along PATH. Throws std::system_error if that fails.
 [[noreturn]] void become(const Command& command);

@@ -111,12 +111,6 @@ TEST(LiveKernel, EndsWithCtrlC) {
   EXPECT_THAT(end.err, HasSubstr("(live)"));
 }
 
-bool holdsText(const ScratchFolder& cache, const std::string& text) {
-  return std::ranges::any_of(std::filesystem::recursive_directory_iterator(cache.path()), [&](const auto& entry) {
-    return entry.path().extension() == ".entry" && readFile(entry.path()).find(text) != std::string::npos;
-  });
-}
-
 // Forced loops are not remembered. This one stops at its first fused period, before the tuner can have a verdict.
 void runUntilFirstLivePeriod() {
   Stirring loop;

@@ -1,0 +1,53 @@
+#include "runtime/programs/compile_pacing.hpp"
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+#include "support/immortal.hpp"
+
+namespace reprise::runtime::compile_pacing {
+namespace {
+
+using PacingClock = std::chrono::steady_clock;
+
+// A stall may cost 3%.
+constexpr int kRunPerStall = 33;
+
+struct Pacing {
+  std::atomic<int> waiting = 0;
+  std::mutex mutex;  // Guards the rest.
+  std::condition_variable grown;
+  std::optional<PacingClock::time_point> firstLaunch;
+  PacingClock::time_point busyUntil;
+};
+
+}  // namespace
+
+void noteLaunch() {
+  auto& pacing = immortal<Pacing>();
+  const std::lock_guard lock(pacing.mutex);
+  if (!pacing.firstLaunch) pacing.firstLaunch = PacingClock::now();
+}
+
+void noteWorkAhead(std::chrono::nanoseconds work) {
+  auto& pacing = immortal<Pacing>();
+  const std::lock_guard lock(pacing.mutex);
+  pacing.busyUntil = PacingClock::now() + work;
+  pacing.grown.notify_all();
+}
+
+bool isWaiting() { return immortal<Pacing>().waiting.load(std::memory_order_relaxed) != 0; }
+
+void awaitRoomFor(std::chrono::nanoseconds stall) {
+  auto& pacing = immortal<Pacing>();
+  std::unique_lock lock(pacing.mutex);
+  if (!pacing.firstLaunch) return;
+  const auto due = *pacing.firstLaunch + kRunPerStall * stall;
+  ++pacing.waiting;
+  pacing.grown.wait_until(lock, due, [&] { return pacing.busyUntil >= due; });
+  --pacing.waiting;
+}
+
+}  // namespace reprise::runtime::compile_pacing

@@ -1,6 +1,7 @@
 #include "capture/runner.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "backend/driver_backend.hpp"
 #include "runtime/context.hpp"
@@ -13,6 +14,9 @@ namespace {
 // Some drivers' enqueue calls block once their queue is deep.
 constexpr std::uint64_t kMostInDriver = 256;
 constexpr std::size_t kLongestDriverRun = 64;
+// A nap is so short that the driver cannot run out of work.
+constexpr std::size_t kFewestFlightsForNap = 32;
+constexpr std::chrono::microseconds kShortestFlight{2};
 // After the application has been slower than the device.
 constexpr std::uint64_t kCommandsWithoutLingering = 256;
 
@@ -226,12 +230,20 @@ bool Runner::recover(const plan::Plan* refused) {
   return true;
 }
 
+// Waking for each of many short launches would take a core from a CPU device.
+bool Runner::hasEndedOrNaps(Flight& oldest) const {
+  if (flights_.size() < kFewestFlightsForNap) return false;
+  if (oldest.ticket->advance(false)) return true;
+  std::this_thread::sleep_for(kShortestFlight * flights_.size());
+  return false;
+}
+
 bool Runner::advanceOldest(bool mayBlock) {
   auto& flight = flights_.front();
   backend::Progress progress;
   bool isOver = true;
   try {
-    isOver = flight.ticket->advance(mayBlock);
+    isOver = (mayBlock && hasEndedOrNaps(flight)) || flight.ticket->advance(mayBlock);
     progress = flight.ticket->progress;
     if (playing_) notePlayed(flight, progress, isOver);
   } catch (...) {

@@ -70,6 +70,7 @@ class Runner : private plan::Upcoming {
   bool submit(plan::Plan plan, bool mayBlock);
   bool followsLiveKernel(bool mayBlock);
   bool recover(const plan::Plan* refused);
+  bool hasEndedOrNaps(Flight& oldest) const;
   bool advanceOldest(bool mayBlock);
   void endNodes(Flight& flight, std::uint64_t count, cl_int status);
   void noteTime(const Flight& flight, const backend::Progress& progress) const;

@@ -36,7 +36,8 @@ constexpr std::uint64_t kRarestRetiming = 1U << 20;
 constexpr std::array kVotesByLength{8, 32, 256};
 constexpr std::int32_t kMostVotes = 512;
 constexpr std::uint32_t kMostInterruptions = 256;
-constexpr std::uint32_t kRunsPerRetrial = 4;
+// Holding back such a loop only costs, and goes on until the application's next wait.
+constexpr std::uint64_t kInterruptedBackOff = 16;
 
 constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live",
                                                    "merged", "overlapped",  "staged"};
@@ -117,8 +118,8 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
   }
   std::shared_ptr<Loop> loop(new Loop(std::move(resources), std::move(ids), std::move(names), false));
   // A copy, since the loop's own changes as its backends arrive.
-  const auto history = loop->history_ = {remembered, std::random_device()() % kRunsPerRetrial == 0};
-  const auto& [fusion, requested, whenWaiting, whenStreaming, costs, streamingCost, tried, mergesShortRuns] =
+  const auto history = loop->history_ = {remembered, std::random_device()()};
+  const auto& [fusion, requested, whenWaiting, whenStreaming, costs, streamingCost, tried, mergesShortRuns, doubts] =
       history.known();
   loop->record_.noteRemembered();
   if (whenWaiting == Driver || whenStreaming == Driver) loop->record_.noteVerdict(observe::Verdict::NoFasterBefore, 0);
@@ -400,6 +401,7 @@ void Loop::noteInterruption() {
   if (++interruptions_ % kMostInterruptions != 0) return;
   record_.noteObstacle({observe::Gain::Fusing, "", "commands that cannot be fused keep interrupting it"});
   untimed_ = 0;
+  retimeAt_ = std::min(kInterruptedBackOff * retimeAt_, kRarestRetiming);
   reconsider();
 }
 

@@ -36,11 +36,13 @@ struct StoredLoop {
   std::uint64_t streamingCost = 0;
   unsigned tried = 0;
   bool mergesShortRuns = false;
+  std::uint32_t doubts = 0;
 };
 
 auto fieldsOf(runtime::MaybeConst<StoredLoop> auto& loop) {
   return std::tie(loop.members, loop.modules, loop.options, loop.requested, loop.whenWaiting, loop.whenStreaming,
-                  loop.costs.driver, loop.costs.live, loop.streamingCost, loop.tried, loop.mergesShortRuns);
+                  loop.costs.driver, loop.costs.live, loop.streamingCost, loop.tried, loop.mergesShortRuns,
+                  loop.doubts);
 }
 
 std::vector<StoredLoop> load(const Digest& key) try {
@@ -60,6 +62,7 @@ StoredLoop toStored(const RememberedLoop& loop) {
   stored.costs = loop.costs;
   stored.streamingCost = loop.streamingCost;
   stored.mergesShortRuns = loop.mergesShortRuns;
+  stored.doubts = loop.doubts;
   stored.tried = loop.tried.to_ulong();
   if (loop.whenWaiting) stored.whenWaiting = *loop.whenWaiting;
   if (loop.whenStreaming) stored.whenStreaming = *loop.whenStreaming;
@@ -73,9 +76,15 @@ std::optional<RememberedLoop> fromStored(StoredLoop stored) {
     if (!module) return std::nullopt;
     fusion->modules.push_back(std::make_shared<const Module>(std::move(*module)));
   }
-  return RememberedLoop{
-      std::move(fusion),    stored.requested, asWay(stored.whenWaiting), asWay(stored.whenStreaming), stored.costs,
-      stored.streamingCost, stored.tried,     stored.mergesShortRuns};
+  return RememberedLoop{std::move(fusion),
+                        stored.requested,
+                        asWay(stored.whenWaiting),
+                        asWay(stored.whenStreaming),
+                        stored.costs,
+                        stored.streamingCost,
+                        stored.tried,
+                        stored.mergesShortRuns,
+                        stored.doubts};
 }
 
 std::vector<RememberedLoop> readLoops(const Digest& key) {

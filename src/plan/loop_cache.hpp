@@ -30,6 +30,7 @@ struct RememberedLoop {
   std::uint64_t streamingCost = 0;  // The driver's in long runs.
   Ways tried{};                     // Timed in long runs, or found to have nothing to do.
   bool mergesShortRuns = false;
+  std::uint32_t doubts = 0;  // Runs that have measured a loss again, since a fused backend last won.
 
   bool operator==(const RememberedLoop&) const = default;
 };

@@ -10,8 +10,9 @@ namespace reprise::plan {
 class LoopHistory {
  public:
   LoopHistory() = default;
-  // A short program would never outlive a loss that came from a busy device, unless some run `doubtsLosses`.
-  LoopHistory(RememberedLoop remembered, bool doubtsLosses);
+  // A short program would never outlive a loss that came from a busy device, unless some runs doubt it.
+  // `random` decides whether this one does.
+  LoopHistory(RememberedLoop remembered, std::uint32_t random);
 
   [[nodiscard]] const RememberedLoop& known() const { return known_; }
   // By the earlier processes, if there were any. Having run before, the loop need not prove hot for these.

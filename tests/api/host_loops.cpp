@@ -10,7 +10,7 @@
 
 #include "tests/api/command_buffers/recorder.hpp"
 #include "tests/support/binaries.hpp"
-#include "tests/support/fusion.hpp"
+#include "tests/support/forced_loop.hpp"
 #include "tests/support/work.hpp"
 
 namespace reprise::test {
@@ -321,6 +321,26 @@ kernel void say(global uint* words) { printf("%u\n", words[0]); })";
   EXPECT_THAT(messages, HasSubstr("'idle' is left out: its build options"));
   EXPECT_EQ(printed, expected);
   EXPECT_EQ(rig().read(words), afterLoop(kRounds * 10));
+}
+
+TEST(HostLoops, AreHeldBackEverMoreRarelyWhileAKernelThatIsLeftOutInterruptsThem) {
+  if (rerunWith({"REPRISE_LOG=info", "REPRISE_BACKEND=interpreter", onCountingDriver()})) return;
+  const Buffer words = rig().zeros(2);
+  const Kernel quiet = kernelOf(rig().build(R"(kernel void quiet(uint says) { if (says) printf("!"); })"), "quiet", 0U);
+  const Kernel mirror = kernelOf(loop(), "mirror", words, words);
+  // The backlog runs in a queue of the layer's own.
+  const auto passIsHeldBack = [&] {
+    for (int round = 0; round < 500; ++round) rig().launch(mirror, {1}), rig().launch(quiet, {1});
+    check(clFinish(rig().queue));
+    return driverCounts().latestQueue != rig().queue;
+  };
+  ASSERT_TRUE(comesTrue([&] {
+    passIsHeldBack();
+    return readFile("/proc/self/fd/2").find("is left out") != std::string::npos;
+  }));
+  int heldBack = 0;
+  for (int i = 0; i < 200; ++i) heldBack += passIsHeldBack() ? 1 : 0;
+  EXPECT_LE(heldBack, 5);
 }
 
 TEST(HostLoops, GiveAKernelTheLocalSizeThatTheDriverWouldChoose) {

@@ -48,6 +48,7 @@ void reprise::test::installMock(cl_icd_dispatch& table) {
   };
   table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, auto... rest) {
     if (isLayers(kernel)) ++counts.layerLaunches;
+    counts.latestQueue = queue;
     return below.clEnqueueNDRangeKernel(queue, kernel, rest...);
   };
 }

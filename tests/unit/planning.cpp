@@ -161,12 +161,12 @@ RememberedLoop afterTiming(LoopHistory history, const std::map<Way, double>& cos
 
 TEST(LoopHistory, LeavesEachProcessTheBackendsThatNoneHasTried) {
   EXPECT_TRUE(LoopHistory().untried().none()) << "a new loop must first prove hot";
-  const LoopHistory second(afterTiming({}, {{Driver, 5000}, {Live, 1000}}), false);
+  const LoopHistory second(afterTiming({}, {{Driver, 5000}, {Live, 1000}}), 1);
   EXPECT_EQ(second.known().whenStreaming, Live);
   EXPECT_FALSE(second.untried()[Live]);
   EXPECT_TRUE(second.untried()[Compiled]);
 
-  const LoopHistory third(afterTiming(second, {{Driver, 5000}, {Compiled, 200}}), false);
+  const LoopHistory third(afterTiming(second, {{Driver, 5000}, {Compiled, 200}}), 1);
   EXPECT_EQ(third.known().whenStreaming, Compiled);
   EXPECT_FALSE(third.untried()[Live] || third.untried()[Compiled]);
   EXPECT_TRUE(third.untried()[Merged]);
@@ -174,10 +174,21 @@ TEST(LoopHistory, LeavesEachProcessTheBackendsThatNoneHasTried) {
   EXPECT_FALSE(third.startsWith(Interpreter, false));
 }
 
-TEST(LoopHistory, LoadsALoserOnlyWhenItDoubtsTheLoss) {
-  const auto lost = afterTiming({}, {{Driver, 5000}, {Live, 9000}});
-  EXPECT_FALSE(LoopHistory(lost, false).startsWith(Live, false));
-  EXPECT_TRUE(LoopHistory(lost, true).startsWith(Live, false));
+TEST(LoopHistory, DoubtsALossEverMoreRarelyUntilItIsOverturned) {
+  const auto doubtingRuns = [](const RememberedLoop& loop) {
+    int runs = 0;
+    for (std::uint32_t random = 0; random < 64; ++random)
+      runs += LoopHistory(loop, random).startsWith(Live, false) ? 1 : 0;
+    return runs;
+  };
+  const std::map<Way, double> loss{{Driver, 5000}, {Live, 9000}};
+  auto known = afterTiming({}, loss);
+  for (const int runs : {16, 4, 1, 1}) {
+    EXPECT_EQ(doubtingRuns(known), runs);
+    known = afterTiming({known, 0}, loss);
+  }
+  known = afterTiming({known, 0}, {{Driver, 5000}, {Live, 1000}});
+  EXPECT_EQ(doubtingRuns(afterTiming({known, 0}, loss)), 16);
 }
 
 using Advice = TransferChoice::Advice;

@@ -47,6 +47,12 @@ TEST(ReportAnswer, DoesNotBlameTheKernelsForTheCostOfTheirLaunches) {
                           HasSubstr("run it again")));
 }
 
+TEST(LoopRecord, KeepsAMeasuredVerdictWhileLaunchesShrink) {
+  auto& record = loopRecord({"shrinking"}, false);
+  for (const auto verdict : {Verdict::NoFasterBefore, Verdict::TooLong, Verdict::Open}) record.noteVerdict(verdict, 0);
+  EXPECT_EQ(record.facts().verdict, Verdict::NoFasterBefore);
+}
+
 TEST(ReportAnswer, SaysWhatWasSavedOrLostAndOnWhatGrounds) {
   Facts facts;
   auto& loop = addLoopOf(facts, {"step"}, 1000);

@@ -85,7 +85,8 @@ std::atomic<std::uint64_t>& LoopRecord::runningCount(std::string_view backend) {
 
 void LoopRecord::noteVerdict(Verdict verdict, double driverNanoseconds) {
   const std::lock_guard lock(mutex_);
-  if (verdict != Verdict::Open || facts_.verdict == Verdict::TooLong) facts_.verdict = verdict;
+  const auto isMeasured = [](Verdict it) { return it != Verdict::Open && it != Verdict::TooLong; };
+  if (isMeasured(verdict) || !isMeasured(facts_.verdict)) facts_.verdict = verdict;
   if (driverNanoseconds != 0) facts_.driverNanoseconds = driverNanoseconds;
 }
 

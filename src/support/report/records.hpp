@@ -83,7 +83,7 @@ class LoopRecord {
   void noteFused(std::string_view backend, std::uint64_t launches, std::uint64_t commands, const Costs& costs);
   // For launches that are counted one by one. They count as fused until the caller takes them for noteFused().
   std::atomic<std::uint64_t>& runningCount(std::string_view backend);
-  // The latest holds.
+  // The latest holds, except that only a measured one replaces a measured one.
   void noteVerdict(Verdict verdict, double driverNanoseconds);
   // Each is kept once.
   void noteObstacle(Obstacle obstacle);

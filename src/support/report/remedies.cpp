@@ -42,7 +42,7 @@ constexpr std::array kRemedies{
     Remedy{"keep interrupting", "move large transfers and the kernels that are left out to outside the loop", true},
     Remedy{"cannot use the live backend", "enqueue at least 32 commands between waits and transfers", true},
     Remedy{"short runs", "a longer loop gains more; REPRISE_LOG=debug shows each timing", true},
-    Remedy{"in an earlier run", "none is needed; one run in four measures again, and REPRISE_FUSE=always forces it"},
+    Remedy{"in an earlier run", "none is needed; a later run measures again, and REPRISE_FUSE=always forces it"},
     Remedy{"no faster", "none is needed; `reprise compare --fuse always` shows what forcing it does"},
     Remedy{"hides the cost", "none in Reprise; shorten the kernels, the transfers or the host's work between them"},
     Remedy{"still compiling", "run it again, since the next run finds the fused kernel in the cache"},

@@ -8,3 +8,5 @@ reprise_embed(reprise_cli workloads.cl)
 # The command's own code is never hot, and CLI11 and the JSON library take long to optimise.
 target_compile_options(reprise_cli PRIVATE -O1)
 set_target_properties(reprise_cli PROPERTIES OUTPUT_NAME reprise)
+# Relocating Clang's tables would be most of what `reprise run` adds to a program's start.
+target_link_options(reprise_cli PRIVATE -no-pie)

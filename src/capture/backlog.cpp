@@ -197,6 +197,9 @@ void Backlog::startLonePlayback() {
   if (appended() != finished() + 1) return;
   std::unique_lock lock(mutex_);
   if (incoming_.empty() || !incoming_.back().playback) return;
+  // A first run may have to compile.
+  const auto& loop = incoming_.back().playback->sequence->loop;
+  if (!loop || !loop->backends().haveArrived()) return;
   lock.unlock();
   helpUntil(hostNanoseconds() + std::chrono::nanoseconds(kLinger).count());
 }

@@ -77,6 +77,26 @@ TEST(Loop, MatchesAModelUnfused) {
   expectProgressAndCancelling(false);
 }
 
+// The flush starts it on this thread, and a worker must take over.
+TEST(Loop, GoesOnAfterAFlushThatDoesNotWaitForIt) {
+  if (ranOn({"interpreter"})) return;
+  const Buffer state = rig().zeros(2);
+  const Recorder commands;
+  commands.launch(tally(state));
+  commands.finalise();
+  cl_ulong iterations = 0;
+  for (int run = 0; run < 20; ++run) {
+    const bool isEndless = run % 5 == 4;
+    const Event loop = commands.loop(times(isEndless ? kForever : 100));
+    check(clFlush(rig().queue));
+    if (isEndless) check(loops().clCancelLoopREPRISE(loop));
+    ASSERT_TRUE(eventually([&] { return stateOf(loop) != CL_LOOP_PENDING_REPRISE; }));
+    EXPECT_EQ(stateOf(loop), isEndless ? CL_LOOP_CANCELLED_REPRISE : CL_LOOP_REACHED_MAX_REPRISE);
+    iterations += iterationsOf(loop);
+  }
+  EXPECT_EQ(rig().read(state)[0], static_cast<cl_uint>(iterations));
+}
+
 TEST(Loop, WaitsForChildren) {
   const Buffer state = rig().zeros(2);
   cl_program program = rig().buildNested(R"(

@@ -131,7 +131,7 @@ def main() -> int:
     rows = all_rows(gpu=identity.device.startswith("GPU"))
     print(identity.device)
     if options.list:
-        print("\n".join(f"{row.group:<12}{row.name:<27}{row.peer.value}" for row in rows))
+        print("\n".join(f"{row.group:<14}{row.name:<27}{row.peer.value}" for row in rows))
         return 0
 
     rows = select(rows, options.rows)

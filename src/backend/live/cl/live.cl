@@ -18,7 +18,7 @@ __RP_FUNCTION void __rp_account_for_record(const private __rp_ring* ring, local 
     break;
 
 __RP_OUT_OF_LINE void __rp_serve_ring(__rp_ring ring, local __rp_batch* batch, local uint4* records,
-                                      const local uint* addresses, local uchar* pool, uint lane) {
+                                      const local __rp_aliasing_uint* addresses, local uchar* pool, uint lane) {
   __rp_machine m = {0};
   m.lane = lane;
   m.lanes = __RP_LANES;
@@ -81,15 +81,15 @@ __RP_OUT_OF_LINE void __rp_serve_ring(__rp_ring ring, local __rp_batch* batch, l
   }
 }
 
-#define __RP_NOTE_ADDRESS(n) \
-  addresses[2 * n] = (ulong)__rp_buffer_##n, addresses[2 * n + 1] = (ulong)__rp_buffer_##n >> 32;
+// Whole, though records take them in halves: twice the stores would nearly double NVIDIA's time to compile.
+#define __RP_NOTE_ADDRESS(n) addresses[n] = (ulong)__rp_buffer_##n;
 
 kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_live(
     global uint* state, ulong host, uint instance, uint firstRank, uint idleTicks,
     uint sliceTicks __RP_BINDINGS(__RP_DECLARE_BUFFER)) {
   local uchar pool[__RP_POOL_BYTES ? __RP_POOL_BYTES + __RP_FRAME_BYTES : 1] __attribute__((aligned(128)));
   local uint4 records[__RP_BATCH_CELLS * __RP_CELL_WORDS / 4];
-  local uint addresses[2 * __RP_BINDING_COUNT];
+  local ulong addresses[__RP_BINDING_COUNT];
   local __rp_batch batch;
   if (!state) return;
   __RP_DECLARE_LANE(ownLane);
@@ -111,7 +111,7 @@ kernel __attribute__((reqd_work_group_size(__RP_LANES, 1, 1))) void __rp_live(
     }
   }
   __rp_group_barrier();
-  __rp_serve_ring(ring, &batch, records, addresses, pool, lane);
+  __rp_serve_ring(ring, &batch, records, (const local __rp_aliasing_uint*)addresses, pool, lane);
 
   if (lane != 0 || batch.rank != 0) return;
   state[__RP_STATE_CURSOR] = batch.cursor;

@@ -92,7 +92,7 @@ __RP_FUNCTION void __rp_delay_poll(uint ticks) {
 
 // Returns with a batch, or when it is time to leave.
 __RP_FUNCTION void __rp_fetch_batch(const private __rp_ring* ring, local __rp_batch* batch, local uint4* records,
-                                    const local uint* addresses, uint lane) {
+                                    const local __rp_aliasing_uint* addresses, uint lane) {
   local __rp_aliasing_uint* const words = (local __rp_aliasing_uint*)records;
   do {
     for (uint i = lane; i < batch->polled; i += __RP_LANES) {

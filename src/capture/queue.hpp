@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "capture/lag_probe.hpp"
 #include "capture/ordering.hpp"
 #include "capture/shortcut.hpp"
 #include "capture/transfers.hpp"
@@ -130,6 +131,7 @@ class Queue : public runtime::Shared {
   const bool isSingleThreaded_;  // The driver allows only one thread to wait, so that must be the application's.
   Ordering order_;
   Shortcut shortcut_;
+  LagProbe lagProbe_;
   std::atomic<cl_uint> referencesInLayer_ = 0;
   std::atomic<std::uint64_t> lastHostTransfer_ = 0;  // In the backlog: the last that is not hindered.
   std::atomic<std::uint64_t> awaitedAt_ = 0;         // commandsSoFar, when another queue last waited for this one.

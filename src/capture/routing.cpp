@@ -138,7 +138,11 @@ bool Queue::takeLaunch(const Call& call, const runtime::KernelTarget& target, gr
     return false;
   }
   const auto route = device().planner().routeLaunch(target.function);
-  if (route.kind == Route::ToDriver && !order_.isHoldingBack()) return false;
+  if (route.kind == Route::ToDriver && !order_.isHoldingBack()) {
+    if (route.probe == Route::Probe::Mark) lagProbe_.mark(info_.handle);
+    if (route.probe == Route::Probe::Look && lagProbe_.hasPassedMark()) device().planner().noteKeptUp();
+    return false;
+  }
 
   const auto& arguments = target.kernel->arguments();
   if (std::ranges::any_of(arguments.list, isUnsetOrReleased) || !arguments.execInfo.empty() ||

@@ -131,7 +131,7 @@ ExecutionTraits tunedForNvidia(ExecutionTraits limits, std::uint32_t megahertz) 
   auto traits = tunedForAnyGpu(std::move(limits));
   traits.lanes = 1024;
   traits.teams = 15;
-  traits.canReside = traits.prefersResident = traits.wantsStarter = true;
+  traits.canReside = traits.prefersResident = traits.wantsStarter = traits.hidesLaunches = true;
   traits.nanosecondsPerTick = 1000.0F / static_cast<float>(megahertz);
   traits.aloneNanoseconds = 2500;
   traits.chainNanoseconds = 1200;
@@ -153,7 +153,7 @@ ExecutionTraits withOverrides(ExecutionTraits traits, const std::string& text) {
         sets("canReside", traits.canReside) || sets("prefersResident", traits.prefersResident) ||
         sets("vectorisesKernels", traits.vectorisesKernels) || sets("wantsStarter", traits.wantsStarter) ||
         sets("aloneNanoseconds", traits.aloneNanoseconds) || sets("chainNanoseconds", traits.chainNanoseconds) ||
-        sets("contextStallMilliseconds", traits.contextStallMilliseconds);
+        sets("contextStallMilliseconds", traits.contextStallMilliseconds) || sets("hidesLaunches", traits.hidesLaunches);
     if (!understood) throw Error(CL_INVALID_VALUE, "this line sets no trait: " + line);
   }
   traits.primitives.insert(0, text);

@@ -31,6 +31,8 @@ struct ExecutionTraits {
   bool compilesEachGroupSize = false;
   // The driver vectorises a kernel across work-items even if it has loops, which it does not do for a plain loop.
   bool vectorisesKernels = false;
+  // While it is behind the host, the device loses only about a microsecond between two launches.
+  bool hidesLaunches = false;
 
   float nanosecondsPerTick = 0;  // 0 if kernels cannot read a clock.
   // A guess at one group's time for each work-item: the first, plus the second for each operation.

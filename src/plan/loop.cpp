@@ -6,6 +6,7 @@
 #include <bit>
 #include <random>
 
+#include "driver/execution_traits.hpp"
 #include "runtime/kernels/kernel.hpp"
 #include "support/log.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 
 // A launch's overhead is some microseconds, so one that takes this long has less to gain than the tuner's margin.
 constexpr double kHeavyNanoseconds = 100e3;
+// And one that takes this long, behind others on a device that hides launches.
+constexpr double kHeavyIfHiddenNanoseconds = 20e3;
 // Inlining saves about a microsecond more.
 constexpr double kHeavyForInliningNanoseconds = 20e3;
 // The slower compilations are for a loop that has run for this long.
@@ -42,12 +45,12 @@ constexpr std::uint64_t kInterruptedBackOff = 16;
 constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live",
                                                    "merged", "overlapped",  "staged"};
 
-bool isLight(const Tuner& tuner) { return tuner.cost(Driver) != 0 && tuner.cost(Driver) <= kHeavyNanoseconds; }
+bool isLight(const Tuner& tuner, double heavy) { return tuner.cost(Driver) != 0 && tuner.cost(Driver) <= heavy; }
 
-observe::Verdict verdictOf(const Tuner& tuner) {
+observe::Verdict verdictOf(const Tuner& tuner, double heavy) {
   using observe::Verdict;
   if (const auto winner = tuner.verdict()) return winner == Driver ? Verdict::NoFaster : Verdict::Faster;
-  return tuner.cost(Driver) > kHeavyNanoseconds ? Verdict::TooLong : Verdict::Open;
+  return tuner.cost(Driver) > heavy ? Verdict::TooLong : Verdict::Open;
 }
 
 class Remembering : public runtime::Task {
@@ -83,8 +86,11 @@ Loop::Loop(std::shared_ptr<Resources> resources, std::vector<graph::FunctionId> 
       record_(observe::loopRecord(names, isRecorded)),
       explanations_(std::move(names), functions_, isRecorded, record_),
       isRecorded_(isRecorded),
+      hidesLaunches_(!isRecorded && driver::executionTraits(resources_->device).hidesLaunches),
       liveLaunches_(record_.runningCount(kWayNames[Live])),
-      retimeAt_(kFirstRetiming) {}
+      retimeAt_(kFirstRetiming) {
+  if (!hidesLaunches_ || settings().fuse == Fuse::Always) admission_.admit();
+}
 
 void Loop::openBackends(Functions functions, std::shared_ptr<const backend::Fusion> fusion) {
   backends_ = std::make_shared<LoopBackends>(resources_, std::move(functions), std::move(fusion), isRecorded_, record_,
@@ -122,6 +128,7 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
   const auto& [fusion, requested, whenWaiting, whenStreaming, costs, streamingCost, tried, mergesShortRuns, doubts] =
       history.known();
   loop->record_.noteRemembered();
+  loop->admission_.admit();
   if (whenWaiting == Driver || whenStreaming == Driver) loop->record_.noteVerdict(observe::Verdict::NoFasterBefore, 0);
   loop->openBackends({}, fusion);
   if (whenWaiting) {
@@ -153,7 +160,7 @@ void Loop::noteCompilation(const std::string& failure) {
     if (!member.obstacle.empty()) explanations_.explain(member.obstacle, member.name);
   }
   interruptions_ = 0;
-  if (backends_->haveArrived()) wantsBacklog_ = true;
+  if (backends_->haveArrived()) wantsBacklog_ = true, admission_.admit();
   if (history_.known().mergesShortRuns && !dependences_.mergesShortRuns() && backends_->ready().merged) {
     waiting_.prefer(Driver);
     dependences_.beginMergingShortRuns();
@@ -184,11 +191,15 @@ void Loop::logTime(Way way, std::uint64_t commands, std::uint64_t launches, doub
   if (way != Driver && launches != 0) explanations_.logFused();
 }
 
-void Loop::judge(const Tuner& tuner) {
-  record_.noteVerdict(verdictOf(tuner), tuner.cost(Driver));
+double Loop::heavyInRuns() const {
+  return hidesLaunches_ && !admission_.isHostBound() ? kHeavyIfHiddenNanoseconds : kHeavyNanoseconds;
+}
+
+void Loop::judge(const Tuner& tuner, double heavyNanoseconds) {
+  record_.noteVerdict(verdictOf(tuner, heavyNanoseconds), tuner.cost(Driver));
   if (tuner.verdict() == Driver) {
     explanations_.logUnfused("fusion measured no faster");
-  } else if (tuner.cost(Driver) > kHeavyNanoseconds && !tuner.choose({}).isTrial && !tuner.verdict()) {
+  } else if (tuner.cost(Driver) > heavyNanoseconds && !tuner.choose({}).isTrial && !tuner.verdict()) {
     explanations_.logUnfused("its launches are long enough to hide their cost");
   }
   rememberIfChanged();
@@ -241,14 +252,17 @@ void Loop::notePeriod(Way way, std::uint64_t commands, double nanoseconds) {
   }
   if (settings().fuse == Fuse::Always) return;
   if (const auto verdict = waiting_.verdict()) liveHasLost_ = verdict == Driver;
-  judge(waiting_);
-  const bool isWorthCompiling = isLight(waiting_) && !waiting_.isQuiet();
+  judge(waiting_, kHeavyNanoseconds);
+  admission_.notePeriod(nanoseconds);
+  const bool isWorthCompiling = isLight(waiting_, kHeavyNanoseconds) && !waiting_.isQuiet();
   const PeriodCosts costs{static_cast<std::uint64_t>(waiting_.cost(Driver)), 0};
   lock.unlock();
   if (isWorthCompiling) backends_->request(Live, costs);
 }
 
 void Loop::noteUntimedPeriod(std::uint64_t commands, double nanoseconds) {
+  // This may have been the program's only run. Any request has the next process start where this one has got to.
+  if (admission_.notePeriod(nanoseconds) && backends_->requested().none()) backends_->request(Merged);
   const auto launches = liveLaunches_.exchange(0);
   if (launches == 0) return;
   const std::lock_guard lock(mutex_);
@@ -258,7 +272,9 @@ void Loop::noteUntimedPeriod(std::uint64_t commands, double nanoseconds) {
 
 void Loop::noteKeptUp(std::uint64_t commands, double nanoseconds) {
   if (nanoseconds > kHeavyNanoseconds * static_cast<double>(commands)) return;
-  if (keptUp_.fetch_add(commands) + commands >= kTrialCommands) backends_->request(Live);
+  if (keptUp_.fetch_add(commands) + commands < kTrialCommands) return;
+  admission_.noteHostBound();
+  backends_->request(Live);
 }
 
 Tuner& Loop::tunerFor(Scale scale) {
@@ -294,7 +310,7 @@ bool Loop::requestBackends() {
     const auto& tuner = tunerFor(scale_);
     const double measured = tuner.cost(tuner.choose(offered_).way);
     const double cost = measured != 0 ? measured : static_cast<double>(history_.known().streamingCost);
-    isWorthIt = isLight(tuner) && !tuner.isQuiet();
+    isWorthIt = isLight(tuner, heavyInRuns()) && !tuner.isQuiet();
     const bool isHot = isWorthIt && streamedNanoseconds_ >= kHotNanoseconds;
     const bool isShort = cost <= kHeavyForInliningNanoseconds;
     isWorthInlining = ((isHot || (history_.untried()[Compiled] && cost != 0)) && isShort) ||
@@ -336,9 +352,12 @@ Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
     return {Driver, kTrialCommands, false};
   }
   const std::lock_guard lock(mutex_);
+  auto& tuner = tunerFor(scale);
+  if (hidesLaunches_ && tuner.cost(Driver) > heavyInRuns() && tuner.verdict().value_or(Driver) == Driver) {
+    offered &= Ways().set(Merged).set(Overlapped);
+  }
   noteScale(scale, offered);
   interruptions_ = 0;
-  auto& tuner = tunerFor(scale);
   if (scale == scale_ && (offered & history_.untried()).any()) tuner.wake();
   reconsider();
   const auto [way, isTrial] = tuner.choose(offered);
@@ -379,7 +398,7 @@ void Loop::noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t l
   const bool isShort = way == Merged && commands < kShortRunCommands && !isRecorded_;
   tuner.note(way, commands, nanoseconds + (isShort ? kHandOverNanoseconds : 0));
   reconsider();
-  if (scale == scale_) judge(tuner);
+  if (scale == scale_) judge(tuner, heavyInRuns());
 }
 
 void Loop::noteUntimed(std::uint64_t commands) {

@@ -9,6 +9,7 @@
 #include "plan/loop_backends.hpp"
 #include "plan/loop_explanations.hpp"
 #include "plan/loop_history.hpp"
+#include "plan/stream_admission.hpp"
 
 namespace reprise::plan {
 
@@ -28,6 +29,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   [[nodiscard]] bool contains(graph::FunctionId function) const;
   [[nodiscard]] LoopBackends& backends() const { return *backends_; }
   [[nodiscard]] DependenceSurvey& dependences() { return dependences_; }
+  [[nodiscard]] StreamAdmission& admission() { return admission_; }
   [[nodiscard]] LoopExplanations& explanations() { return explanations_; }
   [[nodiscard]] observe::LoopRecord& record() const { return record_; }
 
@@ -59,7 +61,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   Choice chooseForRun(Scale scale, Ways offered);
   void noteRun(Scale scale, Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
   void noteUntimed(std::uint64_t commands);
-  // The driver has run these as they came, too few at a time to be timed. So they took no longer than this.
+  // The driver has run these as they came, and they were not timed. So they took no longer than this.
   void noteKeptUp(std::uint64_t commands, double nanoseconds);
   // A node that cannot be fused has ended a run before it was long enough.
   void noteInterruption();
@@ -76,13 +78,15 @@ class Loop : public std::enable_shared_from_this<Loop> {
   static std::shared_ptr<Loop> of(std::shared_ptr<Resources> resources, Functions functions, bool isRecorded);
   void openBackends(Functions functions, std::shared_ptr<const backend::Fusion> fusion);
   void noteCompilation(const std::string& failure);
+  // A command of a long run that takes longer than this gains only from being merged or overlapped.
+  [[nodiscard]] double heavyInRuns() const;
 
   // The caller of these has the lock.
   Tuner& tunerFor(Scale scale);
   void noteScale(Scale scale, Ways offered);
   void reconsider();
   void logTime(Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
-  void judge(const Tuner& tuner);
+  void judge(const Tuner& tuner, double heavyNanoseconds);
   void rememberIfChanged();
 
   const std::shared_ptr<Resources> resources_;
@@ -90,8 +94,10 @@ class Loop : public std::enable_shared_from_this<Loop> {
   observe::LoopRecord& record_;
   LoopExplanations explanations_;
   const bool isRecorded_;
+  const bool hidesLaunches_;
   std::shared_ptr<LoopBackends> backends_;
   DependenceSurvey dependences_;
+  StreamAdmission admission_;
   std::atomic<bool> wantsBacklog_ = true;
   std::atomic<bool> liveHasLost_ = false;
   std::atomic<bool> hasShortRuns_ = false;

@@ -18,6 +18,9 @@ constexpr std::uint64_t kShortestMergedRun = 3;
 constexpr std::uint64_t kShortestPeriod = 32;
 constexpr std::uint64_t kCommandsPerLook = 128;
 constexpr std::uint64_t kUntimedAtOnce = 64;
+// A device keeps up if it is fewer launches behind than lie between a probe's mark and its look.
+constexpr std::uint64_t kLaunchesPerProbe = 512;
+constexpr std::uint64_t kLaunchesBeforeLook = 16;
 // More would take too long to compile.
 constexpr std::size_t kMostFunctions = 256;
 
@@ -121,9 +124,11 @@ void Planner::goLiveIfArrived() {
   period_.isTimed = false;
 }
 
+double Planner::timeInPeriod() const { return static_cast<double>(hostNanoseconds() - period_.began); }
+
 // A trial that lasts until a distant wait could cost more than the loop ever gains.
 void Planner::abandonPeriodIfLosing() {
-  const auto elapsed = static_cast<double>(hostNanoseconds() - period_.began);
+  const auto elapsed = timeInPeriod();
   if (!period_.loop->isLosing(period_.commands, elapsed)) return;
   period_.loop->notePeriod(Live, period_.commands, elapsed);
   beginPeriod(period_.loop);
@@ -157,9 +162,28 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
   }
 
   if (!mayHoldBack) return {};
+  if (auto& admission = period_.loop->admission(); !admission.isAdmitted()) {
+    if (++untimed_ % kUntimedAtOnce == 0) admission.noteProgress(timeInPeriod());
+    return {};
+  }
   if (period_.loop->wantsBacklog()) return {Route::ToBacklog, nullptr};
   if (++untimed_ % kUntimedAtOnce == 0) period_.loop->noteUntimed(kUntimedAtOnce);
   return {};
+}
+
+// Only long runs are probed.
+Route::Probe Planner::nextProbe() {
+  const auto& admission = period_.loop->admission();
+  if (period_.isTimed || admission.isAdmitted() || admission.isHostBound()) return Route::Probe::None;
+  const auto turn = probed_++ % kLaunchesPerProbe;
+  return turn == 0 ? Route::Probe::Mark : turn == kLaunchesBeforeLook ? Route::Probe::Look : Route::Probe::None;
+}
+
+void Planner::noteKeptUp() {
+  std::unique_lock lock(mutex_);
+  const auto [loop, commands, elapsed] = std::tuple(period_.loop, period_.commands, timeInPeriod());
+  lock.unlock();
+  loop->noteKeptUp(commands, elapsed);
 }
 
 Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& function) {
@@ -180,6 +204,7 @@ Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& funct
   auto found = route(lock);
   const bool streams = found.kind == Route::ToBacklog && betweenBreaks_.present >= kLongRun;
   streams ? pass_.grant(function->id()) : pass_.revoke();
+  if (found.kind == Route::ToDriver) found.probe = nextProbe();
   return found;
 }
 

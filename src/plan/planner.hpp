@@ -25,8 +25,12 @@ struct Route {
     std::shared_ptr<const backend::live::Live> live;
   };
 
+  // For a launch that goes to the driver: a step in finding out whether the device keeps up.
+  enum class Probe : std::uint8_t { None, Mark, Look };
+
   Kind kind = ToDriver;
   std::shared_ptr<const LiveLoop> ring;
+  Probe probe = Probe::None;
 };
 
 // Any thread may use it.
@@ -48,6 +52,8 @@ class Planner : public std::enable_shared_from_this<Planner> {
   Route routeShortcut();
   // For a launch with no local size: gives it the driver's choice, if that is known and its fusion depends on it.
   void completeRange(const runtime::KernelTarget& target, graph::Range& range);
+  // A probe's look has found its mark passed.
+  void noteKeptUp();
   // A command that cannot be in a held-back run.
   void noteBreak();
   // The application's wait has returned.
@@ -96,6 +102,8 @@ class Planner : public std::enable_shared_from_this<Planner> {
   void goLiveIfArrived();
   void endRun();
   Route route(std::unique_lock<std::mutex>& lock);
+  Route::Probe nextProbe();
+  [[nodiscard]] double timeInPeriod() const;
 
   const std::shared_ptr<Resources> resources_;
   const std::shared_ptr<GroupSizes> groupSizes_;
@@ -114,6 +122,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
   RunLength betweenWaits_;
   RunLength betweenBreaks_;
   std::uint64_t untimed_ = 0;
+  std::uint64_t probed_ = 0;  // Launches, in long runs that were not yet admitted.
 };
 
 }  // namespace reprise::plan

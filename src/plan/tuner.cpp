@@ -12,6 +12,8 @@ constexpr std::array kTrialOrder{Driver, Compiled, Merged, Overlapped, Live, Int
 constexpr std::uint64_t kFewestSamples = 2;
 // A backend that is within this factor of the best gets a third.
 constexpr double kClose = 3;
+// One that beats an earlier process's time on the driver by this factor need not wait for a new one.
+constexpr double kClearWin = 1.5;
 // The best stays until another beats it by this much. A fused backend must beat the driver by as much again, since the
 // driver's launches overlap with the application in ways that a sample cannot show.
 constexpr double kMargin = 1.05;
@@ -52,6 +54,7 @@ bool Tuner::needsTrial(Way way, Way best) const {
   const auto& arm = arms_[way];
   if (!isMeasured(way)) return true;
   if (way == best) return false;
+  if (way == Driver && spent_ < trustsDriverCostUntil_ && kClearWin * cost(best) < arm.cost) return false;
   if (arm.appeals != 0) return true;
   return (arm.samples == kFewestSamples && arm.cost < kClose * cost(best)) || spent_ >= arm.retryAt;
 }
@@ -121,6 +124,7 @@ void Tuner::prefer(Way way, double driverCost) {
 void Tuner::resume(double driverCost, Way rival, double rivalCost) {
   if (driverCost == 0) return;
   while (!isMeasured(Driver)) note(Driver, 1, driverCost);
+  trustsDriverCostUntil_ = spent_ + kQuietNanoseconds;
   if (rivalCost != 0) note(rival, 1, rivalCost);
 }
 

@@ -61,6 +61,7 @@ class Tuner {
   double spent_ = 0;  // Nanoseconds, in any way.
   double quietUntil_ = 0;
   double earlierDriverCost_ = 0;
+  double trustsDriverCostUntil_ = 0;  // After `resume`.
 };
 
 }  // namespace reprise::plan

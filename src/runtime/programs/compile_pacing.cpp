@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "runtime/exit.hpp"
 #include "support/immortal.hpp"
 
 namespace reprise::runtime::compile_pacing {
@@ -14,6 +15,8 @@ using PacingClock = std::chrono::steady_clock;
 
 // A stall may cost 3%.
 constexpr int kRunPerStall = 33;
+constexpr std::chrono::microseconds kProcessStall{500};
+constexpr std::chrono::milliseconds kLookForExit{1};
 
 struct Pacing {
   std::atomic<int> waiting = 0;
@@ -48,6 +51,14 @@ void awaitRoomFor(std::chrono::nanoseconds stall) {
   ++pacing.waiting;
   pacing.grown.wait_until(lock, due, [&] { return pacing.busyUntil >= due; });
   --pacing.waiting;
+}
+
+void awaitRoomForProcess() {
+  auto& pacing = immortal<Pacing>();
+  std::unique_lock lock(pacing.mutex);
+  if (!pacing.firstLaunch) return;
+  const auto due = *pacing.firstLaunch + kRunPerStall * kProcessStall;
+  while (!isExiting() && PacingClock::now() < due) pacing.grown.wait_for(lock, kLookForExit);
 }
 
 }  // namespace reprise::runtime::compile_pacing

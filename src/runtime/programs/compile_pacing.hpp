@@ -15,5 +15,7 @@ void noteLaunch();
 void noteWorkAhead(std::chrono::nanoseconds work);
 [[nodiscard]] bool isWaiting();
 void awaitRoomFor(std::chrono::nanoseconds stall);
+// Starting the compiler's process stalls the application too, though far less. This wait ends when exit begins.
+void awaitRoomForProcess();
 
 }  // namespace reprise::runtime::compile_pacing

@@ -62,6 +62,7 @@ JobResult runJob(cl_device_id device, const CompileJob& job, os::Descriptor jobL
     outside.begin();
     if (settings().fuse != Fuse::Always) compile_pacing::awaitRoomFor(stall);
   };
+  if (stall.count() != 0 && settings().fuse != Fuse::Always) compile_pacing::awaitRoomForProcess();
   log(LogLevel::Debug, "running the driver's compiler in another process");
   const auto child = os::runChild({commandPath(), "prepare"}, environment, Writer::encode(job), compileLimit(),
                                   std::move(locks), awaitTurn);

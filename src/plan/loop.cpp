@@ -17,6 +17,8 @@ namespace {
 constexpr double kHeavyNanoseconds = 100e3;
 // And one that takes this long, behind others on a device that hides launches.
 constexpr double kHeavyIfHiddenNanoseconds = 20e3;
+// Watching a command costs some tenths of a microsecond.
+constexpr double kHeavyForWatchingNanoseconds = 30e3;
 // Inlining saves about a microsecond more.
 constexpr double kHeavyForInliningNanoseconds = 20e3;
 // The slower compilations are for a loop that has run for this long.
@@ -128,6 +130,7 @@ std::shared_ptr<Loop> Loop::fromCache(std::shared_ptr<Resources> resources, cons
   const auto& [fusion, requested, whenWaiting, whenStreaming, costs, streamingCost, tried, mergesShortRuns, doubts] =
       history.known();
   loop->record_.noteRemembered();
+  loop->isRemembered_ = true;
   loop->admission_.admit();
   if (whenWaiting == Driver || whenStreaming == Driver) loop->record_.noteVerdict(observe::Verdict::NoFasterBefore, 0);
   loop->openBackends({}, fusion);
@@ -212,6 +215,15 @@ std::shared_ptr<const backend::live::Live> Loop::chooseForPeriod() {
   return waiting_.choose(Ways().set(Live, live != nullptr)).way == Live ? live : nullptr;
 }
 
+bool Loop::mayRest() {
+  // A remembered kernel is only loading, and a short program needs it at once.
+  if (settings().fuse == Fuse::Always || (isRemembered_ && backends_->isCompiling())) return false;
+  const auto offered = Ways().set(Live, backends_->ready().live != nullptr);
+  const std::lock_guard lock(mutex_);
+  const double cost = waiting_.cost(Driver);
+  return cost != 0 && cost <= kHeavyForWatchingNanoseconds && !waiting_.choose(offered).isTrial;
+}
+
 void Loop::noteLiveLaunch() { liveLaunches_.fetch_add(1, std::memory_order_relaxed); }
 
 void Loop::considerShortRuns(double nanoseconds) {
@@ -294,8 +306,14 @@ void Loop::noteScale(Scale scale, Ways offered) {
   if (scale == scale_) offered_ = offered;
 }
 
+Tuner::Choice Loop::chooseInRuns(const Tuner& tuner, Ways offered) const {
+  const bool isHopeless = hidesLaunches_ && tuner.isMeasured(Driver) && tuner.cost(Driver) > heavyInRuns() &&
+                          tuner.verdict().value_or(Driver) == Driver && !tuner.isQuiet();
+  return tuner.choose(isHopeless ? offered & Ways().set(Merged).set(Overlapped) : offered);
+}
+
 void Loop::reconsider() {
-  const auto choice = tunerFor(scale_).choose(offered_);
+  const auto choice = chooseInRuns(tunerFor(scale_), offered_);
   const bool isSurveyed = dependences_.isUnderWay() && backends_->haveArrived() && !backends_->isCompiling();
   const bool mayPay = (choice.way != Driver || choice.isTrial || isSurveyed) && interruptions_ < kMostInterruptions;
   wantsBacklog_ = mayPay || untimed_ >= retimeAt_ || settings().fuse == Fuse::Always;
@@ -308,7 +326,7 @@ bool Loop::requestBackends() {
   if (settings().fuse != Fuse::Always) {
     const std::lock_guard lock(mutex_);
     const auto& tuner = tunerFor(scale_);
-    const double measured = tuner.cost(tuner.choose(offered_).way);
+    const double measured = tuner.cost(chooseInRuns(tuner, offered_).way);
     const double cost = measured != 0 ? measured : static_cast<double>(history_.known().streamingCost);
     isWorthIt = isLight(tuner, heavyInRuns()) && !tuner.isQuiet();
     const bool isHot = isWorthIt && streamedNanoseconds_ >= kHotNanoseconds;
@@ -335,7 +353,7 @@ bool Loop::requestBackends() {
 double Loop::patience() {
   const std::lock_guard lock(mutex_);
   const auto& tuner = tunerFor(scale_);
-  if (tuner.choose(offered_).way != Merged && !dependences_.isUnderWay()) return 0;
+  if (chooseInRuns(tuner, offered_).way != Merged && !dependences_.isUnderWay()) return 0;
   return tuner.cost(Driver) != 0 ? tuner.cost(Driver) : kHeavyForInliningNanoseconds;
 }
 
@@ -353,14 +371,11 @@ Loop::Choice Loop::chooseForRun(Scale scale, Ways offered) {
   }
   const std::lock_guard lock(mutex_);
   auto& tuner = tunerFor(scale);
-  if (hidesLaunches_ && tuner.cost(Driver) > heavyInRuns() && tuner.verdict().value_or(Driver) == Driver) {
-    offered &= Ways().set(Merged).set(Overlapped);
-  }
   noteScale(scale, offered);
   interruptions_ = 0;
   if (scale == scale_ && (offered & history_.untried()).any()) tuner.wake();
   reconsider();
-  const auto [way, isTrial] = tuner.choose(offered);
+  const auto [way, isTrial] = chooseInRuns(tuner, offered);
   const auto commandsIn = [](double nanoseconds, double cost) {
     return cost == 0 ? kTrialCommands : std::max(kFirstTrialCommands, static_cast<std::uint64_t>(nanoseconds / cost));
   };

@@ -35,6 +35,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
 
   // A loop that waits often is timed by the application's own pace, in periods. Null for a period on the driver.
   std::shared_ptr<const backend::live::Live> chooseForPeriod();
+  // Whether the next period may be a long one on the driver, in which nothing is watched.
+  bool mayRest();
   void notePeriod(Way way, std::uint64_t commands, double nanoseconds);
   void noteUntimedPeriod(std::uint64_t commands, double nanoseconds);
   void noteLiveLaunch();
@@ -84,6 +86,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   // The caller of these has the lock.
   Tuner& tunerFor(Scale scale);
   void noteScale(Scale scale, Ways offered);
+  [[nodiscard]] Tuner::Choice chooseInRuns(const Tuner& tuner, Ways offered) const;
   void reconsider();
   void logTime(Way way, std::uint64_t commands, std::uint64_t launches, double nanoseconds);
   void judge(const Tuner& tuner, double heavyNanoseconds);
@@ -95,6 +98,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   LoopExplanations explanations_;
   const bool isRecorded_;
   const bool hidesLaunches_;
+  bool isRemembered_ = false;  // Set before any other thread has the loop.
   std::shared_ptr<LoopBackends> backends_;
   DependenceSurvey dependences_;
   StreamAdmission admission_;

@@ -166,7 +166,10 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
     if (++untimed_ % kUntimedAtOnce == 0) admission.noteProgress(timeInPeriod());
     return {};
   }
-  if (period_.loop->wantsBacklog()) return {Route::ToBacklog, nullptr};
+  if (period_.loop->wantsBacklog()) {
+    period_.hasHeldBack = true;
+    return {Route::ToBacklog, nullptr};
+  }
   if (++untimed_ % kUntimedAtOnce == 0) period_.loop->noteUntimed(kUntimedAtOnce);
   return {};
 }
@@ -187,15 +190,16 @@ void Planner::noteKeptUp() {
 }
 
 Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& function) {
-  if (isOff_) return {};
-  if (pass_.admits(function->id())) return {Route::ToBacklog, nullptr};
+  if (isOff_ || resting_.admits(function->id())) return {};
+  if (streaming_.admits(function->id())) return {Route::ToBacklog, nullptr};
   std::unique_lock lock(mutex_);
+  endRest();
   betweenWaits_.sinceLaunch = betweenBreaks_.sinceLaunch = 0;
   auto& seen = detector_.note(function->id());
   if (!seen.kernel) seen.kernel = function, runtime::compile_pacing::noteLaunch();
   if (!seen.loop) findLoopOf(seen, function->id());
   if (!seen.loop) {
-    pass_.revoke();
+    streaming_.revoke();
     ++betweenWaits_.present;
     ++betweenBreaks_.present;
     return {};
@@ -203,19 +207,23 @@ Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& funct
   if (const auto& loop = serving(seen.loop); loop != period_.loop) beginPeriod(loop);
   auto found = route(lock);
   const bool streams = found.kind == Route::ToBacklog && betweenBreaks_.present >= kLongRun;
-  streams ? pass_.grant(function->id()) : pass_.revoke();
+  if (streams) {
+    streaming_.grant(function->id());
+  } else {
+    streaming_.revoke();
+  }
   if (found.kind == Route::ToDriver) found.probe = nextProbe();
   return found;
 }
 
 Route Planner::routeOther() {
-  if (isOff_) return {};
+  if (isOff_ || resting_.admitsAny()) return {};
   std::unique_lock lock(mutex_);
   return route(lock);
 }
 
 Route Planner::routeTransfer(std::size_t bytes) {
-  if (isOff_) return {};
+  if (isOff_ || resting_.admitsAny()) return {};
   std::unique_lock lock(mutex_);
   const bool fuses = bytes <= kLargestFusedTransfer && period_.loop && period_.loop->backends().isPossible(Live);
   auto found = route(lock);
@@ -251,16 +259,21 @@ void Planner::completeRange(const runtime::KernelTarget& target, graph::Range& r
 
 void Planner::endRun() {
   betweenBreaks_.end();
-  pass_.revoke();
+  streaming_.revoke();
 }
 
+void Planner::endRest() { period_.commands += resting_.revoke(); }
+
 void Planner::noteBreak() {
+  if (isOff_ || resting_.isOpen()) return;
   const std::lock_guard lock(mutex_);
   endRun();
 }
 
 void Planner::noteWait(std::uint64_t now) {
+  if (isOff_ || resting_.isOpen()) return;
   const std::lock_guard lock(mutex_);
+  endRest();
   betweenWaits_.end();
   endRun();
   if (period_.ring && period_.ring->live->ring->isBroken()) {
@@ -273,7 +286,10 @@ void Planner::noteWait(std::uint64_t now) {
   period_.isTimed ? period_.loop->notePeriod(period_.ring ? Live : Driver, period_.commands, elapsed)
                   : period_.loop->noteUntimedPeriod(period_.commands, elapsed);
   if (betweenBreaks_.last >= kShortestMergedRun) period_.loop->considerShortRuns(elapsed);
+  const bool wasOnDriver = period_.isTimed && !period_.ring && !period_.hasHeldBack;
   beginPeriod(period_.loop);
+  if (!wasOnDriver || period_.ring || !period_.loop->mayRest()) return;
+  for (const auto function : period_.loop->functions()) resting_.grant(function);
 }
 
 std::shared_ptr<Loop> Planner::loopOf(graph::FunctionId function) {

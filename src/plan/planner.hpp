@@ -6,7 +6,7 @@
 #include "plan/group_sizes.hpp"
 #include "plan/loop.hpp"
 #include "plan/loop_detector.hpp"
-#include "plan/streaming_pass.hpp"
+#include "plan/pass.hpp"
 
 namespace reprise::plan {
 
@@ -76,6 +76,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
     std::uint64_t commands = 0;
     bool isTimed = true;
     bool awaitsBackend = false;  // None had arrived when it began.
+    bool hasHeldBack = false;
   };
   // How many commands the application enqueues in a row, between two of something.
   struct RunLength {
@@ -101,6 +102,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
   void abandonPeriodIfLosing();
   void goLiveIfArrived();
   void endRun();
+  void endRest();
   Route route(std::unique_lock<std::mutex>& lock);
   Route::Probe nextProbe();
   [[nodiscard]] double timeInPeriod() const;
@@ -111,7 +113,8 @@ class Planner : public std::enable_shared_from_this<Planner> {
   mutable std::string whyNoFusion_;
   mutable std::atomic<bool> isOff_;  // It is known that nothing will be fused.
   std::atomic<bool> hasLoop_ = false;
-  StreamingPass pass_;
+  Pass streaming_;  // To the backlog, for the launches of a long run.
+  Pass resting_;    // To the driver, for a loop that stays there for now. Its waits go unseen too.
 
   std::mutex mutex_;  // Guards the rest. A loop's own lock may be taken under it.
   LoopDetector detector_;

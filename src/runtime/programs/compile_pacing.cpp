@@ -24,6 +24,7 @@ struct Pacing {
   std::condition_variable grown;
   std::optional<PacingClock::time_point> firstLaunch;
   PacingClock::time_point busyUntil;
+  PacingClock::time_point due;  // For the one that waits.
 };
 
 }  // namespace
@@ -38,7 +39,8 @@ void noteWorkAhead(std::chrono::nanoseconds work) {
   auto& pacing = immortal<Pacing>();
   const std::lock_guard lock(pacing.mutex);
   pacing.busyUntil = PacingClock::now() + work;
-  pacing.grown.notify_all();
+  // This is called for each run, and waking a thread costs more than a launch.
+  if (pacing.busyUntil >= pacing.due) pacing.grown.notify_all();
 }
 
 bool isWaiting() { return immortal<Pacing>().waiting.load(std::memory_order_relaxed) != 0; }
@@ -47,7 +49,7 @@ void awaitRoomFor(std::chrono::nanoseconds stall) {
   auto& pacing = immortal<Pacing>();
   std::unique_lock lock(pacing.mutex);
   if (!pacing.firstLaunch) return;
-  const auto due = *pacing.firstLaunch + kRunPerStall * stall;
+  const auto due = pacing.due = *pacing.firstLaunch + kRunPerStall * stall;
   ++pacing.waiting;
   pacing.grown.wait_until(lock, due, [&] { return pacing.busyUntil >= due; });
   --pacing.waiting;

@@ -23,6 +23,8 @@ constexpr std::size_t kLongestOverlappedLoop = 1U << 13;
 constexpr double kMostPatienceNanoseconds = 2e6;
 // Forced fusion must not depend on the application's pace.
 constexpr std::uint64_t kForcedPatienceNanoseconds = 100'000'000;
+constexpr std::chrono::nanoseconds kEventsEndWithin = std::chrono::milliseconds(1);
+constexpr std::size_t kMostEndTogether = 64;
 // Where nothing is timed, inlining is for runs with this many iterations.
 constexpr std::uint64_t kFewestForcedIterations = 32;
 
@@ -216,6 +218,16 @@ class HostRunCutter {
   std::size_t phase_ = 0;    // Nodes before the compiled loop's first.
 };
 
+// An event of the driver's can cost more than a short launch.
+std::size_t countShort(Loop& loop, Upcoming& nodes) {
+  const auto each = loop.timeOnDriver(1);
+  const std::size_t most = each.count() == 0 ? 0 : std::min<std::size_t>(kEventsEndWithin / each, kMostEndTogether);
+  return countWhile(nodes, most, [&](std::size_t i) {
+    const auto function = graph::functionOf(*nodes.at(i));
+    return function <= graph::kFillFunction || loop.contains(function);
+  });
+}
+
 bool mayNeedExecutor(const graph::Node& node) {
   const auto* launch = std::get_if<graph::Launch>(&node);
   return launch != nullptr && (launch->needsExecutor || launch->printfCalls != 0);
@@ -284,8 +296,10 @@ Cut cutRun(Planner& planner, Upcoming& nodes) {
   if (loop && runtime::compile_pacing::isWaiting()) {
     runtime::compile_pacing::noteWorkAhead(loop->timeOnDriver(nodes.pending()));
   }
-  if (!loop || !loop->wantsBacklog()) return {};
-  return HostRunCutter(std::move(loop), nodes).cut();
+  if (!loop) return {};
+  auto cut = loop->wantsBacklog() ? HostRunCutter(loop, nodes).cut() : Cut{};
+  if (!cut.plan && cut.patience == 0) cut.endTogether = countShort(*loop, nodes);
+  return cut;
 }
 
 Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, graph::Run rest) {

@@ -44,6 +44,8 @@ struct Cut {
   std::optional<Plan> plan;                     // Empty if the nodes are the driver's, to be given to it as they come.
   std::size_t mostForDriver = ~std::size_t{0};  // Those after so many may be fused again.
   std::uint64_t patience = 0;  // If not 0, more nodes are worth waiting for, up to so many nanoseconds.
+  // So many of the driver's are short enough for their events to end together.
+  std::size_t endTogether = 0;
 };
 // A run from the first of the nodes on.
 Cut cutRun(Planner& planner, Upcoming& nodes);

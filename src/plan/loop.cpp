@@ -265,8 +265,8 @@ void Loop::notePeriod(Way way, std::uint64_t commands, double nanoseconds) {
   if (settings().fuse == Fuse::Always) return;
   if (const auto verdict = waiting_.verdict()) liveHasLost_ = verdict == Driver;
   judge(waiting_, kHeavyNanoseconds);
-  admission_.notePeriod(nanoseconds);
-  const bool isWorthCompiling = isLight(waiting_, kHeavyNanoseconds) && !waiting_.isQuiet();
+  admission_.notePeriod(commands, nanoseconds);
+  const bool isWorthCompiling = isLight(waiting_, kHeavyNanoseconds) && !waiting_.isQuiet() && admission_.allowsLiveKernel();
   const PeriodCosts costs{static_cast<std::uint64_t>(waiting_.cost(Driver)), 0};
   lock.unlock();
   if (isWorthCompiling) backends_->request(Live, costs);
@@ -274,7 +274,7 @@ void Loop::notePeriod(Way way, std::uint64_t commands, double nanoseconds) {
 
 void Loop::noteUntimedPeriod(std::uint64_t commands, double nanoseconds) {
   // This may have been the program's only run. Any request has the next process start where this one has got to.
-  if (admission_.notePeriod(nanoseconds) && backends_->requested().none()) backends_->request(Merged);
+  if (admission_.notePeriod(commands, nanoseconds) && backends_->requested().none()) backends_->request(Merged);
   const auto launches = liveLaunches_.exchange(0);
   if (launches == 0) return;
   const std::lock_guard lock(mutex_);
@@ -286,14 +286,17 @@ void Loop::noteKeptUp(std::uint64_t commands, double nanoseconds) {
   if (nanoseconds > kHeavyNanoseconds * static_cast<double>(commands)) return;
   if (keptUp_.fetch_add(commands) + commands < kTrialCommands) return;
   admission_.noteHostBound();
-  backends_->request(Live);
+  backends_->request(Live, {static_cast<std::uint64_t>(nanoseconds) / std::max<std::uint64_t>(commands, 1), 0, true});
 }
 
 Tuner& Loop::tunerFor(Scale scale) {
   const auto [found, isNew] = streaming_.try_emplace(scale);
-  // What won in an earlier process holds for the first runs of this one.
-  if (isNew && history_.known().whenStreaming && streamedNanoseconds_ < kHotNanoseconds) {
-    found->second.prefer(*history_.known().whenStreaming);
+  if (!isNew || streamedNanoseconds_ >= kHotNanoseconds) return found->second;
+  // What an earlier process found holds for the first runs of this one.
+  if (const auto& known = history_.known(); known.whenStreaming) {
+    found->second.prefer(*known.whenStreaming);
+  } else if (known.costs.areOfLongRun) {
+    found->second.resume(static_cast<double>(known.costs.driver), Live, static_cast<double>(known.costs.live));
   }
   return found->second;
 }

@@ -9,7 +9,7 @@
 #include "plan/loop_backends.hpp"
 #include "plan/loop_explanations.hpp"
 #include "plan/loop_history.hpp"
-#include "plan/stream_admission.hpp"
+#include "plan/admission.hpp"
 
 namespace reprise::plan {
 
@@ -29,7 +29,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   [[nodiscard]] bool contains(graph::FunctionId function) const;
   [[nodiscard]] LoopBackends& backends() const { return *backends_; }
   [[nodiscard]] DependenceSurvey& dependences() { return dependences_; }
-  [[nodiscard]] StreamAdmission& admission() { return admission_; }
+  [[nodiscard]] Admission& admission() { return admission_; }
   [[nodiscard]] LoopExplanations& explanations() { return explanations_; }
   [[nodiscard]] observe::LoopRecord& record() const { return record_; }
 
@@ -101,7 +101,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   bool isRemembered_ = false;  // Set before any other thread has the loop.
   std::shared_ptr<LoopBackends> backends_;
   DependenceSurvey dependences_;
-  StreamAdmission admission_;
+  Admission admission_;
   std::atomic<bool> wantsBacklog_ = true;
   std::atomic<bool> liveHasLost_ = false;
   std::atomic<bool> hasShortRuns_ = false;

@@ -16,6 +16,7 @@ namespace reprise::plan {
 struct PeriodCosts {
   std::uint64_t driver = 0;
   std::uint64_t live = 0;
+  bool areOfLongRun = false;  // One whose pace the host set.
 
   bool operator==(const PeriodCosts&) const = default;
 };

@@ -18,7 +18,7 @@ LoopHistory::LoopHistory(RememberedLoop remembered, std::uint32_t random) : know
   if (random % runs != 0 || (known_.whenWaiting != Driver && known_.whenStreaming != Driver)) return;
   ++known_.doubts;
   if (known_.whenWaiting == Driver) known_.whenWaiting.reset(), known_.costs.live = 0;
-  if (known_.whenStreaming == Driver) known_.whenStreaming.reset();
+  if (known_.whenStreaming == Driver) known_.whenStreaming.reset(), known_.costs.live = 0;
 }
 
 bool LoopHistory::startsWith(Way way, bool hasOther) const {
@@ -42,7 +42,8 @@ bool LoopHistory::add(const Findings& findings) {
   noteVerdict(now.whenWaiting, waiting);
   noteVerdict(now.whenStreaming, streaming);
   if (now.costs.driver == 0) now.costs.driver = static_cast<std::uint64_t>(waiting.cost(Driver));
-  if (now.costs.live == 0) now.costs.live = static_cast<std::uint64_t>(waiting.cost(Live));
+  if (now.costs.live == 0)
+    now.costs.live = static_cast<std::uint64_t>((now.costs.areOfLongRun ? streaming : waiting).cost(Live));
   if (now.streamingCost == 0 && streaming.verdict())
     now.streamingCost = static_cast<std::uint64_t>(streaming.cost(Driver));
   for (const Way way : {Interpreter, Compiled, Live, Merged, Overlapped}) {

@@ -163,7 +163,8 @@ Route Planner::route(std::unique_lock<std::mutex>& lock) {
 
   if (!mayHoldBack) return {};
   if (auto& admission = period_.loop->admission(); !admission.isAdmitted()) {
-    if (++untimed_ % kUntimedAtOnce == 0) admission.noteProgress(timeInPeriod());
+    if (admission.isHostBound() || ++untimed_ % kUntimedAtOnce == 0) admission.noteProgress(timeInPeriod());
+    if (admission.isHostBound() && !admission.isAdmitted()) beginRest();
     return {};
   }
   if (period_.loop->wantsBacklog()) {
@@ -262,6 +263,11 @@ void Planner::endRun() {
   streaming_.revoke();
 }
 
+void Planner::beginRest() {
+  endRest();
+  for (const auto function : period_.loop->functions()) resting_.grant(function);
+}
+
 void Planner::endRest() { period_.commands += resting_.revoke(); }
 
 void Planner::noteBreak() {
@@ -288,8 +294,7 @@ void Planner::noteWait(std::uint64_t now) {
   if (betweenBreaks_.last >= kShortestMergedRun) period_.loop->considerShortRuns(elapsed);
   const bool wasOnDriver = period_.isTimed && !period_.ring && !period_.hasHeldBack;
   beginPeriod(period_.loop);
-  if (!wasOnDriver || period_.ring || !period_.loop->mayRest()) return;
-  for (const auto function : period_.loop->functions()) resting_.grant(function);
+  if (wasOnDriver && !period_.ring && period_.loop->mayRest()) beginRest();
 }
 
 std::shared_ptr<Loop> Planner::loopOf(graph::FunctionId function) {

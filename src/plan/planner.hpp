@@ -102,6 +102,7 @@ class Planner : public std::enable_shared_from_this<Planner> {
   void abandonPeriodIfLosing();
   void goLiveIfArrived();
   void endRun();
+  void beginRest();
   void endRest();
   Route route(std::unique_lock<std::mutex>& lock);
   Route::Probe nextProbe();

@@ -64,7 +64,7 @@ void prepareElsewhere(const Functions& functions, Way way, const PeriodCosts& co
   const auto loop = runtime::Writer::encode(programs, way, runtime::compilerStamp(), settings().math, settings().mode);
   const auto key = loopsKey(device);
   const auto result = runtime::runOptional(device, runtime::JobKind::Loop, loop,
-                                           runtime::Writer::encode(key.low, key.high, costs.driver));
+                                           runtime::Writer::encode(key.low, key.high, costs.driver, costs.areOfLongRun));
   if (result.status != CL_SUCCESS) return log(LogLevel::Debug, "a loop was not prepared: " + result.text);
   // The job may have been done for another command line.
   if (auto prepared = decodeLoop(result.text)) {
@@ -79,7 +79,7 @@ std::string prepareHere(cl_context context, cl_device_id device, std::string_vie
   runtime::Reader(loop).decode(programs, way);
   Digest key;
   PeriodCosts costs;
-  runtime::Reader(extra).decode(key.low, key.high, costs.driver);
+  runtime::Reader(extra).decode(key.low, key.high, costs.driver, costs.areOfLongRun);
   const auto fusion = fuse(functionsOf(context, device, programs));
   if (fusion->modules.empty()) return "";
   const RememberedLoop prepared{fusion, Ways().set(way), std::nullopt, std::nullopt, costs};

@@ -32,6 +32,11 @@ bool isLike(const Argument& before, const Argument& now) {
   }
 }
 
+// Whether an equal one is the same to the driver, while no memory object comes or goes. Eight bytes could be a handle.
+bool standsForItself(const Argument& argument) {
+  return argument.kind == Kind::Buffer || (argument.kind == Kind::Value && argument.size != sizeof(cl_mem));
+}
+
 }  // namespace
 
 struct Kernel::SharedSpare {
@@ -52,6 +57,9 @@ struct Kernel::SharedSpare {
   std::mutex mutex;
   driver::Kernel kernel;
   bool hasExecInfo = false;
+  // What the last launch has set, and the count of memory objects' comings and goings then.
+  std::vector<Argument> arguments;
+  std::uint64_t memoryChanges = 0;
 };
 
 Kernel& Kernel::refuse() { throw driver::Error(CL_INVALID_KERNEL, "the handle is not a kernel"); }
@@ -245,6 +253,12 @@ cl_int Kernel::enqueue(const KernelTarget& target, cl_command_queue queue, const
 }
 
 Kernel::Spare Kernel::spare() {
+  auto held = lockSpare();
+  spare_->arguments.clear();
+  return held;
+}
+
+Kernel::Spare Kernel::lockSpare() {
   {
     const std::lock_guard lock(mutex_);
     if (!spare_) spare_ = SharedSpare::of(origin_.get(), name_);
@@ -253,15 +267,22 @@ Kernel::Spare Kernel::spare() {
   // Nothing takes execution information away from a kernel.
   if (!spare_->kernel || std::exchange(spare_->hasExecInfo, false)) {
     spare_->kernel = driver::createKernel(origin_->driverProgram, name_);
+    spare_->arguments.clear();
   }
   return {std::move(lock), spare_->kernel.get()};
 }
 
 cl_int Kernel::enqueue(const graph::Launch& launch, cl_command_queue queue, cl_event* event) {
-  const auto held = spare();
+  const auto held = lockSpare();
+  auto& known = spare_->arguments;
+  if (const auto now = Memory::registry().changes(); std::exchange(spare_->memoryChanges, now) != now) known.clear();
+  known.resize(launch.arguments.list.size());
   cl_int status = entry_ != nullptr ? passVariables(held.kernel, launch.kernel->variables) : CL_SUCCESS;
   for (cl_uint index = 0; index < launch.arguments.list.size() && status == CL_SUCCESS; ++index) {
+    const auto& argument = launch.arguments.list[index];
+    if (argument == known[index] && standsForItself(argument)) continue;
     status = passArgument(held.kernel, index, launch.arguments);
+    known[index] = status == CL_SUCCESS ? argument : Argument{};
   }
   for (const auto& [name, value] : launch.arguments.execInfo) {
     if (status == CL_SUCCESS) status = api().clSetKernelExecInfo(held.kernel, name, value.size(), value.data());

@@ -95,6 +95,7 @@ class Kernel : public Shared {
   struct SharedSpare;
   [[noreturn]] static Kernel& refuse();
   const KernelTarget& findTarget(cl_device_id device);
+  Spare lockSpare();
   cl_int passVariables(cl_kernel kernel, cl_mem variables) const;
   cl_int passArgumentsLocked();
   // A kernel that is not lowered takes the driver's device queue in place of the layer's.

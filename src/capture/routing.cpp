@@ -140,7 +140,9 @@ bool Queue::takeLaunch(const Call& call, const runtime::KernelTarget& target, gr
   const auto route = device().planner().routeLaunch(target.function);
   if (route.kind == Route::ToDriver && !order_.isHoldingBack()) {
     if (route.probe == Route::Probe::Mark) lagProbe_.mark(info_.handle);
-    if (route.probe == Route::Probe::Look && lagProbe_.hasPassedMark()) device().planner().noteKeptUp();
+    if (route.probe == Route::Probe::Look && lagProbe_.hasPassedMark()) {
+      device().planner().noteKeptUp(call.event != nullptr && info_.profiles());
+    }
     return false;
   }
 

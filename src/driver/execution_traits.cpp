@@ -153,7 +153,8 @@ ExecutionTraits withOverrides(ExecutionTraits traits, const std::string& text) {
         sets("canReside", traits.canReside) || sets("prefersResident", traits.prefersResident) ||
         sets("vectorisesKernels", traits.vectorisesKernels) || sets("wantsStarter", traits.wantsStarter) ||
         sets("aloneNanoseconds", traits.aloneNanoseconds) || sets("chainNanoseconds", traits.chainNanoseconds) ||
-        sets("contextStallMilliseconds", traits.contextStallMilliseconds) || sets("hidesLaunches", traits.hidesLaunches);
+        sets("contextStallMilliseconds", traits.contextStallMilliseconds) ||
+        sets("hidesLaunches", traits.hidesLaunches);
     if (!understood) throw Error(CL_INVALID_VALUE, "this line sets no trait: " + line);
   }
   traits.primitives.insert(0, text);

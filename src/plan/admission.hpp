@@ -16,13 +16,17 @@ class Admission {
 
   // The device ends a long run's launches as fast as the host makes them, so their overhead is all that it costs.
   void noteHostBound() { isHostBound_.store(true, std::memory_order_relaxed); }
+  // For each launch that it holds back, the layer would have to ask the driver for its times. Only a fused backend can
+  // make up for that, so time alone admits such a loop no more.
+  void noteProfiled() { isProfiled_.store(true, std::memory_order_relaxed); }
   [[nodiscard]] bool isHostBound() const { return isHostBound_.load(std::memory_order_relaxed); }
 
   // For a period that is under way, with its time so far, and for one that has ended. Each returns whether this admits
   // the loop.
   bool noteProgress(double nanoseconds) {
     const double due = isHostBound() ? kBeforeHandOverNanoseconds : kBeforeTrialsNanoseconds;
-    return !isAdmitted() && nanoseconds_ + nanoseconds >= due && !isAdmitted_.exchange(true);
+    if (isAdmitted() || (isHostBound() && isProfiled_)) return false;
+    return nanoseconds_ + nanoseconds >= due && !isAdmitted_.exchange(true);
   }
   bool notePeriod(std::uint64_t commands, double nanoseconds) {
     if (isAdmitted()) return false;
@@ -45,6 +49,7 @@ class Admission {
 
   std::atomic<bool> isAdmitted_ = false;
   std::atomic<bool> isHostBound_ = false;
+  std::atomic<bool> isProfiled_ = false;
   std::atomic<std::uint64_t> commands_ = 0;
   std::atomic<double> nanoseconds_ = 0;
 };

@@ -266,7 +266,8 @@ void Loop::notePeriod(Way way, std::uint64_t commands, double nanoseconds) {
   if (const auto verdict = waiting_.verdict()) liveHasLost_ = verdict == Driver;
   judge(waiting_, kHeavyNanoseconds);
   admission_.notePeriod(commands, nanoseconds);
-  const bool isWorthCompiling = isLight(waiting_, kHeavyNanoseconds) && !waiting_.isQuiet() && admission_.allowsLiveKernel();
+  const bool isWorthCompiling =
+      isLight(waiting_, kHeavyNanoseconds) && !waiting_.isQuiet() && admission_.allowsLiveKernel();
   const PeriodCosts costs{static_cast<std::uint64_t>(waiting_.cost(Driver)), 0};
   lock.unlock();
   if (isWorthCompiling) backends_->request(Live, costs);

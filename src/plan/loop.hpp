@@ -5,11 +5,11 @@
 #include <map>
 #include <string>
 
+#include "plan/admission.hpp"
 #include "plan/dependence_survey.hpp"
 #include "plan/loop_backends.hpp"
 #include "plan/loop_explanations.hpp"
 #include "plan/loop_history.hpp"
-#include "plan/admission.hpp"
 
 namespace reprise::plan {
 

@@ -41,8 +41,8 @@ struct StoredLoop {
 
 auto fieldsOf(runtime::MaybeConst<StoredLoop> auto& loop) {
   return std::tie(loop.members, loop.modules, loop.options, loop.requested, loop.whenWaiting, loop.whenStreaming,
-                  loop.costs.driver, loop.costs.live, loop.costs.areOfLongRun, loop.streamingCost, loop.tried, loop.mergesShortRuns,
-                  loop.doubts);
+                  loop.costs.driver, loop.costs.live, loop.costs.areOfLongRun, loop.streamingCost, loop.tried,
+                  loop.mergesShortRuns, loop.doubts);
 }
 
 std::vector<StoredLoop> load(const Digest& key) try {

@@ -183,10 +183,11 @@ Route::Probe Planner::nextProbe() {
   return turn == 0 ? Route::Probe::Mark : turn == kLaunchesBeforeLook ? Route::Probe::Look : Route::Probe::None;
 }
 
-void Planner::noteKeptUp() {
+void Planner::noteKeptUp(bool isProfiled) {
   std::unique_lock lock(mutex_);
   const auto [loop, commands, elapsed] = std::tuple(period_.loop, period_.commands, timeInPeriod());
   lock.unlock();
+  if (isProfiled) loop->admission().noteProfiled();
   loop->noteKeptUp(commands, elapsed);
 }
 

@@ -52,8 +52,8 @@ class Planner : public std::enable_shared_from_this<Planner> {
   Route routeShortcut();
   // For a launch with no local size: gives it the driver's choice, if that is known and its fusion depends on it.
   void completeRange(const runtime::KernelTarget& target, graph::Range& range);
-  // A probe's look has found its mark passed.
-  void noteKeptUp();
+  // A probe's look has found its mark passed. `isProfiled` if the launch has an event with times.
+  void noteKeptUp(bool isProfiled);
   // A command that cannot be in a held-back run.
   void noteBreak();
   // The application's wait has returned.

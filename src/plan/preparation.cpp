@@ -63,8 +63,9 @@ void prepareElsewhere(const Functions& functions, Way way, const PeriodCosts& co
   // The last three make the job a new one when its result would differ.
   const auto loop = runtime::Writer::encode(programs, way, runtime::compilerStamp(), settings().math, settings().mode);
   const auto key = loopsKey(device);
-  const auto result = runtime::runOptional(device, runtime::JobKind::Loop, loop,
-                                           runtime::Writer::encode(key.low, key.high, costs.driver, costs.areOfLongRun));
+  const auto result =
+      runtime::runOptional(device, runtime::JobKind::Loop, loop,
+                           runtime::Writer::encode(key.low, key.high, costs.driver, costs.areOfLongRun));
   if (result.status != CL_SUCCESS) return log(LogLevel::Debug, "a loop was not prepared: " + result.text);
   // The job may have been done for another command line.
   if (auto prepared = decodeLoop(result.text)) {

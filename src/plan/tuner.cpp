@@ -28,6 +28,8 @@ constexpr std::uint32_t kMostEncores = 3;
 // A long-standing best that is beaten may only have been disturbed, so it may lose so many trials in a row at once.
 constexpr std::uint32_t kAppeals = 3;
 constexpr double kQuietNanoseconds = 50e6;
+// Trials that have lost before will probably lose again, with nothing saved to pay for them.
+constexpr double kQuietAfterLossNanoseconds = 500e6;
 // A trial costs a whole sample, however long that is.
 constexpr std::uint64_t kQuietSamples = 32;
 // A launch costs about this much on any driver.
@@ -118,7 +120,7 @@ bool Tuner::isQuiet() const {
 void Tuner::prefer(Way way, double driverCost) {
   best_ = way;
   earlierDriverCost_ = driverCost;
-  quietUntil_ = spent_ + kQuietNanoseconds;
+  quietUntil_ = spent_ + (way == Driver ? kQuietAfterLossNanoseconds : kQuietNanoseconds);
 }
 
 void Tuner::resume(double driverCost, Way rival, double rivalCost) {

@@ -1,4 +1,4 @@
-// The tuner, a loop's history, the choice for transfers and the loop detector, on seeded, simulated programs.
+// The planner's parts that call nothing, on seeded, simulated programs.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -6,8 +6,10 @@
 #include <numeric>
 #include <random>
 
+#include "plan/admission.hpp"
 #include "plan/loop_detector.hpp"
 #include "plan/loop_history.hpp"
+#include "plan/pass.hpp"
 #include "plan/transfer_choice.hpp"
 #include "plan/tuner.hpp"
 
@@ -65,6 +67,39 @@ TEST(Tuner, ReachesAVerdictOverProcessesThatHaveOneSampleEach) {
     ASSERT_EQ(third.choose(Ways().set(Live)).way, Live);
     third.note(Live, 100, 100 * live);
     EXPECT_EQ(third.verdict(), live < 1000 ? Live : Driver);
+  }
+}
+
+TEST(Tuner, SparesAShortProgramTheDriversTrialOnlyAfterAClearWin) {
+  const auto triesDriver = [](double liveCost, int periods) {
+    Tuner tuner;
+    tuner.resume(7000, Live, 0);
+    for (int i = 0; i < periods; ++i) {
+      if (tuner.choose(Ways().set(Live)).way == Driver) return true;
+      tuner.note(Live, 32, 32 * liveCost);
+    }
+    return false;
+  };
+  EXPECT_FALSE(triesDriver(2500, 100));
+  EXPECT_TRUE(triesDriver(6000, 100));
+  EXPECT_TRUE(triesDriver(2500, 10'000));
+}
+
+TEST(Tuner, SpendsLittleOfAnyRunOnABackendThatLostBefore) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937 random(seed);
+    const double onDriver = std::uniform_real_distribution(5e3, 100e3)(random);
+    const double live = onDriver * std::uniform_real_distribution(1.1, 2.0)(random);
+    Tuner tuner;
+    tuner.prefer(Driver, onDriver);
+    double taken = 0;
+    for (int periods = 1; periods < 5000; ++periods) {
+      const Way way = tuner.choose(Ways().set(Live)).way;
+      const double period = 32 * (way == Live ? live : onDriver);
+      tuner.note(way, 32, period);
+      ASSERT_LT(taken += period, 1.03 * periods * 32 * onDriver) << "seed " << seed;
+    }
+    ASSERT_TRUE(tuner.isMeasured(Live));
   }
 }
 
@@ -222,6 +257,64 @@ TEST(TransferChoice, HoldsBackALongRunOfTransfersWithoutATrial) {
 using Functions = std::vector<graph::FunctionId>;
 
 Functions launch(LoopDetector& detector, graph::FunctionId id) { return detector.loopAround(detector.note(id)); }
+
+// After periods of random lengths; 0 if it never is.
+double timeOfAdmission(Admission& admission, unsigned seed) {
+  std::mt19937 random(seed);
+  double admittedAt = 0;
+  for (double now = 0; now < 1e9;) {
+    const double period = std::uniform_real_distribution(1e4, 1e6)(random);
+    now += period;
+    if (seed % 2 == 0 ? admission.notePeriod(32, period) : admission.noteProgress(now)) {
+      EXPECT_EQ(std::exchange(admittedAt, now), 0);
+    }
+    EXPECT_EQ(admission.isAdmitted(), admittedAt != 0);
+  }
+  return admittedAt;
+}
+
+TEST(Admission, ComesOnceAndSoonerForAHostBoundLoopUnlessThatIsProfiled) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    Admission deviceBound, hostBound, profiled;
+    hostBound.noteHostBound();
+    profiled.noteHostBound(), profiled.noteProfiled();
+    ASSERT_NEAR(timeOfAdmission(deviceBound, seed), 100.5e6, 0.5e6);
+    ASSERT_NEAR(timeOfAdmission(hostBound, seed), 25.5e6, 0.5e6);
+    ASSERT_EQ(timeOfAdmission(profiled, seed), 0);
+  }
+}
+
+TEST(Admission, KeepsTheLiveKernelFromAShortLoopWhoseLaunchesOnlyEndLight) {
+  Admission light, shrinking;
+  light.notePeriod(32, 32 * 10e3);
+  EXPECT_TRUE(light.allowsLiveKernel());
+  for (int microseconds = 80; microseconds > 5; microseconds -= 5) {
+    shrinking.notePeriod(32, 32 * 1e3 * microseconds);
+    ASSERT_FALSE(shrinking.allowsLiveKernel());
+  }
+  shrinking.notePeriod(1000, 1000 * 90e3);
+  EXPECT_TRUE(shrinking.allowsLiveKernel());
+}
+
+TEST(Pass, AdmitsOnlyWhatWasGrantedRunsOutAndCountsWhatItAdmitted) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937_64 random(seed);
+    Pass pass;
+    for (int round = 0; round < 4; ++round) {
+      const graph::FunctionId own = random() | 4, other = random() & ~4UL;
+      pass.grant(own);
+      std::uint32_t admitted = 0;
+      for (auto left = random() % 600; left != 0; --left) {
+        ASSERT_FALSE(pass.admits(other));
+        admitted += (left % 3 == 0 ? pass.admitsAny() : pass.admits(own)) ? 1 : 0;
+      }
+      ASSERT_EQ(pass.isOpen(), admitted < 256);
+      ASSERT_EQ(pass.revoke(), admitted);
+      ASSERT_FALSE(pass.admits(own));
+      ASSERT_EQ(pass.revoke(), 0U);
+    }
+  }
+}
 
 TEST(LoopDetector, FindsTheFunctionsThatRecurInAnyOrderAndNoOthers) {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {

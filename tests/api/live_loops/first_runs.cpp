@@ -1,4 +1,4 @@
-// A first run, on a device where opening a context stalls other processes.
+// A first run, on a device that hides launches, and where opening a context stalls other processes.
 #include <filesystem>
 
 #include "tests/support/forced_loop.hpp"
@@ -17,7 +17,8 @@ std::ptrdiff_t cacheEntries(const std::string& cache) {
 bool compilerWasCalled() { return readFile("/proc/self/fd/2").find("in another process") != std::string::npos; }
 
 void rerunWithStall(const ScratchFolder& cache, int milliseconds) {
-  writeFile(cache / "traits", "// contextStallMilliseconds = " + std::to_string(milliseconds) + "\n");
+  writeFile(cache / "traits",
+            "// hidesLaunches = 1\n// contextStallMilliseconds = " + std::to_string(milliseconds) + "\n");
   rerunWith(
       forcedOn("live", {"REPRISE_FUSE", "REPRISE_CACHE=" + cache.path(), "_REPRISE_TEST_TRAITS=" + cache / "traits"}));
 }
@@ -47,6 +48,53 @@ TEST(FirstRun, IsFusedOnceItHasLastedLongEnough) {
   Stirring loop;
   EXPECT_TRUE(comesTrue([&] { return launchesFusedIn(messagesDuring([&] { loop.run(); }), "live") != 0; }));
   EXPECT_TRUE(loop.isRight());
+}
+
+TEST(FirstRun, FusesALongRunThatNeverWaitsOnceItHasLastedLongEnough) {
+  if (!isRerun()) return rerunWithStall(ScratchFolder(), 1);
+  Stirring loop;
+  const auto longRun = [&] {
+    loop.launchMany(3000);
+    EXPECT_TRUE(loop.isRight());
+  };
+  EXPECT_TRUE(comesTrue([&] { return launchesFusedIn(messagesDuring(longRun)) != 0; }));
+}
+
+TEST(FirstRun, IsPreparedForEvenIfItEndsBeforeTheCompilerIsStarted) {
+  if (!isRerun()) {
+    const ScratchFolder cache;
+    // On a busy machine, one run may look too slow to be worth compiling for.
+    const auto isPrepared = [&] { return rerunWithStall(cache, 100'000), holdsText(cache, "passed"); };
+    EXPECT_TRUE(comesTrue(isPrepared));
+    return;
+  }
+  Stirring loop;
+  loop.run(130);
+  EXPECT_TRUE(loop.isRight());
+}
+
+// Buffers come and go, so a new one often has the handle of the one before.
+TEST(FirstRun, GivesTheDriverEachHeldBackLaunchWithItsOwnArgumentsAndEndsEachEvent) {
+  if (!isRerun()) {
+    const ScratchFolder cache;
+    rerunWithStall(cache, 100'000);
+    return;
+  }
+  Stirring loop;
+  const auto isHeldBack = [&] { return driverCounts().latestQueue != rig().queue.get(); };
+  ASSERT_TRUE(comesTrue([&] { return loop.launchMany(1000), loop.isRight() && isHeldBack(); }));
+  for (size_t round = 0; round < 20; ++round) {
+    setArgument(loop.kernel, 0, loop.words = rig().zeros(Stirring::kWords));
+    loop.expected = 0;
+    std::vector<Event> events(600);
+    for (Event& event : events) loop.launch(rig().queue, event.out());
+    const size_t awaited = round * 29;
+    ASSERT_EQ(finalStatus(events[awaited]), CL_COMPLETE);
+    for (size_t i = 0; i < awaited; ++i) ASSERT_EQ(statusOf(events[i]), CL_COMPLETE);
+    ASSERT_TRUE(loop.isRight());
+    for (const Event& event : events) ASSERT_EQ(statusOf(event), CL_COMPLETE);
+    loop.words = {};
+  }
 }
 
 }  // namespace

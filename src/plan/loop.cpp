@@ -163,7 +163,8 @@ void Loop::noteCompilation(const std::string& failure) {
     if (!member.obstacle.empty()) explanations_.explain(member.obstacle, member.name);
   }
   interruptions_ = 0;
-  if (backends_->haveArrived()) wantsBacklog_ = true, admission_.admit();
+  if (fusion || backends_->haveArrived()) wantsBacklog_ = true;
+  if (backends_->haveArrived()) admission_.admit();
   if (history_.known().mergesShortRuns && !dependences_.mergesShortRuns() && backends_->ready().merged) {
     waiting_.prefer(Driver);
     dependences_.beginMergingShortRuns();

@@ -7,6 +7,7 @@
 #include "backend/overlapped.hpp"
 #include "plan/preparation.hpp"
 #include "runtime/exit.hpp"
+#include "runtime/programs/compile_pacing.hpp"
 #include "runtime/threads.hpp"
 
 namespace reprise::plan {
@@ -15,6 +16,7 @@ namespace {
 // Each shape costs a compilation.
 constexpr std::size_t kMostShapes = 8;
 constexpr std::uint32_t kSightingsBeforeCompiling = 3;
+constexpr std::chrono::milliseconds kTimeForOneCut{10};
 
 bool isAllowed(Way way) {
   switch (settings().backend) {
@@ -104,7 +106,10 @@ void LoopBackends::inBackground(Way way, std::function<void(LoopBackends&)> comp
 
 void LoopBackends::request(Way way, const PeriodCosts& costs) {
   if (!requested()[way] && isPossible(way) && (requested_.fetch_or(1U << way) >> way & 1) == 0) {
-    return inBackground(way, [way, costs](LoopBackends& self) { self.compile(way, costs); });
+    const auto compile = [way, costs](LoopBackends& self) { self.compile(way, costs); };
+    return inBackground(way, [way, costs, compile](LoopBackends& self) {
+      costs.areOfLongRun&& self.letInliningGoFirst() ? self.inBackground(way, compile) : compile(self);
+    });
   }
   // Forced fusion waits for another thread's request too.
   const auto hasArrived = [&] {
@@ -130,6 +135,17 @@ void LoopBackends::setFusion(std::shared_ptr<const backend::Fusion> fusion) {
   const std::lock_guard lock(mutex_);
   ready_.fusion = std::move(fusion);
   ready_.layout = std::move(layout);
+}
+
+// An inlined loop compiles in a fraction of the live kernel's time, but its shape is found only once the programs are
+// lowered. That is done here for an application that is sure to stay. Returns whether a shape has been asked for.
+bool LoopBackends::letInliningGoFirst() {
+  const std::chrono::milliseconds stall(driver::executionTraits(resources_->device).contextStallMilliseconds);
+  if (ready().fusion || !isPossible(Compiled) || !runtime::compile_pacing::awaitWorkAhead(stall)) return false;
+  setFusion(fuse(functions_));
+  listener_("");
+  std::unique_lock lock(mutex_);
+  return shapeRequested_.wait_for(lock, kTimeForOneCut, [&] { return hasQueuedShape_; });
 }
 
 void LoopBackends::makeFusion(Way way, const PeriodCosts& costs) {
@@ -196,7 +212,8 @@ std::optional<std::shared_ptr<const backend::Backend>> LoopBackends::findCompile
   std::unique_lock lock(mutex_);
   const auto shape = std::ranges::find(shapes_, loopShape, &Shape::loopShape);
   if (shape == shapes_.end()) return std::nullopt;
-  const bool isDue = ++shape->sightings >= kSightingsBeforeCompiling || settings().fuse == Fuse::Always;
+  const bool isDue =
+      ++shape->sightings >= kSightingsBeforeCompiling || !haveArrived_ || settings().fuse == Fuse::Always;
   if (isHot && isDue && !std::exchange(shape->isRequested, true)) {
     lock.unlock();
     // A shape that has been requested stays in the list.
@@ -208,6 +225,8 @@ std::optional<std::shared_ptr<const backend::Backend>> LoopBackends::findCompile
       shape->backend = std::move(compiled);
     });
     lock.lock();
+    hasQueuedShape_ = true;
+    shapeRequested_.notify_one();
   }
   return shape->backend;
 }

@@ -1,6 +1,7 @@
 // The fused backends of one loop. Each is compiled in the background when it is first asked for.
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -60,6 +61,7 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   };
 
   void inBackground(Way way, std::function<void(LoopBackends&)> compile);
+  bool letInliningGoFirst();
   void makeFusion(Way way, const PeriodCosts& costs);
   void setFusion(std::shared_ptr<const backend::Fusion> fusion);
   void openMerged();
@@ -78,6 +80,8 @@ class LoopBackends : public std::enable_shared_from_this<LoopBackends> {
   mutable std::mutex mutex_;  // Guards the rest.
   Ready ready_;
   std::list<Shape> shapes_;
+  bool hasQueuedShape_ = false;
+  std::condition_variable shapeRequested_;
 };
 
 }  // namespace reprise::plan

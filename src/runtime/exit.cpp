@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "runtime/programs/compile_pacing.hpp"
 #include "support/immortal.hpp"
 #include "support/os/environment.hpp"
 #include "support/os/threads.hpp"
@@ -49,6 +50,7 @@ void beginExit() {
   // A forked child has its parent's handlers, and none of its threads.
   if (state.process != os::processId() || state.exiting.exchange(true)) return;
   runsExitHandlers = true;
+  compile_pacing::noteExit();
   stopThreads();
   std::unique_lock lock(state.mutex);
   state.changed.wait_for(lock, std::chrono::seconds(settings().compileSeconds), [&] { return !state.compiling; });

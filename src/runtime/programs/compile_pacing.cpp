@@ -16,7 +16,8 @@ using PacingClock = std::chrono::steady_clock;
 // A stall may cost 3%.
 constexpr int kRunPerStall = 33;
 constexpr std::chrono::microseconds kProcessStall{500};
-constexpr std::chrono::milliseconds kLookForExit{1};
+// By then, a long run is held back, and the application has got far ahead of the driver.
+constexpr std::chrono::milliseconds kWorkAheadIsKnown{75};
 
 struct Pacing {
   std::atomic<int> waiting = 0;
@@ -55,12 +56,29 @@ void awaitRoomFor(std::chrono::nanoseconds stall) {
   --pacing.waiting;
 }
 
+void noteExit() {
+  auto& pacing = immortal<Pacing>();
+  const std::lock_guard lock(pacing.mutex);
+  pacing.grown.notify_all();
+}
+
+bool awaitWorkAhead(std::chrono::nanoseconds stall) {
+  auto& pacing = immortal<Pacing>();
+  std::unique_lock lock(pacing.mutex);
+  if (!pacing.firstLaunch || stall.count() == 0) return false;
+  const auto due = pacing.due = *pacing.firstLaunch + kRunPerStall * stall;
+  ++pacing.waiting;
+  pacing.grown.wait_until(lock, *pacing.firstLaunch + kWorkAheadIsKnown,
+                          [&] { return isExiting() || pacing.busyUntil >= due; });
+  --pacing.waiting;
+  return !isExiting() && pacing.busyUntil >= due;
+}
+
 void awaitRoomForProcess() {
   auto& pacing = immortal<Pacing>();
   std::unique_lock lock(pacing.mutex);
   if (!pacing.firstLaunch) return;
-  const auto due = *pacing.firstLaunch + kRunPerStall * kProcessStall;
-  while (!isExiting() && PacingClock::now() < due) pacing.grown.wait_for(lock, kLookForExit);
+  pacing.grown.wait_until(lock, *pacing.firstLaunch + kRunPerStall * kProcessStall, isExiting);
 }
 
 }  // namespace reprise::runtime::compile_pacing

@@ -15,7 +15,12 @@ void noteLaunch();
 void noteWorkAhead(std::chrono::nanoseconds work);
 [[nodiscard]] bool isWaiting();
 void awaitRoomFor(std::chrono::nanoseconds stall);
-// Starting the compiler's process stalls the application too, though far less. This wait ends when exit begins.
+
+// The next two waits are short, and end when exit begins.
+void noteExit();
+// Starting the compiler's process stalls the application too, though far less.
 void awaitRoomForProcess();
+// Whether so much work turns out to be pending that there is room for the stall at once.
+bool awaitWorkAhead(std::chrono::nanoseconds stall);
 
 }  // namespace reprise::runtime::compile_pacing

@@ -1,5 +1,6 @@
 // A first run, on a device that hides launches, and where opening a context stalls other processes.
 #include <filesystem>
+#include <iostream>
 
 #include "tests/support/forced_loop.hpp"
 
@@ -14,13 +15,15 @@ std::ptrdiff_t cacheEntries(const std::string& cache) {
                                [](const auto& entry) { return entry.path().extension() == ".entry"; });
 }
 
-bool compilerWasCalled() { return readFile("/proc/self/fd/2").find("in another process") != std::string::npos; }
+constexpr const char* kCompilerCall = "in another process";
 
-void rerunWithStall(const ScratchFolder& cache, int milliseconds) {
+bool compilerWasCalled() { return readFile("/proc/self/fd/2").find(kCompilerCall) != std::string::npos; }
+
+std::string rerunWithStall(const ScratchFolder& cache, int milliseconds, const std::string& backend = "live") {
   writeFile(cache / "traits",
             "// hidesLaunches = 1\n// contextStallMilliseconds = " + std::to_string(milliseconds) + "\n");
-  rerunWith(
-      forcedOn("live", {"REPRISE_FUSE", "REPRISE_CACHE=" + cache.path(), "_REPRISE_TEST_TRAITS=" + cache / "traits"}));
+  const Environment own{"REPRISE_FUSE", "REPRISE_CACHE=" + cache.path(), "_REPRISE_TEST_TRAITS=" + cache / "traits"};
+  return rerunWith(forcedOn(backend, own)).value_or(Finished()).err;
 }
 
 TEST(FirstRun, KeepsTheCompilerOffTheDeviceUntilAShortProgramHasEnded) {
@@ -44,14 +47,20 @@ TEST(FirstRun, KeepsTheCompilerOffTheDeviceUntilAShortProgramHasEnded) {
 }
 
 TEST(FirstRun, IsFusedOnceItHasLastedLongEnough) {
-  if (!isRerun()) return rerunWithStall(ScratchFolder(), 30);
+  if (!isRerun()) {
+    rerunWithStall(ScratchFolder(), 30);
+    return;
+  }
   Stirring loop;
   EXPECT_TRUE(comesTrue([&] { return launchesFusedIn(messagesDuring([&] { loop.run(); }), "live") != 0; }));
   EXPECT_TRUE(loop.isRight());
 }
 
 TEST(FirstRun, FusesALongRunThatNeverWaitsOnceItHasLastedLongEnough) {
-  if (!isRerun()) return rerunWithStall(ScratchFolder(), 1);
+  if (!isRerun()) {
+    rerunWithStall(ScratchFolder(), 1);
+    return;
+  }
   Stirring loop;
   const auto longRun = [&] {
     loop.launchMany(3000);
@@ -60,12 +69,36 @@ TEST(FirstRun, FusesALongRunThatNeverWaitsOnceItHasLastedLongEnough) {
   EXPECT_TRUE(comesTrue([&] { return launchesFusedIn(messagesDuring(longRun)) != 0; }));
 }
 
+// The device must be seen to keep up, early in the run. On a busy machine, that may take several tries.
+TEST(FirstRun, InlinesAHostBoundLoopWithMuchWorkAheadBeforeItHasALiveKernel) {
+  if (!isRerun()) {
+    EXPECT_TRUE(comesTrue([] {
+      const std::string messages = rerunWithStall(ScratchFolder(), 4, "auto");
+      return messages.find("(compiled)") < messages.find("(live)");
+    }));
+    return;
+  }
+  Stirring loop;
+  for (int i = 0; i < 400; ++i) {
+    loop.launch();
+    const auto end = std::chrono::steady_clock::now() + 40us;
+    while (std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  }
+  const auto longRun = [&] {
+    loop.launchMany(100'000);
+    EXPECT_TRUE(loop.isRight());
+  };
+  std::string messages;
+  EXPECT_TRUE(comesTrue([&] { return launchesFusedIn(messages = messagesDuring(longRun)) != 0; }));
+  std::cerr << messages;
+}
+
 TEST(FirstRun, IsPreparedForEvenIfItEndsBeforeTheCompilerIsStarted) {
   if (!isRerun()) {
     const ScratchFolder cache;
     // On a busy machine, one run may look too slow to be worth compiling for.
-    const auto isPrepared = [&] { return rerunWithStall(cache, 100'000), holdsText(cache, "passed"); };
-    EXPECT_TRUE(comesTrue(isPrepared));
+    ASSERT_TRUE(comesTrue([&] { return rerunWithStall(cache, 100'000).find(kCompilerCall) != std::string::npos; }));
+    EXPECT_TRUE(comesTrue([&] { return holdsText(cache, "passed"); }));
     return;
   }
   Stirring loop;

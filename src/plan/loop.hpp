@@ -1,4 +1,5 @@
 // Kernels that run again and again, from the host or from a command buffer, and which backend has measured fastest.
+// loop_periods.cpp has that choice for a loop that waits often, and loop_runs.cpp for runs that were held back.
 #pragma once
 
 #include <chrono>
@@ -75,6 +76,15 @@ class Loop : public std::enable_shared_from_this<Loop> {
   std::shared_ptr<Loop> predecessor;  // Serves until this one's backends arrive. The planner's lock guards it.
 
  private:
+  // A launch's overhead is some microseconds, so one that takes this long has less to gain than the tuner's margin.
+  static constexpr double kHeavyNanoseconds = 100e3;
+  // Inlining saves about a microsecond more.
+  static constexpr double kHeavyForInliningNanoseconds = 20e3;
+  // What long launches touch is worked out for one that has run for this long.
+  static constexpr double kHotAndHeavyNanoseconds = 50e6;
+  static constexpr std::array<const char*, kWays> kWayNames{"driver", "interpreter", "compiled", "live",
+                                                            "merged", "overlapped",  "staged"};
+
   Loop(std::shared_ptr<Resources> resources, std::vector<graph::FunctionId> functions, std::vector<std::string> names,
        bool isRecorded);
   static std::shared_ptr<Loop> of(std::shared_ptr<Resources> resources, Functions functions, bool isRecorded);

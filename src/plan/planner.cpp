@@ -187,7 +187,7 @@ void Planner::noteKeptUp(bool isProfiled) {
   std::unique_lock lock(mutex_);
   const auto [loop, commands, elapsed] = std::tuple(period_.loop, period_.commands, timeInPeriod());
   lock.unlock();
-  if (isProfiled) loop->admission().noteProfiled();
+  if (isProfiled && loop->backends().isPossible(Live)) loop->admission().noteProfiled();
   loop->noteKeptUp(commands, elapsed);
 }
 

@@ -34,6 +34,9 @@ class Tuner {
   // Nanoseconds for each command; 0 until it is known.
   [[nodiscard]] double cost(Way way) const { return arms_[way].cost; }
   [[nodiscard]] bool isMeasured(Way way) const;
+  [[nodiscard]] bool driverIsWithin(double nanoseconds) const {
+    return cost(Driver) != 0 && cost(Driver) <= nanoseconds;
+  }
   // Trials may start at once, after `prefer`.
   void wake() { quietUntil_ = earlierDriverCost_ = 0; }
   [[nodiscard]] bool isQuiet() const;

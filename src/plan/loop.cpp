@@ -12,6 +12,7 @@
 namespace reprise::plan {
 namespace {
 
+// The driver is timed again after so many commands, and then ever more rarely.
 constexpr std::uint64_t kFirstRetiming = 1U << 12;
 
 observe::Verdict verdictOf(const Tuner& tuner, double heavy) {

@@ -108,7 +108,8 @@ void LoopBackends::request(Way way, const PeriodCosts& costs) {
   if (!requested()[way] && isPossible(way) && (requested_.fetch_or(1U << way) >> way & 1) == 0) {
     const auto compile = [way, costs](LoopBackends& self) { self.compile(way, costs); };
     return inBackground(way, [way, costs, compile](LoopBackends& self) {
-      costs.areOfLongRun&& self.letInliningGoFirst() ? self.inBackground(way, compile) : compile(self);
+      if (costs.areOfLongRun && self.letInliningGoFirst()) return self.inBackground(way, compile);
+      compile(self);
     });
   }
   // Forced fusion waits for another thread's request too.

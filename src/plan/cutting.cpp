@@ -6,8 +6,8 @@
 #include "backend/driver_backend.hpp"
 #include "graph/steps.hpp"
 #include "plan/dependence_offers.hpp"
+#include "runtime/compile_pacing.hpp"
 #include "runtime/kernels/kernel.hpp"
-#include "runtime/programs/compile_pacing.hpp"
 
 namespace reprise::plan {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "backend/overlapped.hpp"
 #include "plan/preparation.hpp"
+#include "runtime/compile_pacing.hpp"
 #include "runtime/exit.hpp"
-#include "runtime/programs/compile_pacing.hpp"
 #include "runtime/threads.hpp"
 
 namespace reprise::plan {

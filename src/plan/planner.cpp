@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/compile_pacing.hpp"
 #include "runtime/exit.hpp"
-#include "runtime/programs/compile_pacing.hpp"
 #include "support/clock.hpp"
 
 namespace reprise::plan {

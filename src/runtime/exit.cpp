@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "runtime/programs/compile_pacing.hpp"
+#include "runtime/compile_pacing.hpp"
 #include "support/immortal.hpp"
 #include "support/os/environment.hpp"
 #include "support/os/threads.hpp"

@@ -12,7 +12,7 @@
 #include <list>
 #include <thread>
 
-#include "runtime/programs/compile_pacing.hpp"
+#include "runtime/compile_pacing.hpp"
 #include "runtime/threads.hpp"
 #include "support/os/named_lock.hpp"
 #include "tests/support/process.hpp"

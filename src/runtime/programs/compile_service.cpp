@@ -5,8 +5,8 @@
 
 #include "driver/capabilities.hpp"
 #include "driver/execution_traits.hpp"
+#include "runtime/compile_pacing.hpp"
 #include "runtime/programs/compile_job.hpp"
-#include "runtime/programs/compile_pacing.hpp"
 #include "runtime/programs/driver_program.hpp"
 #include "runtime/threads.hpp"
 #include "support/disk_cache.hpp"

@@ -1,4 +1,4 @@
-#include "runtime/programs/compile_pacing.hpp"
+#include "runtime/compile_pacing.hpp"
 
 #include <atomic>
 #include <condition_variable>

@@ -36,7 +36,7 @@ void Loop::considerShortRuns(double nanoseconds) {
     return;
   // A command's time may also be the host's, and then the live kernel has more to offer.
   const auto ready = backends_->ready();
-  if (!liveHasLost_ && waiting_.cost(Driver) <= kHeavyNanoseconds &&
+  if (!liveHasLost_ && waiting_.cost(Driver) <= kHeavyNanoseconds && admission_.allowsLiveKernel() &&
       !(ready.live && ready.live->program->hasRefusedLongLaunch))
     return;
   shortRunNanoseconds_ += nanoseconds;

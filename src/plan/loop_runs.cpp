@@ -11,8 +11,8 @@ namespace {
 constexpr double kHeavyIfHiddenNanoseconds = 20e3;
 // The slower compilations are for a loop that has run for this long.
 constexpr double kHotNanoseconds = 15e6;
-// Finding out what a launch touches takes about this long.
-constexpr double kSurveyNanoseconds = 1e3;
+// A merged or overlapped launch still costs the host about half of this.
+constexpr double kLightestSurveyedNanoseconds = 500;
 // What a short run pays for being held back, and its own time does not show.
 constexpr double kHandOverNanoseconds = 40e3;
 constexpr std::uint64_t kShortRunCommands = 32;
@@ -97,8 +97,9 @@ bool Loop::requestBackends() {
                       history_.known().whenStreaming == Compiled;
     const double spent = streamedNanoseconds_ + shortRunNanoseconds_;
     const bool isUnsurveyed = history_.untried()[Merged] || history_.untried()[Overlapped];
-    isWorthSurveying = (cost >= kSurveyNanoseconds && (isHot || isUnsurveyed || spent >= kHotAndHeavyNanoseconds)) ||
-                       history_.known().whenStreaming == Merged;
+    isWorthSurveying =
+        (cost >= kLightestSurveyedNanoseconds && (isHot || isUnsurveyed || spent >= kHotAndHeavyNanoseconds)) ||
+        history_.known().whenStreaming == Merged;
     if (backends_->isCompiling() || dependences_.isUnderWay() || !isHot) busyAt_ = streamedNanoseconds_;
     isWorthInterpreting = isHot && isShort && streamedNanoseconds_ >= busyAt_ + kHotNanoseconds;
   }

@@ -16,7 +16,7 @@ from statistics import median
 
 from sides import CACHE_VARIABLES
 
-DEFAULT_JOBS = ["hostloop:100", "readback:100", "hostloop:300000", "readback:140000", "launcher:2000", "chain:1000"]
+DEFAULT_JOBS = ["hostloop:100", "readback:100", "hostloop:250000", "readback:120000", "launcher:2000", "chain:1000"]
 # These need device-side enqueue, so their peer is a process that runs one trivial kernel.
 NESTED_CASES = ("launcher", "chain")
 TRIVIAL_JOB = "stir:1:1:1:0"

@@ -1,5 +1,6 @@
 #include "runtime/compile_pacing.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
@@ -16,7 +17,7 @@ using PacingClock = std::chrono::steady_clock;
 // A stall may cost 3%.
 constexpr int kRunPerStall = 33;
 constexpr std::chrono::microseconds kProcessStall{500};
-// By then, a long run is held back, and the application has got far ahead of the driver.
+// This long after its start, a long run is held back, and the application has got far ahead of the driver.
 constexpr std::chrono::milliseconds kWorkAheadIsKnown{75};
 
 struct Pacing {
@@ -66,10 +67,10 @@ bool awaitWorkAhead(std::chrono::nanoseconds stall) {
   auto& pacing = immortal<Pacing>();
   std::unique_lock lock(pacing.mutex);
   if (!pacing.firstLaunch || stall.count() == 0) return false;
-  const auto due = pacing.due = *pacing.firstLaunch + kRunPerStall * stall;
+  const auto now = PacingClock::now();
+  const auto due = pacing.due = std::max(*pacing.firstLaunch + kRunPerStall * stall, now + 2 * kWorkAheadIsKnown);
   ++pacing.waiting;
-  pacing.grown.wait_until(lock, *pacing.firstLaunch + kWorkAheadIsKnown,
-                          [&] { return isExiting() || pacing.busyUntil >= due; });
+  pacing.grown.wait_until(lock, now + kWorkAheadIsKnown, [&] { return isExiting() || pacing.busyUntil >= due; });
   --pacing.waiting;
   return !isExiting() && pacing.busyUntil >= due;
 }

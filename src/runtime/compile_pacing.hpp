@@ -20,7 +20,7 @@ void awaitRoomFor(std::chrono::nanoseconds stall);
 void noteExit();
 // Starting the compiler's process stalls the application too, though far less.
 void awaitRoomForProcess();
-// Whether so much work turns out to be pending that there is room for the stall at once.
+// Whether so much work turns out to be pending that there is room for the stall at once, and time to spare.
 bool awaitWorkAhead(std::chrono::nanoseconds stall);
 
 }  // namespace reprise::runtime::compile_pacing

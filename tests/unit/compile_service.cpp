@@ -199,5 +199,18 @@ TEST(CompileService, ShowsTheApplicationNoChild) {
   EXPECT_THAT(failureOf(kCrash, CL_COMPILER_NOT_AVAILABLE), AllOf(HasSubstr("signal"), HasSubstr("prepare")));
 }
 
+TEST(CompilePacing, FindsWorkAheadOnlyIfItOutlastsTheWaitForAStall) {
+  if (rerunWith({})) return;
+  namespace pacing = runtime::compile_pacing;
+  pacing::noteWorkAhead(24h);
+  EXPECT_FALSE(pacing::awaitWorkAhead(1ms)) << "nothing has been launched";
+  pacing::noteLaunch();
+  EXPECT_TRUE(pacing::awaitWorkAhead(1ms));
+  EXPECT_FALSE(pacing::awaitWorkAhead(0ms)) << "there is no stall to wait for";
+  EXPECT_FALSE(pacing::awaitWorkAhead(1h));
+  pacing::noteWorkAhead(50ms);
+  EXPECT_FALSE(pacing::awaitWorkAhead(1ns));
+}
+
 }  // namespace
 }  // namespace reprise::test

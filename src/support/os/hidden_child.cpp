@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdint>
 #include <new>
@@ -116,6 +117,10 @@ HiddenChild::~HiddenChild() {
 bool HiddenChild::hasEnded() {
   if (monitor_ != 0 && waitpid(monitor_, nullptr, WNOHANG | __WALL) != 0) monitor_ = 0;
   return monitor_ == 0;
+}
+
+void HiddenChild::awaitStart() {
+  while (state_->program == 0 && !hasEnded()) std::this_thread::sleep_for(std::chrono::microseconds(100));
 }
 
 void HiddenChild::kill() const {

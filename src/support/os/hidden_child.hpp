@@ -29,6 +29,8 @@ class HiddenChild {
 
   // Does not wait.
   bool hasEnded();
+  // From then on, the program can outlive this process.
+  void awaitStart();
   // The program and its own children.
   void kill() const;
   // As wait() gives it, once the program has ended. Throws std::system_error if it could not be started.

@@ -93,7 +93,7 @@ Finished runChild(const Command& command, const std::map<std::string, std::strin
     poll(waits.data(), waits.size(), out.ours ? 100 : 1);
     if (in.ours && in.send(input)) {
       const auto left = deadline - std::chrono::steady_clock::now();
-      if (whenFed) whenFed();
+      if (whenFed) child.awaitStart(), whenFed();
       deadline = std::chrono::steady_clock::now() + left;
       in.end();
     }

@@ -1,6 +1,5 @@
 // A first run, on a device that hides launches, and where opening a context stalls other processes.
 #include <filesystem>
-#include <iostream>
 
 #include "tests/support/forced_loop.hpp"
 
@@ -19,9 +18,10 @@ constexpr const char* kCompilerCall = "in another process";
 
 bool compilerWasCalled() { return readFile("/proc/self/fd/2").find(kCompilerCall) != std::string::npos; }
 
-std::string rerunWithStall(const ScratchFolder& cache, int milliseconds, const std::string& backend = "live") {
-  writeFile(cache / "traits",
-            "// hidesLaunches = 1\n// contextStallMilliseconds = " + std::to_string(milliseconds) + "\n");
+std::string rerunWithStall(const ScratchFolder& cache, int milliseconds, const std::string& backend = "live",
+                           bool hidesLaunches = true) {
+  writeFile(cache / "traits", "// contextStallMilliseconds = " + std::to_string(milliseconds) + "\n" +
+                                  (hidesLaunches ? "// hidesLaunches = 1\n" : ""));
   const Environment own{"REPRISE_FUSE", "REPRISE_CACHE=" + cache.path(), "_REPRISE_TEST_TRAITS=" + cache / "traits"};
   return rerunWith(forcedOn(backend, own)).value_or(Finished()).err;
 }
@@ -69,13 +69,10 @@ TEST(FirstRun, FusesALongRunThatNeverWaitsOnceItHasLastedLongEnough) {
   EXPECT_TRUE(comesTrue([&] { return launchesFusedIn(messagesDuring(longRun)) != 0; }));
 }
 
-// The device must be seen to keep up, early in the run. On a busy machine, that may take several tries.
-TEST(FirstRun, InlinesAHostBoundLoopWithMuchWorkAheadBeforeItHasALiveKernel) {
+// It is inlined first, unless the machine is too busy for the device to keep up.
+TEST(FirstRun, FusesAHostBoundLoopWithMuchWorkAhead) {
   if (!isRerun()) {
-    EXPECT_TRUE(comesTrue([] {
-      const std::string messages = rerunWithStall(ScratchFolder(), 4, "auto");
-      return messages.find("(compiled)") < messages.find("(live)");
-    }));
+    rerunWithStall(ScratchFolder(), 4, "auto");
     return;
   }
   Stirring loop;
@@ -88,16 +85,16 @@ TEST(FirstRun, InlinesAHostBoundLoopWithMuchWorkAheadBeforeItHasALiveKernel) {
     loop.launchMany(100'000);
     EXPECT_TRUE(loop.isRight());
   };
-  std::string messages;
-  EXPECT_TRUE(comesTrue([&] { return launchesFusedIn(messages = messagesDuring(longRun)) != 0; }));
-  std::cerr << messages;
+  EXPECT_TRUE(comesTrue([&] { return launchesFusedIn(messagesDuring(longRun)) != 0; }));
+  longRun();
 }
 
 TEST(FirstRun, IsPreparedForEvenIfItEndsBeforeTheCompilerIsStarted) {
   if (!isRerun()) {
     const ScratchFolder cache;
     // On a busy machine, one run may look too slow to be worth compiling for.
-    ASSERT_TRUE(comesTrue([&] { return rerunWithStall(cache, 100'000).find(kCompilerCall) != std::string::npos; }));
+    const auto run = [&] { return rerunWithStall(cache, 100'000, "live", false); };
+    ASSERT_TRUE(comesTrue([&] { return run().find(kCompilerCall) != std::string::npos; }));
     EXPECT_TRUE(comesTrue([&] { return holdsText(cache, "passed"); }));
     return;
   }

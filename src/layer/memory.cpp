@@ -1,6 +1,8 @@
 // Memory objects and samplers are the driver's. The layer lists them, to keep them for commands that it holds back.
 #include "runtime/objects/memory.hpp"
 
+#include <chrono>
+#include <thread>
 #include <tuple>
 
 #include "capture/buffers.hpp"
@@ -54,6 +56,10 @@ cl_int CL_API_CALL retainListed(Object object) {
   return guard("Retaining a memory object", [&] { Memory::track(object); });
 }
 
+bool lacksMemory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
+}
+
 cl_mem CL_API_CALL createBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* errorCode) {
   return guard("clCreateBuffer", errorCode, [&] {
     constexpr cl_mem_flags kWithHostMemory = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
@@ -61,10 +67,13 @@ cl_mem CL_API_CALL createBuffer(cl_context context, cl_mem_flags flags, size_t s
     if (auto* const reused = isPlain ? capture::reuseBuffer(context, flags, size) : nullptr) return reused;
     cl_int status = CL_SUCCESS;
     auto* buffer = driver::api().clCreateBuffer(context, flags, size, host, &status);
-    const bool lacksMemory =
-        status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
-    if (lacksMemory && capture::emptyPools())
+    // A driver may free a buffer only some time after the last command that used it has ended.
+    constexpr int kTriesAfterEmptying = 100;
+    const int tries = lacksMemory(status) && capture::emptyPools() ? kTriesAfterEmptying : 0;
+    for (int tried = 0; tried < tries && lacksMemory(status); ++tried) {
+      if (tried != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
       buffer = driver::api().clCreateBuffer(context, flags, size, host, &status);
+    }
     driver::check(status, "The driver");
     Memory::track(buffer);
     if (isPlain) Memory::find(buffer)->plainFlags = flags;

@@ -133,12 +133,12 @@ std::optional<plan::Plan> Runner::planNodes(Command& next) {
   if (!next.node || driverIsNext_)
     return plan::Plan{backend::driverBackend(), {first(1), 0, 1}, plan::Driver, nullptr, 0};
   if (auto plan = plan::planForExecutor({first(1), 0, 1})) return plan;
-  auto [plan, mostForDriver, patience, endTogether] = plan::cutRun(device_->planner(), *this);
+  auto [plan, mostForDriver, patience] = plan::cutRun(device_->planner(), *this);
   if (patience != 0) return lingers(patience) ? std::nullopt : planNodes(next);
   lingersSince_ = 0;
   if (plan) return std::move(plan);
   if (flights_.empty() && at(plan::shortestFusedRun()) == nullptr) noteKeptUp(*next.node);
-  return planForDriver(std::min(mostForDriver, kLongestDriverRun), profiles_ ? 0 : endTogether);
+  return planForDriver(std::min(mostForDriver, kLongestDriverRun));
 }
 
 // Only the time in which the device is idle counts.
@@ -160,7 +160,7 @@ void Runner::noteKeptUp(const graph::Node& next) {
 }
 
 // Only a run's last command has an event of the driver's, so a run ends with one whose end matters.
-plan::Plan Runner::planForDriver(std::size_t most, std::size_t endTogether) {
+plan::Plan Runner::planForDriver(std::size_t most) {
   const auto isPlain = [](const graph::Node* node) {
     const auto* launch = std::get_if<graph::Launch>(node);
     return launch != nullptr ? !launch->needsExecutor && launch->printfCalls == 0 : graph::functionOf(*node) != 0;
@@ -168,8 +168,11 @@ plan::Plan Runner::planForDriver(std::size_t most, std::size_t endTogether) {
   bool hasEvent = false;
   std::size_t count = 1;
   for (; count < most && isPlain(at(count - 1)) && at(count) != nullptr && isPlain(at(count)); ++count) {
-    hasEvent |= isObserved(command(numbers_[count - 1]));
-    if ((hasEvent && count >= endTogether) || numbers_[count] != numbers_[count - 1] + 1) break;
+    if (!hasEvent && isObserved(command(numbers_[count - 1]))) {
+      hasEvent = true;
+      most = std::min(most, profiles_ ? 0 : plan::countEndingTogether(device_->planner(), *this));
+    }
+    if (count >= most || numbers_[count] != numbers_[count - 1] + 1) break;
   }
   return {backend::driverBackend(), {first(count), 0, count}, plan::Driver, nullptr, 0};
 }

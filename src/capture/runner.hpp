@@ -66,7 +66,7 @@ class Runner : private plan::Upcoming {
   bool lingers(std::uint64_t patience);
   // The device is idle, and the application has enqueued too little for a fused run.
   void noteKeptUp(const graph::Node& next);
-  plan::Plan planForDriver(std::size_t most, std::size_t endTogether);
+  plan::Plan planForDriver(std::size_t most);
   bool submit(plan::Plan plan, bool mayBlock);
   bool followsLiveKernel(bool mayBlock);
   bool recover(const plan::Plan* refused);

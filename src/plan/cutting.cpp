@@ -218,16 +218,6 @@ class HostRunCutter {
   std::size_t phase_ = 0;    // Nodes before the compiled loop's first.
 };
 
-// An event of the driver's can cost more than a short launch.
-std::size_t countShort(Loop& loop, Upcoming& nodes) {
-  const auto each = loop.timeOnDriver(1);
-  const std::size_t most = each.count() == 0 ? 0 : std::min<std::size_t>(kEventsEndWithin / each, kMostEndTogether);
-  return countWhile(nodes, most, [&](std::size_t i) {
-    const auto function = graph::functionOf(*nodes.at(i));
-    return function <= graph::kFillFunction || loop.contains(function);
-  });
-}
-
 bool mayNeedExecutor(const graph::Node& node) {
   const auto* launch = std::get_if<graph::Launch>(&node);
   return launch != nullptr && (launch->needsExecutor || launch->printfCalls != 0);
@@ -296,10 +286,18 @@ Cut cutRun(Planner& planner, Upcoming& nodes) {
   if (loop && runtime::compile_pacing::isWaiting()) {
     runtime::compile_pacing::noteWorkAhead(loop->timeOnDriver(nodes.pending()));
   }
-  if (!loop) return {};
-  auto cut = loop->wantsBacklog() ? HostRunCutter(loop, nodes).cut() : Cut{};
-  if (!cut.plan && cut.patience == 0) cut.endTogether = countShort(*loop, nodes);
-  return cut;
+  if (!loop || !loop->wantsBacklog()) return {};
+  return HostRunCutter(std::move(loop), nodes).cut();
+}
+
+std::size_t countEndingTogether(Planner& planner, Upcoming& nodes) {
+  const auto loop = planner.loopOf(graph::functionOf(*nodes.at(0)));
+  const auto each = loop ? loop->timeOnDriver(1) : std::chrono::nanoseconds();
+  if (each.count() == 0) return 0;
+  return countWhile(nodes, std::min<std::size_t>(kEventsEndWithin / each, kMostEndTogether), [&](std::size_t i) {
+    const auto function = graph::functionOf(*nodes.at(i));
+    return function <= graph::kFillFunction || loop->contains(function);
+  });
 }
 
 Plan cutIterations(const Planner& planner, const std::shared_ptr<Loop>& loop, graph::Run rest) {

@@ -44,11 +44,12 @@ struct Cut {
   std::optional<Plan> plan;                     // Empty if the nodes are the driver's, to be given to it as they come.
   std::size_t mostForDriver = ~std::size_t{0};  // Those after so many may be fused again.
   std::uint64_t patience = 0;  // If not 0, more nodes are worth waiting for, up to so many nanoseconds.
-  // So many of the driver's are short enough for their events to end together.
-  std::size_t endTogether = 0;
 };
 // A run from the first of the nodes on.
 Cut cutRun(Planner& planner, Upcoming& nodes);
+// How many of the first nodes are short enough for their events to end together on the driver, where an event can cost
+// more than a short launch.
+std::size_t countEndingTogether(Planner& planner, Upcoming& nodes);
 
 // The next part of what is left of a command buffer's loop. `loop` is null if it has no kernel. The caller tests the
 // flag after a plan whose `way` is Driver. This may compile, and throws driver::Error.

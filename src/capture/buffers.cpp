@@ -1,5 +1,7 @@
 #include "capture/buffers.hpp"
 
+#include <thread>
+
 #include "capture/device.hpp"
 #include "capture/own_maps.hpp"
 #include "runtime/kernels/kernel.hpp"
@@ -21,6 +23,19 @@ void release(const Device& device, const BufferPool::Buffers& buffers) {
   if (device.ring() == nullptr) return;
   for (const auto& buffer : buffers) device.ring()->unbind(*buffer);
   if (!buffers.empty()) stopLiveKernels();
+}
+
+// Returns whether they had any buffer.
+bool emptyPools() {
+  bool hadAny = false;
+  for (const auto& device : Device::all()) {
+    const auto buffers = device->pool.takeAll();
+    if (buffers.empty()) continue;
+    hadAny = true;
+    release(*device, buffers);
+    if (auto* const ring = device->ring()) ring->waitFor(ring->stop());
+  }
+  return hadAny;
 }
 
 }  // namespace
@@ -52,16 +67,16 @@ void noteMapping(cl_mem buffer) {
   for (const auto& device : Device::withRings(memory->context())) device->ring()->unbind(*memory);
 }
 
-bool emptyPools() {
-  bool hadAny = false;
-  for (const auto& device : Device::all()) {
-    const auto buffers = device->pool.takeAll();
-    if (buffers.empty()) continue;
-    hadAny = true;
-    release(*device, buffers);
-    if (auto* const ring = device->ring()) ring->waitFor(ring->stop());
+cl_int retryWithoutPools(cl_int failure, const std::function<cl_int()>& call) {
+  if (!emptyPools()) return failure;
+  // A driver may free a buffer only some time after the last command that used it has ended.
+  constexpr int kMostTries = 100;
+  cl_int status = call();
+  for (int tries = 1; tries < kMostTries && status == failure; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    status = call();
   }
-  return hadAny;
+  return status;
 }
 
 }  // namespace reprise::capture

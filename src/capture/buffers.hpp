@@ -1,6 +1,8 @@
 // The life of a buffer in a loop.
 #pragma once
 
+#include <functional>
+
 #include "runtime/objects/memory.hpp"
 
 namespace reprise::capture {
@@ -11,7 +13,7 @@ cl_mem reuseBuffer(cl_context context, cl_mem_flags flags, std::size_t size);
 void retireBuffer(std::shared_ptr<runtime::Memory> memory);
 // The driver is about to map it.
 void noteMapping(cl_mem buffer);
-// An allocation has failed. Returns whether another try has a better chance.
-bool emptyPools();
+// For a call that lacked memory. Frees the pooled buffers and, if there were any, repeats it. Returns its last status.
+cl_int retryWithoutPools(cl_int failure, const std::function<cl_int()>& call);
 
 }  // namespace reprise::capture

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "capture/buffers.hpp"
 #include "capture/user_events.hpp"
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
@@ -140,9 +139,6 @@ cl_int Queue::declineAfterFailedWait(const Passage& passage, cl_int status, cl_e
   failed.giveTo(event);
   return CL_SUCCESS;
 }
-
-// Some drivers allocate a buffer only when a command first uses it.
-bool Queue::makesRoom(cl_int status) { return status == CL_MEM_OBJECT_ALLOCATION_FAILURE && emptyPools(); }
 
 cl_int Queue::conclude(const Passage& passage) {
   if (passage.manner == Manner::Blocking) {

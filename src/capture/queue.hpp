@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "capture/buffers.hpp"
 #include "capture/lag_probe.hpp"
 #include "capture/ordering.hpp"
 #include "capture/shortcut.hpp"
@@ -73,8 +74,10 @@ class Queue : public runtime::Shared {
     Passage passage{manner, waits};
     if (const cl_int status = prepare(passage); status != CL_SUCCESS)
       return declineAfterFailedWait(passage, status, event);
-    cl_int status = enqueue(passage.waits.count, passage.waits.events);
-    if (status != CL_SUCCESS && makesRoom(status)) status = enqueue(passage.waits.count, passage.waits.events);
+    const auto attempt = [&] { return enqueue(passage.waits.count, passage.waits.events); };
+    cl_int status = attempt();
+    // Some drivers allocate a buffer only when a command first uses it.
+    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) status = retryWithoutPools(status, attempt);
     if (status != CL_SUCCESS) return status;
     noteOtherQueues(waits);
     return conclude(passage);
@@ -103,7 +106,6 @@ class Queue : public runtime::Shared {
   cl_int prepare(Passage& passage);
   cl_int translateWaits(Passage& passage) const;
   cl_int declineAfterFailedWait(const Passage& passage, cl_int status, cl_event* event);
-  static bool makesRoom(cl_int status);
   cl_int conclude(const Passage& passage);
   // A wait between two queues ends a run of held-back commands. The list is known to be valid.
   void noteOtherQueues(runtime::WaitList waits);

@@ -1,8 +1,6 @@
 // Memory objects and samplers are the driver's. The layer lists them, to keep them for commands that it holds back.
 #include "runtime/objects/memory.hpp"
 
-#include <chrono>
-#include <thread>
 #include <tuple>
 
 #include "capture/buffers.hpp"
@@ -66,14 +64,12 @@ cl_mem CL_API_CALL createBuffer(cl_context context, cl_mem_flags flags, size_t s
     const bool isPlain = host == nullptr && (flags & kWithHostMemory) == 0;
     if (auto* const reused = isPlain ? capture::reuseBuffer(context, flags, size) : nullptr) return reused;
     cl_int status = CL_SUCCESS;
-    auto* buffer = driver::api().clCreateBuffer(context, flags, size, host, &status);
-    // A driver may free a buffer only some time after the last command that used it has ended.
-    constexpr int kTriesAfterEmptying = 100;
-    const int tries = lacksMemory(status) && capture::emptyPools() ? kTriesAfterEmptying : 0;
-    for (int tried = 0; tried < tries && lacksMemory(status); ++tried) {
-      if (tried != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    cl_mem buffer = nullptr;
+    const auto create = [&] {
       buffer = driver::api().clCreateBuffer(context, flags, size, host, &status);
-    }
+      return status;
+    };
+    if (lacksMemory(create())) status = capture::retryWithoutPools(status, create);
     driver::check(status, "The driver");
     Memory::track(buffer);
     if (isPlain) Memory::find(buffer)->plainFlags = flags;

@@ -91,6 +91,12 @@ void Device::noteWait() {
   transfers_.noteWait(now);
 }
 
+bool Device::noteWaitEarly() {
+  if (!planner_->isResting() || hasAdvised_.load(std::memory_order_relaxed)) return false;
+  noteWait();
+  return true;
+}
+
 plan::TransferChoice::Advice Device::adviseOnTransfer() {
   const std::lock_guard lock(mutex_);
   hasAdvised_ = true;

@@ -30,6 +30,9 @@ class Device {
 
   // The application's wait has returned.
   void noteWait();
+  // Does so for a wait that is about to begin, if its end need not be timed, and returns whether it has. The device is
+  // still busy then, whereas all that follows a wait delays the next command.
+  bool noteWaitEarly();
   [[nodiscard]] std::uint64_t waits() const { return waits_.load(std::memory_order_relaxed); }
   // Whether it has lately waited so often that a call which blocks cannot block for long.
   [[nodiscard]] bool waitsOften() const;

@@ -4,7 +4,6 @@
 
 #include "capture/user_events.hpp"
 #include "driver/completion.hpp"
-#include "runtime/exit.hpp"
 #include "support/clock.hpp"
 
 namespace reprise::capture {
@@ -210,9 +209,8 @@ void Ordering::appendAside(const std::function<Command(Backlog&)>& make) {
   if (runtime::driverIsCalledDirectly) showAsideToDriver();
 }
 
-cl_int Ordering::takeFailure() {
-  cl_int status = backlog_->takeFailure();
-  if (inRing_ != 0) status = std::min(status, device_->ring()->takeFailure());
+cl_int Ordering::takeFailureElsewhere() {
+  cl_int status = inRing_ != 0 ? device_->ring()->takeFailure() : CL_SUCCESS;
   if (queue_.isInOrder()) return status;
   const std::lock_guard lock(mutex_);
   for (const auto& backlog : sideBacklogs_) status = std::min(status, backlog->takeFailure());
@@ -229,23 +227,17 @@ cl_int Ordering::flush() {
   return status;
 }
 
-// The driver's clFinish proves nothing to the backlog or the ring: one driver's skips what was already flushed.
-cl_int Ordering::finish() {
-  const runtime::Waiting waiting;
-  const auto passed = passed_.load();
+bool Ordering::finishOwnCommands(std::uint64_t passed) {
   backlog_->waitFor(backlog_->appended());
   if (auto* const ring = device_->ring(); ring != nullptr && inRing_ > ring->finished()) {
     const bool mayReturnEarly =
         settings().finish == Strictness::Relaxed && !device_->planner().resources().sharesBuffers;
     if (!mayReturnEarly || !ring->promiseAll()) ring->waitFor(inRing_);
   }
-  if (unfinished_ <= passed || runtime::driverIsCalledDirectly) {
-    showAsideToDriver();
-    if (const cl_int status = driver::api().clFinish(queue_.handle); status != CL_SUCCESS) return status;
-    raiseTo(unfinished_, passed + 1);
-    raiseTo(passedAtWait_, passed);
-  }
-  return takeFailure();
+  if (unfinished_ > passed && !runtime::driverIsCalledDirectly) return false;
+  showAsideToDriver();
+  raiseTo(passedAtWait_, passed);
+  return true;
 }
 
 }  // namespace reprise::capture

@@ -3,10 +3,12 @@
 // reverse. The ring is entered only when the other two are empty.
 #pragma once
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "capture/backlog.hpp"
 #include "capture/device.hpp"
+#include "runtime/exit.hpp"
 
 namespace reprise::capture {
 
@@ -34,6 +36,11 @@ class Ordering {
   }
   [[nodiscard]] bool isIdleButForRing() const {
     return backlog_->isIdle() && (followed_ >= passed_ || unfinished_ > passed_);
+  }
+  // Whether a command for the driver needs no `beforeDriver`.
+  [[nodiscard]] bool isLeftToDriver() const {
+    const auto* ring = device_->ring();
+    return backlog_->isIdle() && (ring == nullptr || !ring->isActive());
   }
   // Whether the backlog's last command follows all earlier ones, precedes all later ones, and is sure to end.
   [[nodiscard]] bool endsWithBacklog() const;
@@ -76,11 +83,26 @@ class Ordering {
   void showAsideToDriver();
 
   cl_int flush();
-  cl_int finish();
+  // The driver's clFinish proves nothing to the backlog or the ring: one driver's skips what was already flushed.
+  cl_int finish() {
+    const runtime::Waiting waiting;
+    const auto passed = passed_.load();
+    if (finishOwnCommands(passed)) {
+      if (const cl_int status = driver::api().clFinish(queue_.handle); status != CL_SUCCESS) return status;
+      unfinished_.store(passed + 1, std::memory_order_release);
+    }
+    return takeFailure();
+  }
   // The status of the first command that has failed since the last call, or CL_SUCCESS.
-  cl_int takeFailure();
+  cl_int takeFailure() {
+    const cl_int status = backlog_->takeFailure();
+    return inRing_ == 0 && queue_.isInOrder() ? status : std::min(status, takeFailureElsewhere());
+  }
 
  private:
+  // Returns whether the driver must finish too, for its first so many commands.
+  bool finishOwnCommands(std::uint64_t passed);
+  cl_int takeFailureElsewhere();
   template <class Status>
   bool endsInAMoment(Status status);
   void holdUpDriver(Backlog& backlog);

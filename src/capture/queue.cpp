@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "capture/user_events.hpp"
 #include "driver/capabilities.hpp"
 #include "driver/info.hpp"
 
@@ -63,10 +62,17 @@ bool Queue::releaseInLayer() {
 
 void Queue::noteWaitFor(cl_event event) {
   const auto queue = registry().hold(runtime::queueOf(event));
-  // A second look at an event is no second wait.
-  if (!queue || queue->waitedAt_.exchange(queue->commandsSoFar()) == queue->commandsSoFar()) return;
+  if (!queue || !queue->isNewWait()) return;
   queue->order_.noteWait();
   queue->device().noteWait();
+}
+
+bool Queue::noteWaitEarlyFor(cl_event event) {
+  const auto queue = runtime::OwnHandle::isOwn(event) ? nullptr : registry().hold(runtime::queueOf(event));
+  if (!queue || queue->waitedAt_ == queue->commandsSoFar() || !queue->device().noteWaitEarly()) return false;
+  queue->waitedAt_ = queue->commandsSoFar();
+  queue->order_.noteWait();
+  return true;
 }
 
 // In a backlog, such a wait would pass through the host, which takes far longer than the driver does.
@@ -124,6 +130,7 @@ cl_int Queue::prepare(Passage& passage) {
   passage.passedBefore = order_.passed();
   passage.waitsHere = waitsForBacklog(passage.manner, user_events::noteWaits(info_, passage.waits));
   order_.beforeDriver(passage.waitsHere);
+  passage.isNoted = passage.manner == Manner::Blocking && device().noteWaitEarly();
   if (std::ranges::none_of(passage.waits.all(), runtime::OwnHandle::isOwn)) return CL_SUCCESS;
   const cl_int status = translateWaits(passage);
   // What was waited for may have run in the live kernel.
@@ -143,7 +150,7 @@ cl_int Queue::declineAfterFailedWait(const Passage& passage, cl_int status, cl_e
 cl_int Queue::conclude(const Passage& passage) {
   if (passage.manner == Manner::Blocking) {
     order_.noteEnded(passage.passedBefore);
-    device().noteWait();
+    if (!passage.isNoted) device().noteWait();
   } else {
     order_.notePassed();
   }
@@ -161,12 +168,6 @@ cl_int Queue::passBarrier(runtime::WaitList waits, cl_event* event) {
     if (event != nullptr) *event = owned.detach();
     return status;
   });
-}
-
-cl_int Queue::finish() {
-  const cl_int status = order_.finish();
-  if (const auto commands = commandsSoFar(); waitedAt_.exchange(commands) != commands) device().noteWait();
-  return status;
 }
 
 }  // namespace reprise::capture

@@ -9,6 +9,7 @@
 #include "capture/ordering.hpp"
 #include "capture/shortcut.hpp"
 #include "capture/transfers.hpp"
+#include "capture/user_events.hpp"
 #include "runtime/kernels/nd_range.hpp"
 #include "support/immortal.hpp"
 
@@ -35,6 +36,8 @@ class Queue : public runtime::Shared {
   static void stopHoldingBack();
   // The application has waited for this event.
   static void noteWaitFor(cl_event event);
+  // It is about to. Returns whether that is noted already, as in Device::noteWaitEarly.
+  static bool noteWaitEarlyFor(cl_event event);
 
   explicit Queue(driver::Queue queue);
 
@@ -48,7 +51,17 @@ class Queue : public runtime::Shared {
   bool releaseInLayer();
   [[nodiscard]] cl_uint referencesInLayer() const { return referencesInLayer_; }
 
-  cl_int launch(const Call& call, cl_kernel kernel, const runtime::NdRange& range);
+  // A loop that stays on the driver would lose several percent to the routing, so it is spared all of it.
+  cl_int launch(const Call& call, cl_kernel handle, const runtime::NdRange& range) {
+    const auto& target = runtime::Kernel::of(handle).on(info_.device);
+    if (!needsNoRoute(call, target, range)) [[unlikely]]
+      return routeLaunch(call, target, range);
+    const cl_int status =
+        withRoom([&] { return target.kernel->enqueue(target, info_.handle, range, 0, nullptr, call.event); });
+    target.function->record().launches.add();
+    if (status == CL_SUCCESS) order_.notePassed();
+    return status;
+  }
   // Each of these is empty or false if the command is the driver's to take, or to refuse.
   std::optional<cl_int> transfer(const Call& call, bool blocks, Place place, std::size_t size, void* host);
   bool copy(const Call& call, Place from, Place to, std::size_t size);
@@ -74,10 +87,7 @@ class Queue : public runtime::Shared {
     Passage passage{manner, waits};
     if (const cl_int status = prepare(passage); status != CL_SUCCESS)
       return declineAfterFailedWait(passage, status, event);
-    const auto attempt = [&] { return enqueue(passage.waits.count, passage.waits.events); };
-    cl_int status = attempt();
-    // Some drivers allocate a buffer only when a command first uses it.
-    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) status = retryWithoutPools(status, attempt);
+    const cl_int status = withRoom([&] { return enqueue(passage.waits.count, passage.waits.events); });
     if (status != CL_SUCCESS) return status;
     noteOtherQueues(waits);
     return conclude(passage);
@@ -85,7 +95,12 @@ class Queue : public runtime::Shared {
   cl_int passBarrier(runtime::WaitList waits, cl_event* event);
 
   cl_int flush() { return order_.flush(); }
-  cl_int finish();
+  cl_int finish() {
+    const bool notesEnd = isNewWait() && !device().noteWaitEarly();
+    const cl_int status = order_.finish();
+    if (notesEnd) device().noteWait();
+    return status;
+  }
   // Waits for what the driver does not know of, as far as no user event can hinder that.
   void awaitUnhindered();
 
@@ -94,12 +109,30 @@ class Queue : public runtime::Shared {
     Manner manner;
     runtime::WaitList waits;  // As the driver is to see it.
     bool waitsHere = false;   // The call itself waits for the layer's earlier commands.
+    bool isNoted = false;     // As the application's wait.
     std::uint64_t passedBefore = 0;
     std::vector<cl_event> events{};
     std::vector<driver::Event> proxies{};
   };
 
   [[noreturn]] static Queue& refuse();
+
+  // Some drivers allocate a buffer only when a command first uses it.
+  template <class Enqueue>
+  static cl_int withRoom(Enqueue enqueue) {
+    const cl_int status = enqueue();
+    return status != CL_MEM_OBJECT_ALLOCATION_FAILURE ? status : retryWithoutPools(status, enqueue);
+  }
+  // A second look at the same commands is no second wait.
+  bool isNewWait() {
+    const auto commands = commandsSoFar();
+    return waitedAt_.exchange(commands) != commands;
+  }
+  bool needsNoRoute(const Call& call, const runtime::KernelTarget& target, const runtime::NdRange& range) {
+    return call.waits.count == 0 && call.waits.events == nullptr && !target.kernel->isParent() &&
+           !target.kernel->isRevived() && !range.isNonUniform() && !user_events::anyUnset() &&
+           order_.isLeftToDriver() && device().planner().letsPass(target.function->id());
+  }
 
   // queue.cpp
   bool waitsForBacklog(Manner manner, bool isHindered);
@@ -111,6 +144,7 @@ class Queue : public runtime::Shared {
   void noteOtherQueues(runtime::WaitList waits);
 
   // routing.cpp
+  cl_int routeLaunch(const Call& call, const runtime::KernelTarget& target, const runtime::NdRange& given);
   [[nodiscard]] bool mayHoldBack(const Call& call) const;
   bool holdsBackTransfer(const void* host);
   // Returns the command's number there, or 0.

@@ -4,7 +4,6 @@
 #include "capture/launch.hpp"
 #include "capture/own_maps.hpp"
 #include "capture/queue.hpp"
-#include "capture/user_events.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/objects/driver_memory.hpp"
 
@@ -164,15 +163,14 @@ bool Queue::takeLaunch(const Call& call, const runtime::KernelTarget& target, gr
   return true;
 }
 
-cl_int Queue::launch(const Call& call, cl_kernel handle, const runtime::NdRange& given) {
-  auto& kernel = runtime::Kernel::of(handle);
-  const auto& target = kernel.on(info_.device);
+cl_int Queue::routeLaunch(const Call& call, const runtime::KernelTarget& target, const runtime::NdRange& given) {
+  auto& kernel = *target.kernel;
   target.function->record().launches.add();
 
   graph::Range range;
   const bool isOrdinary = given.toOrdinary(range);
   if (kernel.isParent() || (!isOrdinary && given.isNonUniform() && target.layerServesNonUniform())) {
-    submit(call, std::make_shared<graph::Node>(checkedLaunch(handle, info_, given)));
+    submit(call, std::make_shared<graph::Node>(checkedLaunch(kernel.handle(), info_, given)));
     target.function->record().served.add();
     return CL_SUCCESS;
   }

@@ -84,9 +84,10 @@ struct Passed<Entry, BlockingAt, Otherwise, Result (CL_API_CALL* Dispatch::*)(Pa
   static inline const char* name = nullptr;
 };
 
-cl_int CL_API_CALL enqueueNdRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                                        const size_t* offset, const size_t* global, const size_t* local, cl_uint count,
-                                        const cl_event* waits, cl_event* event) {
+[[gnu::flatten]] cl_int CL_API_CALL enqueueNdRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                                         const size_t* offset, const size_t* global,
+                                                         const size_t* local, cl_uint count, const cl_event* waits,
+                                                         cl_event* event) {
   return guard("clEnqueueNDRangeKernel", [&] {
     return Queue::of(queue).launch({CL_COMMAND_NDRANGE_KERNEL, {count, waits}, event}, kernel,
                                    {dimensions, offset, global, local});

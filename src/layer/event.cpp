@@ -41,8 +41,9 @@ cl_int awaitAll(runtime::WaitList list) {
 
 cl_int CL_API_CALL waitForEvents(cl_uint count, const cl_event* events) {
   return guard("clWaitForEvents", [&] {
+    const bool isNoted = count != 0 && events != nullptr && capture::Queue::noteWaitEarlyFor(events[count - 1]);
     const cl_int status = awaitAll({count, events});
-    if (status == CL_SUCCESS) capture::Queue::noteWaitFor(events[count - 1]);
+    if (status == CL_SUCCESS && !isNoted) capture::Queue::noteWaitFor(events[count - 1]);
     return status;
   });
 }

@@ -70,7 +70,7 @@ cl_int CL_API_CALL releaseKernel(cl_kernel kernel) {
   });
 }
 
-cl_int CL_API_CALL setKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+[[gnu::flatten]] cl_int CL_API_CALL setKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   return guard("clSetKernelArg", [&] { return Kernel::of(kernel).setArgument(index, size, value); });
 }
 

@@ -122,7 +122,7 @@ cl_int CL_API_CALL flushQueue(cl_command_queue queue) {
   return guard("clFlush", [&] { return Queue::of(queue).flush(); });
 }
 
-cl_int CL_API_CALL finishQueue(cl_command_queue queue) {
+[[gnu::flatten]] cl_int CL_API_CALL finishQueue(cl_command_queue queue) {
   return guard("clFinish", [&] { return Queue::of(queue).finish(); });
 }
 

@@ -192,7 +192,7 @@ void Planner::noteKeptUp(bool isProfiled) {
 }
 
 Route Planner::routeLaunch(const std::shared_ptr<runtime::KernelFunction>& function) {
-  if (isOff_ || resting_.admits(function->id())) return {};
+  if (letsPass(function->id())) return {};
   if (streaming_.admits(function->id())) return {Route::ToBacklog, nullptr};
   std::unique_lock lock(mutex_);
   endRest();
@@ -272,13 +272,13 @@ void Planner::beginRest() {
 void Planner::endRest() { period_.commands += resting_.revoke(); }
 
 void Planner::noteBreak() {
-  if (isOff_ || resting_.isOpen()) return;
+  if (isResting()) return;
   const std::lock_guard lock(mutex_);
   endRun();
 }
 
 void Planner::noteWait(std::uint64_t now) {
-  if (isOff_ || resting_.isOpen()) return;
+  if (isResting()) return;
   const std::lock_guard lock(mutex_);
   endRest();
   betweenWaits_.end();

@@ -44,6 +44,10 @@ class Planner : public std::enable_shared_from_this<Planner> {
 
   [[nodiscard]] Resources& resources() const { return *resources_; }
 
+  // Whether commands go to the driver for now, and their waits are not timed.
+  [[nodiscard]] bool isResting() const { return resting_.isOpen() || isOff_; }
+  // Whether this launch is one of them. If so, it needs no route.
+  bool letsPass(graph::FunctionId function) { return resting_.admits(function) || isOff_; }
   Route routeLaunch(const std::shared_ptr<runtime::KernelFunction>& function);
   // For a copy, a fill or a marker.
   Route routeOther();

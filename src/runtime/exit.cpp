@@ -27,7 +27,6 @@ struct ExitState {
   int restartsByOthers = 0;
   bool compiling = false;
   std::atomic<int> pending = 0;
-  std::atomic<int> expectations = 0;
   std::atomic<bool> exiting = false;
   std::atomic<bool> stopped = false;
   const int process = os::processId();
@@ -41,7 +40,7 @@ void stopThreads() {
   state.changed.wait_for(lock, kGrace, [&] { return state.pending == 0 && state.atWork == 0; });
   // In this order, a wait that begins meanwhile either is seen here or sees `stopped`.
   state.stopped = true;
-  if (state.expectations != 0) state.stopped = false;
+  if (expectations != 0) state.stopped = false;
   state.changed.wait_for(lock, kGrace, [&] { return state.atWork == 0 || !state.stopped; });
 }
 
@@ -89,8 +88,6 @@ void countPendingWork(int more) {
   const std::lock_guard lock(state.mutex);
   state.changed.notify_all();
 }
-
-void countExpectations(int more) { immortal<ExitState>().expectations += more; }
 
 AtWork::AtWork() {
   auto& state = immortal<ExitState>();

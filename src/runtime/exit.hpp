@@ -2,7 +2,7 @@
 // driver. An exit handler or another thread that goes on using OpenCL starts them again.
 #pragma once
 
-#include <cstdint>
+#include <atomic>
 
 namespace reprise::runtime {
 
@@ -17,18 +17,18 @@ void resumeThreads();
 // Work that exit gives time, be it running or only scheduled.
 void countPendingWork(int more);
 // Threads do not stop while the application waits, or expects a callback.
-void countExpectations(int more);
+inline std::atomic<int> expectations = 0;
 
 // Around an application's wait.
 class Waiting {
  public:
   Waiting() {
-    countExpectations(1);
+    ++expectations;
     resumeThreads();
   }
   Waiting(const Waiting&) = delete;
   Waiting& operator=(const Waiting&) = delete;
-  ~Waiting() { countExpectations(-1); }
+  ~Waiting() { --expectations; }
 };
 
 // Around a step of one of the layer's threads. It does not begin while they are stopped.

@@ -27,12 +27,14 @@ inline bool enabled() { return detail::started; }
 class HostCall {
  public:
   explicit HostCall(const char* name) : name_(enabled() ? name : nullptr) {
-    if (name_ != nullptr) start_ = Clock::now();
+    if (name_ != nullptr) [[unlikely]]
+      start_ = Clock::now();
   }
   HostCall(const HostCall&) = delete;
   HostCall& operator=(const HostCall&) = delete;
   ~HostCall() {
-    if (name_ != nullptr) detail::noteCall(name_, start_);
+    if (name_ != nullptr) [[unlikely]]
+      detail::noteCall(name_, start_);
   }
 
  private:

@@ -42,7 +42,7 @@ void Event::addCallback(cl_int when, Callback callback, void* userData) {
     watchers_.insert(std::ranges::upper_bound(watchers_, when, std::greater(), &Watcher::when),
                      {when, callback, userData});
     retain();
-    countExpectations(1);
+    ++expectations;
     watched_ = true;
   }
   tellWatchers();
@@ -70,7 +70,7 @@ void Event::tellWatchers() {
     callBack([this, watcher, now] {
       watcher.callback(handle(), now < 0 ? now : watcher.when, watcher.userData);
       release();
-      countExpectations(-1);
+      --expectations;
     });
     return true;
   });

@@ -148,10 +148,10 @@ void Kernel::checkArgument(cl_uint index, const Argument& argument) const {
   }
 }
 
-cl_int Kernel::setArgument(cl_uint index, std::size_t size, const void* value) {
+cl_int Kernel::setAnyArgument(cl_uint index, std::size_t size, const void* value) {
   // A new memory object may have the handle of one that has gone.
   if (const auto now = Memory::registry().changes(); std::exchange(memoryChanges_, now) != now) setSinceThen_ = 0;
-  const auto bit = index < 64 ? std::uint64_t{1} << index : 0;
+  const auto bit = index < kMostDeferred ? std::uint64_t{1} << index : 0;
   const bool mayDefer = bit != 0 && !driverIsCalledDirectly.load(std::memory_order_relaxed);
   if (mayDefer && (setSinceThen_ & bit) != 0 && arguments_.holds(index, size, value)) return CL_SUCCESS;
 
@@ -187,7 +187,7 @@ cl_int Kernel::setAddress(cl_uint index, Kind kind, const void* address) {
   if (const cl_int status = passAddress(handle(), index, argument); status != CL_SUCCESS) {
     return status;
   }
-  if (index < 64) unpassed_ &= ~(std::uint64_t{1} << index);
+  if (index < kMostDeferred) unpassed_ &= ~(std::uint64_t{1} << index);
   arguments_.list[index] = argument;
   return CL_SUCCESS;
 }
@@ -199,13 +199,8 @@ cl_int Kernel::setExecInfo(cl_kernel_exec_info name, std::size_t size, const voi
   return status;
 }
 
-cl_int Kernel::passArguments() {
-  if (unpassed_.load(std::memory_order_acquire) == 0) return CL_SUCCESS;
+cl_int Kernel::passDeferred() {
   const std::lock_guard lock(mutex_);
-  return passArgumentsLocked();
-}
-
-cl_int Kernel::passArgumentsLocked() {
   for (auto left = unpassed_.load(std::memory_order_relaxed); left != 0; left &= left - 1) {
     const auto index = std::countr_zero(left);
     const auto& argument = arguments_.list[index];
@@ -237,19 +232,6 @@ const KernelTarget& Kernel::findTarget(cl_device_id device) {
   }
   lastTarget_.store(&*found, std::memory_order_release);
   return *found;
-}
-
-cl_int Kernel::enqueue(const KernelTarget& target, cl_command_queue queue, const NdRange& range, cl_uint waitCount,
-                       const cl_event* waits, cl_event* event) {
-  if (const cl_int status = passArguments(); status != CL_SUCCESS) return status;
-  // Each device has variables of its own.
-  std::unique_lock lock(mutex_, std::defer_lock);
-  if (target.variables != nullptr) {
-    lock.lock();
-    if (const cl_int status = passVariables(handle(), target.variables); status != CL_SUCCESS) return status;
-  }
-  return api().clEnqueueNDRangeKernel(queue, handle(), range.dimensions, range.offset, range.global, range.local,
-                                      waitCount, waits, event);
 }
 
 Kernel::Spare Kernel::spare() {

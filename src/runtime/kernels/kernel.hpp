@@ -1,6 +1,7 @@
 // The layer's record of a kernel. The application's handle is the driver's.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <forward_list>
 #include <map>
@@ -13,6 +14,7 @@
 #include "runtime/kernels/arguments.hpp"
 #include "runtime/kernels/function.hpp"
 #include "runtime/kernels/nd_range.hpp"
+#include "runtime/objects/memory.hpp"
 #include "runtime/objects/registry.hpp"
 #include "support/immortal.hpp"
 
@@ -20,6 +22,10 @@ namespace reprise::runtime {
 
 class Kernel;
 struct KernelOrigin;
+
+// Set once the application has an extension function of the driver's that takes queues, kernels or memory, and whose
+// signature is unknown. Its calls pass no layer, so from then on nothing is held back that need not be.
+inline std::atomic<bool> driverIsCalledDirectly = false;
 
 // A kernel on one device.
 struct KernelTarget {
@@ -63,12 +69,15 @@ class Kernel : public Shared {
 
   // An argument like the one before it is known to be valid, and reaches the driver only when that needs it. An
   // equal one need not reach it at all.
-  cl_int setArgument(cl_uint index, std::size_t size, const void* value);
+  cl_int setArgument(cl_uint index, std::size_t size, const void* value) {
+    return defersWord(index, size, value) || repeatsHandle(index, size, value) ? CL_SUCCESS
+                                                                               : setAnyArgument(index, size, value);
+  }
   // `kind` is Svm or Usm.
   cl_int setAddress(cl_uint index, Argument::Kind kind, const void* address);
   cl_int setExecInfo(cl_kernel_exec_info name, std::size_t size, const void* value);
   // Brings the driver's kernel up to date.
-  cl_int passArguments();
+  cl_int passArguments() { return unpassed_.load(std::memory_order_acquire) == 0 ? CL_SUCCESS : passDeferred(); }
   // The layer's own checks, for a lowered kernel's parameters.
   void checkArgument(cl_uint index, const Argument& argument) const;
 
@@ -79,7 +88,17 @@ class Kernel : public Shared {
 
   // With the kernel's present arguments.
   cl_int enqueue(const KernelTarget& target, cl_command_queue queue, const NdRange& range, cl_uint waitCount,
-                 const cl_event* waits, cl_event* event);
+                 const cl_event* waits, cl_event* event) {
+    if (const cl_int status = passArguments(); status != CL_SUCCESS) return status;
+    // Each device has variables of its own.
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (target.variables != nullptr) [[unlikely]] {
+      lock.lock();
+      if (const cl_int status = passVariables(handle(), target.variables); status != CL_SUCCESS) return status;
+    }
+    return driver::api().clEnqueueNDRangeKernel(queue, handle(), range.dimensions, range.offset, range.global,
+                                                range.local, waitCount, waits, event);
+  }
   // With others, from any thread.
   cl_int enqueue(const graph::Launch& launch, cl_command_queue queue, cl_event* event);
 
@@ -92,12 +111,35 @@ class Kernel : public Shared {
   Spare spare();
 
  private:
+  static constexpr std::size_t kMostDeferred = 64;
+
   struct SharedSpare;
   [[noreturn]] static Kernel& refuse();
   const KernelTarget& findTarget(cl_device_id device);
   Spare lockSpare();
   cl_int passVariables(cl_kernel kernel, cl_mem variables) const;
-  cl_int passArgumentsLocked();
+  // The commonest change: 4 bytes for 4 others.
+  bool defersWord(cl_uint index, std::size_t size, const void* value) {
+    if (size != sizeof(cl_uint) || value == nullptr || index >= std::min(arguments_.list.size(), kMostDeferred) ||
+        driverIsCalledDirectly.load(std::memory_order_relaxed)) {
+      return false;
+    }
+    auto& held = arguments_.list[index];
+    if (held.kind != Argument::Kind::Value || held.size != size) return false;
+    const auto before = held.value;
+    std::memcpy(&held.value, value, sizeof(cl_uint));
+    if (held.value != before) {
+      unpassed_.store(unpassed_.load(std::memory_order_relaxed) | std::uint64_t{1} << index, std::memory_order_relaxed);
+    }
+    return true;
+  }
+  bool repeatsHandle(cl_uint index, std::size_t size, const void* value) const {
+    return size == sizeof(cl_mem) && index < kMostDeferred && (setSinceThen_ >> index & 1) != 0 &&
+           memoryChanges_ == Memory::registry().changes() && !driverIsCalledDirectly.load(std::memory_order_relaxed) &&
+           arguments_.holds(index, sizeof(cl_mem), value);
+  }
+  cl_int setAnyArgument(cl_uint index, std::size_t size, const void* value);
+  cl_int passDeferred();
   // A kernel that is not lowered takes the driver's device queue in place of the layer's.
   cl_int setDriverQueue(cl_uint index, const driver::Queue& queue);
 
@@ -113,7 +155,7 @@ class Kernel : public Shared {
 
   graph::Arguments arguments_;
   std::map<cl_uint, driver::Queue> driverQueues_;  // By parameter; kept alive for launches that are held back.
-  std::atomic<std::uint64_t> unpassed_ = 0;        // A bit for each of the first 64 arguments.
+  std::atomic<std::uint64_t> unpassed_ = 0;        // A bit for each argument that can be deferred.
   std::uint64_t memoryChanges_ = 0;                // The registry's, when an argument was last set.
   std::uint64_t setSinceThen_ = 0;                 // The arguments that have been set since that number last changed.
   std::atomic<const KernelTarget*> lastTarget_ = nullptr;
@@ -122,9 +164,5 @@ class Kernel : public Shared {
 
   std::shared_ptr<SharedSpare> spare_;
 };
-
-// Set once the application has an extension function of the driver's that takes queues, kernels or memory, and whose
-// signature is unknown. Its calls pass no layer, so from then on nothing is held back that need not be.
-inline std::atomic<bool> driverIsCalledDirectly = false;
 
 }  // namespace reprise::runtime

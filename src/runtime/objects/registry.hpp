@@ -44,8 +44,10 @@ class Registry {
   // Usually without a lock. The result lasts while the caller's reference to the object does.
   Record* find(const void* handle) {
     if (handle == nullptr) return nullptr;
-    if (const Node* node = hinted(handle)) return node->record.get();
-    return findWithLock(handle);
+    if (const Node* node = hinted(handle)) [[likely]]
+      return node->record.get();
+    // A hint is never cleared, so no listed handle lacks one.
+    return hintFor(handle).load(std::memory_order_relaxed) != nullptr ? findWithLock(handle) : nullptr;
   }
 
   // For a caller that has no reference to the object. Null if the handle is not listed.

@@ -37,7 +37,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   // A loop that waits often is timed by the application's own pace, in periods. Null for a period on the driver.
   std::shared_ptr<const backend::live::Live> chooseForPeriod();
   // Whether the next period may be a long one on the driver, in which nothing is watched.
-  bool mayRest();
+  bool mayRest(bool hasRunsToMerge);
   void notePeriod(Way way, std::uint64_t commands, double nanoseconds);
   void noteUntimedPeriod(std::uint64_t commands, double nanoseconds);
   void noteLiveLaunch();

@@ -6,7 +6,7 @@
 namespace reprise::plan {
 namespace {
 
-// Watching a command costs some tenths of a microsecond.
+// Watching a command costs some tenths of a microsecond, and resting puts off merging.
 constexpr double kHeavyForWatchingNanoseconds = 30e3;
 
 }  // namespace
@@ -18,12 +18,13 @@ std::shared_ptr<const backend::live::Live> Loop::chooseForPeriod() {
   return waiting_.choose(Ways().set(Live, live != nullptr)).way == Live ? live : nullptr;
 }
 
-bool Loop::mayRest() {
+bool Loop::mayRest(bool hasRunsToMerge) {
   // A remembered kernel is only loading, and a short program needs it at once.
   if (settings().fuse == Fuse::Always || (isRemembered_ && backends_->isCompiling())) return false;
   const auto offered = Ways().set(Live, backends_->ready().live != nullptr);
   const std::lock_guard lock(mutex_);
-  return waiting_.driverIsWithin(kHeavyForWatchingNanoseconds) && !waiting_.choose(offered).isTrial;
+  return waiting_.driverIsWithin(hasRunsToMerge ? kHeavyForWatchingNanoseconds : kHeavyNanoseconds) &&
+         !waiting_.choose(offered).isTrial;
 }
 
 void Loop::noteLiveLaunch() { liveLaunches_.fetch_add(1, std::memory_order_relaxed); }

@@ -292,10 +292,11 @@ void Planner::noteWait(std::uint64_t now) {
   const auto elapsed = static_cast<double>(std::max(now, period_.began) - period_.began);
   period_.isTimed ? period_.loop->notePeriod(period_.ring ? Live : Driver, period_.commands, elapsed)
                   : period_.loop->noteUntimedPeriod(period_.commands, elapsed);
-  if (betweenBreaks_.last >= kShortestMergedRun) period_.loop->considerShortRuns(elapsed);
+  const bool hasRunsToMerge = betweenBreaks_.last >= kShortestMergedRun;
+  if (hasRunsToMerge) period_.loop->considerShortRuns(elapsed);
   const bool wasOnDriver = period_.isTimed && !period_.ring && !period_.hasHeldBack;
   beginPeriod(period_.loop);
-  if (wasOnDriver && !period_.ring && period_.loop->mayRest()) beginRest();
+  if (wasOnDriver && !period_.ring && period_.loop->mayRest(hasRunsToMerge)) beginRest();
 }
 
 std::shared_ptr<Loop> Planner::loopOf(graph::FunctionId function) {

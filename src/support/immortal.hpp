@@ -4,7 +4,7 @@ namespace reprise {
 
 // The process's one T. It is never destroyed, since drivers' threads and exit handlers call the layer to the very end.
 template <class T>
-[[gnu::always_inline]] inline T& immortal() {
+T& immortal() {
   // Out of line, so that the rest is small enough to inline.
   static auto* const kInstance = []() __attribute__((cold, noinline)) { return new T(); }();
   return *kInstance;

@@ -14,7 +14,6 @@
 #include "runtime/kernels/arguments.hpp"
 #include "runtime/kernels/function.hpp"
 #include "runtime/kernels/nd_range.hpp"
-#include "runtime/objects/memory.hpp"
 #include "runtime/objects/registry.hpp"
 #include "support/immortal.hpp"
 
@@ -70,8 +69,7 @@ class Kernel : public Shared {
   // An argument like the one before it is known to be valid, and reaches the driver only when that needs it. An
   // equal one need not reach it at all.
   cl_int setArgument(cl_uint index, std::size_t size, const void* value) {
-    return defersWord(index, size, value) || repeatsHandle(index, size, value) ? CL_SUCCESS
-                                                                               : setAnyArgument(index, size, value);
+    return defersWord(index, size, value) ? CL_SUCCESS : setAnyArgument(index, size, value);
   }
   // `kind` is Svm or Usm.
   cl_int setAddress(cl_uint index, Argument::Kind kind, const void* address);
@@ -132,11 +130,6 @@ class Kernel : public Shared {
       unpassed_.store(unpassed_.load(std::memory_order_relaxed) | std::uint64_t{1} << index, std::memory_order_relaxed);
     }
     return true;
-  }
-  bool repeatsHandle(cl_uint index, std::size_t size, const void* value) const {
-    return size == sizeof(cl_mem) && index < kMostDeferred && (setSinceThen_ >> index & 1) != 0 &&
-           memoryChanges_ == Memory::registry().changes() && !driverIsCalledDirectly.load(std::memory_order_relaxed) &&
-           arguments_.holds(index, sizeof(cl_mem), value);
   }
   cl_int setAnyArgument(cl_uint index, std::size_t size, const void* value);
   cl_int passDeferred();

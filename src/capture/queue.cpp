@@ -77,6 +77,7 @@ bool Queue::noteWaitEarlyFor(cl_event event) {
 
 // In a backlog, such a wait would pass through the host, which takes far longer than the driver does.
 void Queue::noteOtherQueues(runtime::WaitList waits) {
+  if (waits.count == 0 || device().planner().isResting()) return;
   for (auto* const wait : waits.all()) {
     auto* const its = runtime::queueOf(wait);
     const auto other = its == info_.handle ? nullptr : registry().hold(its);

@@ -2,6 +2,7 @@
 // routing.cpp has that choice, and queue.cpp the commands that go to the driver.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "capture/buffers.hpp"
@@ -56,8 +57,9 @@ class Queue : public runtime::Shared {
     const auto& target = runtime::Kernel::of(handle).on(info_.device);
     if (!needsNoRoute(call, target, range)) [[unlikely]]
       return routeLaunch(call, target, range);
-    const cl_int status =
-        withRoom([&] { return target.kernel->enqueue(target, info_.handle, range, 0, nullptr, call.event); });
+    const cl_int status = withRoom([&] {
+      return target.kernel->enqueue(target, info_.handle, range, call.waits.count, call.waits.events, call.event);
+    });
     target.function->record().launches.add();
     if (status == CL_SUCCESS) order_.notePassed();
     return status;
@@ -129,7 +131,7 @@ class Queue : public runtime::Shared {
     return waitedAt_.exchange(commands) != commands;
   }
   bool needsNoRoute(const Call& call, const runtime::KernelTarget& target, const runtime::NdRange& range) {
-    return call.waits.count == 0 && call.waits.events == nullptr && !target.kernel->isParent() &&
+    return std::ranges::none_of(call.waits.all(), runtime::OwnHandle::isOwn) && !target.kernel->isParent() &&
            !target.kernel->isRevived() && !range.isNonUniform() && !user_events::anyUnset() &&
            order_.isLeftToDriver() && device().planner().letsPass(target.function->id());
   }

@@ -47,7 +47,12 @@ void reprise::test::installMock(cl_icd_dispatch& table) {
     return below.clCreateKernel(program, name, status);
   };
   table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, auto... rest) {
-    if (isLayers(kernel)) ++counts.layerLaunches;
+    if (isLayers(kernel)) {
+      ++counts.layerLaunches;
+    } else if (counts.launchesToRefuse > 0) {
+      --counts.launchesToRefuse;
+      return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    }
     counts.latestQueue = queue;
     return below.clEnqueueNDRangeKernel(queue, kernel, rest...);
   };

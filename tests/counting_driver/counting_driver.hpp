@@ -16,6 +16,8 @@ struct DriverCounts {
   std::atomic<std::size_t> bufferBytes{0};  // Of those that exist now.
   // A buffer that would take `bufferBytes` above this is refused.
   std::atomic<std::size_t> mostBufferBytes{~std::size_t{0}};
+  // So many of the application's next launches are refused for lack of memory.
+  std::atomic<long> launchesToRefuse{0};
 };
 
 }  // namespace reprise::test

@@ -133,5 +133,18 @@ TEST_F(BufferPool, IsEmptiedBeforeAnAllocationFails) {
   EXPECT_TRUE(loop_->isRight());
 }
 
+// Some drivers allocate a buffer at its first use, and free one only some time after its release.
+TEST_F(BufferPool, IsEmptiedAndGivenTimeBeforeALaunchFails) {
+  if (!isReady()) return;
+  const Buffer word = rig().zeros(1);
+  const Kernel mark = kernelOf(rig().build("kernel void mark(global uint* word) { ++*word; }"), "mark", word);
+  use(newBuffer(Stirring::kBytes));
+  driverCounts().launchesToRefuse = 5;
+  rig().run(mark, {1});
+  EXPECT_EQ(driverCounts().launchesToRefuse, 0);
+  EXPECT_EQ(rig().read(word), Words{1});
+  EXPECT_TRUE(loop_->isRight());
+}
+
 }  // namespace
 }  // namespace reprise::test

@@ -148,6 +148,7 @@ class Queue : public runtime::Shared {
   // routing.cpp
   cl_int routeLaunch(const Call& call, const runtime::KernelTarget& target, const runtime::NdRange& given);
   [[nodiscard]] bool mayHoldBack(const Call& call) const;
+  [[nodiscard]] bool mayHaveWorkInDriver() const;
   bool holdsBackTransfer(const void* host);
   // Returns the command's number there, or 0.
   std::uint64_t sendToRing(const plan::Route& route, const Call& call, const graph::NodeRef& node);
@@ -172,6 +173,7 @@ class Queue : public runtime::Shared {
   LagProbe lagProbe_;
   std::atomic<cl_uint> referencesInLayer_ = 0;
   std::atomic<std::uint64_t> lastHostTransfer_ = 0;  // In the backlog: the last that is not hindered.
+  std::atomic<std::uint64_t> lastFreeTransfer_ = 0;  // In the driver: the last that waits only for others like it.
   std::atomic<std::uint64_t> awaitedAt_ = 0;         // commandsSoFar, when another queue last waited for this one.
   std::atomic<std::uint64_t> waitedAt_ = 0;          // The same, when the application last did.
 };

@@ -215,14 +215,17 @@ bool Queue::marker(const Call& call) {
   return takeDeviceCommand(call, [] { return std::make_shared<graph::Node>(); });
 }
 
+// Transfers do not count. They end soon, and a loop on NVIDIA's driver can be slower for good once a command has been
+// held back.
+bool Queue::mayHaveWorkInDriver() const { return order_.passed() != lastFreeTransfer_ && order_.mayBeBusyInDriver(); }
+
 bool Queue::holdsBackTransfer(const void* host) {
   using Advice = plan::TransferChoice::Advice;
   constexpr std::uint64_t kDeep = 512;
   if (!stagesTransfers_) return false;
   if (runtime::driver_memory::contains(host)) return order_.depthInDriver() >= kDeep;
   const auto advice = settings().transfers == Transfers::Auto ? device().adviseOnTransfer() : Advice::Held;
-  return advice == Advice::Held ||
-         (advice == Advice::HeldIfBusy && order_.mayBeBusyInDriver() && !order_.drainDriver());
+  return advice == Advice::Held || (advice == Advice::HeldIfBusy && mayHaveWorkInDriver() && !order_.drainDriver());
 }
 
 std::optional<cl_int> Queue::transfer(const Call& call, bool blocks, Place place, std::size_t size, void* host) {
@@ -236,7 +239,10 @@ std::optional<cl_int> Queue::transfer(const Call& call, bool blocks, Place place
   const auto wantsBacklog = [&] {
     return isHindered || (mayWait && isFree && (goesToBacklog(route) || holdsBackTransfer(host)));
   };
-  if (route.kind != Route::ToRing && !wantsBacklog()) return std::nullopt;
+  if (route.kind != Route::ToRing && !wantsBacklog()) {
+    if (isFree && call.waits.count == 0 && !mayHaveWorkInDriver()) lastFreeTransfer_ = order_.passed() + 1;
+    return std::nullopt;
+  }
 
   auto node = captureTransfer(rules_, isRead, place, size, host);
   if (!node || call.waits.check(info_.context) != CL_SUCCESS) return std::nullopt;

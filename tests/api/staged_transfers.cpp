@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/faulty_driver/controls.hpp"
+#include "tests/support/forced_loop.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/work.hpp"
 
@@ -69,6 +70,34 @@ TEST(StagedTransfers, KeepTheirOrderBehindAParentThatAwaitsAUserEvent) {
   check(clSetUserEventStatus(gate, CL_COMPLETE));
   EXPECT_EQ(rig().read(copy), Words(kItems, 1));
   EXPECT_EQ(rig().read(other), nines);
+}
+
+TEST(StagedTransfers, AnEarlyOneIsHeldBackBehindAKernelButNotBehindOthers) {
+  if (rerunWith({"REPRISE_TRANSFERS", onCountingDriver("staging")})) return;
+  const Words many(1 << 24, 7), few(16, 9);
+  const Buffer large = rig().zeros(many.size()), small = rig().zeros(few.size());
+  const Kernel triple =
+      kernelOf(rig().build("kernel void triple(global uint* x) { for (int i = 0; i < 1 << 24; ++i) x[i] *= 3; }"),
+               "triple", large);
+  const auto write = [](cl_mem to, const Words& from) {
+    check(clEnqueueWriteBuffer(rig().queue, to, CL_FALSE, 0, bytesOf(from), from.data(), 0, nullptr, nullptr));
+  };
+  const auto lastWasHeldBack = [] {
+    check(clFinish(rig().queue));
+    return driverCounts().latestQueue != rig().queue.get();
+  };
+  write(large, many), write(small, few);
+  EXPECT_FALSE(lastWasHeldBack());
+  EXPECT_EQ(rig().read(small), few);
+  // On a busy machine, the kernel may end before the layer looks.
+  bool wasHeldBack = false;
+  cl_uint expected = 7;
+  for (int tries = 0; tries < 8 && !wasHeldBack; ++tries, expected *= 3) {
+    rig().launch(triple, {1}), write(small, few);
+    wasHeldBack = lastWasHeldBack();
+  }
+  EXPECT_TRUE(wasHeldBack);
+  EXPECT_TRUE(rig().read(large) == Words(many.size(), expected));
 }
 
 }  // namespace

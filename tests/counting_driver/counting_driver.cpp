@@ -42,6 +42,10 @@ void reprise::test::installMock(cl_icd_dispatch& table) {
     ++counts.markers;
     return below.clEnqueueMarkerWithWaitList(arguments...);
   };
+  table.clEnqueueWriteBuffer = [](cl_command_queue queue, auto... rest) {
+    counts.latestQueue = queue;
+    return below.clEnqueueWriteBuffer(queue, rest...);
+  };
   table.clCreateKernel = [](cl_program program, const char* name, cl_int* status) {
     if (name != nullptr && std::string_view(name) == "__rp_live") ++counts.liveKernelsCreated;
     return below.clCreateKernel(program, name, status);

@@ -10,7 +10,7 @@ namespace reprise::test {
 struct DriverCounts {
   std::atomic<long> markers{0};
   std::atomic<long> layerLaunches{0};
-  std::atomic<void*> latestQueue{nullptr};  // Of a launch.
+  std::atomic<void*> latestQueue{nullptr};  // Of a launch or a write.
   std::atomic<long> liveKernelsCreated{0};
   std::atomic<long> buffersCreated{0};
   std::atomic<std::size_t> bufferBytes{0};  // Of those that exist now.

@@ -76,9 +76,6 @@ TEST(StagedTransfers, AnEarlyOneIsHeldBackBehindAKernelButNotBehindOthers) {
   if (rerunWith({"REPRISE_TRANSFERS", onCountingDriver("staging")})) return;
   const Words many(1 << 24, 7), few(16, 9);
   const Buffer large = rig().zeros(many.size()), small = rig().zeros(few.size());
-  const Kernel triple =
-      kernelOf(rig().build("kernel void triple(global uint* x) { for (int i = 0; i < 1 << 24; ++i) x[i] *= 3; }"),
-               "triple", large);
   const auto write = [](cl_mem to, const Words& from) {
     check(clEnqueueWriteBuffer(rig().queue, to, CL_FALSE, 0, bytesOf(from), from.data(), 0, nullptr, nullptr));
   };
@@ -89,15 +86,14 @@ TEST(StagedTransfers, AnEarlyOneIsHeldBackBehindAKernelButNotBehindOthers) {
   write(large, many), write(small, few);
   EXPECT_FALSE(lastWasHeldBack());
   EXPECT_EQ(rig().read(small), few);
-  // On a busy machine, the kernel may end before the layer looks.
-  bool wasHeldBack = false;
-  cl_uint expected = 7;
-  for (int tries = 0; tries < 8 && !wasHeldBack; ++tries, expected *= 3) {
-    rig().launch(triple, {1}), write(small, few);
-    wasHeldBack = lastWasHeldBack();
-  }
-  EXPECT_TRUE(wasHeldBack);
-  EXPECT_TRUE(rig().read(large) == Words(many.size(), expected));
+
+  static std::atomic<bool> mayEnd = false;
+  const auto linger = [](void*) { comesTrue([] { return mayEnd.load(); }); };
+  check(clEnqueueNativeKernel(rig().queue, linger, nullptr, 0, 0, nullptr, nullptr, 0, nullptr, nullptr));
+  write(large, few);
+  mayEnd = true;
+  EXPECT_TRUE(lastWasHeldBack());
+  EXPECT_EQ(rig().read(large).front(), few.front());
 }
 
 }  // namespace

@@ -240,7 +240,9 @@ std::optional<cl_int> Queue::transfer(const Call& call, bool blocks, Place place
     return isHindered || (mayWait && isFree && (goesToBacklog(route) || holdsBackTransfer(host)));
   };
   if (route.kind != Route::ToRing && !wantsBacklog()) {
-    if (isFree && call.waits.count == 0 && !mayHaveWorkInDriver()) lastFreeTransfer_ = order_.passed() + 1;
+    const bool staysPending = !(blocks && isRead);
+    if (staysPending && isFree && call.waits.count == 0 && !mayHaveWorkInDriver())
+      lastFreeTransfer_ = order_.passed() + 1;
     return std::nullopt;
   }
 

@@ -130,6 +130,7 @@ class Queue : public runtime::Shared {
     const auto commands = commandsSoFar();
     return waitedAt_.exchange(commands) != commands;
   }
+  // Whether `routeLaunch` would do nothing but pass it on. If so, this uses up one command of the loop's rest.
   bool needsNoRoute(const Call& call, const runtime::KernelTarget& target, const runtime::NdRange& range) {
     return std::ranges::none_of(call.waits.all(), runtime::OwnHandle::isOwn) && !target.kernel->isParent() &&
            !target.kernel->isRevived() && !range.isNonUniform() && !user_events::anyUnset() &&

@@ -84,6 +84,7 @@ struct Passed<Entry, BlockingAt, Otherwise, Result (CL_API_CALL* Dispatch::*)(Pa
   static inline const char* name = nullptr;
 };
 
+// Flattened, like clSetKernelArg and clFinish: the device of a loop that waits is idle while they run.
 [[gnu::flatten]] cl_int CL_API_CALL enqueueNdRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                                                          const size_t* offset, const size_t* global,
                                                          const size_t* local, cl_uint count, const cl_event* waits,

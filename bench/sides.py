@@ -65,7 +65,8 @@ class Side:
         return self.outcomes[job]
 
     def run_together(self, jobs: list[str]) -> None:
-        with tempfile.TemporaryDirectory(prefix="reprise-bench-") as caches:
+        # A compiler outlives the program that started it, and may still be writing there.
+        with tempfile.TemporaryDirectory(prefix="reprise-bench-", ignore_cleanup_errors=True) as caches:
             environment = {name: value for name, value in os.environ.items() if name != "OPENCL_LAYERS"}
             for name in CACHE_VARIABLES if self.empty_caches else ():
                 environment[name] = tempfile.mkdtemp(dir=caches)

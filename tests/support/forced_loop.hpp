@@ -30,6 +30,15 @@ inline Environment forcedOn(const std::string& backend, const Environment& more 
   return all;
 }
 
+// With the tuner free to choose, where opening a context stalls other processes. Returns the messages.
+inline std::string rerunWithStall(const ScratchFolder& cache, int milliseconds, const std::string& backend = "live",
+                                  bool hidesLaunches = true) {
+  writeFile(cache / "traits", "// contextStallMilliseconds = " + std::to_string(milliseconds) + "\n" +
+                                  (hidesLaunches ? "// hidesLaunches = 1\n" : ""));
+  const Environment own{"REPRISE_FUSE", "REPRISE_CACHE=" + cache.path(), "_REPRISE_TEST_TRAITS=" + cache / "traits"};
+  return rerunWith(forcedOn(backend, own)).value_or(Finished()).err;
+}
+
 // On a busy machine, a launch may go to the driver rather than wait for it, so no count is exact.
 inline void expectFusedBy(const std::string& backend, const std::function<void()>& action) {
   const std::string messages = messagesDuring(action);

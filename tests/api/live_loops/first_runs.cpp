@@ -18,14 +18,6 @@ constexpr const char* kCompilerCall = "in another process";
 
 bool compilerWasCalled() { return readFile("/proc/self/fd/2").find(kCompilerCall) != std::string::npos; }
 
-std::string rerunWithStall(const ScratchFolder& cache, int milliseconds, const std::string& backend = "live",
-                           bool hidesLaunches = true) {
-  writeFile(cache / "traits", "// contextStallMilliseconds = " + std::to_string(milliseconds) + "\n" +
-                                  (hidesLaunches ? "// hidesLaunches = 1\n" : ""));
-  const Environment own{"REPRISE_FUSE", "REPRISE_CACHE=" + cache.path(), "_REPRISE_TEST_TRAITS=" + cache / "traits"};
-  return rerunWith(forcedOn(backend, own)).value_or(Finished()).err;
-}
-
 TEST(FirstRun, KeepsTheCompilerOffTheDeviceUntilAShortProgramHasEnded) {
   if (!isRerun()) {
     const ScratchFolder cache;

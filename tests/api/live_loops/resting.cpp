@@ -100,10 +100,7 @@ class RestingLoop {
 
 TEST(Resting, KeepsArgumentsErrorsAndOrder) {
   if (!isRerun()) {
-    const ScratchFolder cache;
-    writeFile(cache / "traits", "// contextStallMilliseconds = 100000\n");
-    rerunWith({"REPRISE_FUSE", "REPRISE_LOG=debug", "REPRISE_CACHE=" + cache.path(),
-               "_REPRISE_TEST_TRAITS=" + cache / "traits"});
+    rerunWithStall(ScratchFolder(), 100'000, "auto", false);
     return;
   }
   RestingLoop loop;
